@@ -1,0 +1,1 @@
+"""`data_catalog.yaml`: what it says, and which files it points at."""

@@ -1,0 +1,1 @@
+"""Empirical flux models, trained out of sample."""

@@ -1,0 +1,1 @@
+"""Tower and model files, read into our units, signs and time convention."""

@@ -1,0 +1,1 @@
+"""The Parquet lake: its tables, its files, and DuckDB on top of them."""

@@ -1,0 +1,1 @@
+"""The metric suite, and the scores made from it."""

@@ -1,0 +1,1 @@
+"""The build: which steps are out of date, and running them."""
