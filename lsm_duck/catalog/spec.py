@@ -1,8 +1,8 @@
 """A validated catalog. Each `repr` is stable, because the build hashes it to see what changed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from lsm_duck.variables import PAPER_LIMITS
 
@@ -10,21 +10,90 @@ DEFAULT_BENCHMARKS = ("1lin", "3km27", "GBM")
 DEFAULT_BEST = ("6km729lag", "RF", "GBM")
 WEATHER_FILTERS = ("physical", "daytime", "windy")
 MEAN_MODEL = "mean of models"
+SITE = "{site}"
+EVERY_SITE = "*"
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq")
 
 Closure = Literal["none", "plumber2", "site"]
+Stamp = Literal["start", "middle", "end"]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Variable:
+    """Overrides for one variable. What is left at its default is read from the file."""
+
+    # A name in the file, or names joined by + and -; "none" leaves the variable out.
+    variable: str | None = None
+    units: str | None = None
+    sign: int | None = None
+    scale: float | None = None
+    # The flag values that mean "measured" (towers only).
+    measured: tuple[float, ...] | None = None
+
+
+@dataclass(frozen=True)
+class TimeAxis:
+    """Overrides for the time variable or column."""
+
+    variable: str | None = None
+    units: str | None = None
+    calendar: str | None = None
+    format: str | None = None
 
 
 @dataclass(frozen=True)
 class Source:
     """Where one kind of file lies, and the user's overrides for reading it."""
 
+    # As written, so relative to the catalog.
     pattern: str
+    stamp: Stamp | None = None
+    # The clock of the time axis: "local" standard time, or hours ahead of UTC.
+    time_zone: Literal["local"] | float | None = None
+    shift_hours: float | None = None
+    time: TimeAxis = TimeAxis()
+    # "sum", "mean", or the name of the variable that weights the tiles.
+    tiles: str | None = None
+    fill: tuple[float, ...] = ()
+    site_column: str | None = None
+    measured: tuple[float, ...] | None = None
+    # The guards that the user has answered, such as "NEE sign".
+    confirm: tuple[str, ...] = ()
+    variables: dict[str, Variable] = field(default_factory=dict)
+    # By site, the fields above that differ there.
+    sites: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    def at(self, site: str) -> "Source":
+        """These settings with one site's own laid over them."""
+        own = setting_for(self.sites, site)
+        if not own:
+            return self
+        variables = self.variables | own.get("variables", {})
+        confirm = self.confirm + own.get("confirm", ())
+        return replace(self, **own | {"variables": variables, "confirm": confirm})
+
+    def variable(self, name: str) -> Variable:
+        return self.variables.get(name, _NO_OVERRIDES)
 
 
 @dataclass(frozen=True)
 class Observations:
     met: Source
     flux: Source
+    # By site, or under EVERY_SITE: the step to average up to, in seconds.
+    step: dict[str, int] = field(default_factory=dict)
+    # Likewise: hours by which local standard time is ahead of UTC.
+    utc_offset: dict[str, float] = field(default_factory=dict)
+
+
+_NO_OVERRIDES = Variable()
+
+
+def setting_for(by_site: dict[str, T], site: str) -> T | None:
+    """A site's own setting, in any letter case, or else the one for every site."""
+    own = (value for name, value in by_site.items() if name.casefold() == site.casefold())
+    return next(own, by_site.get(EVERY_SITE))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,141 @@
+"""Which files a catalog points at."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lsm_duck.catalog.document import abridge, suggest
+from lsm_duck.catalog.patterns import Disk
+from lsm_duck.catalog.spec import EVERY_SITE, SITE, TABLE_SUFFIXES, Catalog
+from lsm_duck.errors import UserError
+from lsm_duck.findings import Finding, finding
+
+Files = dict[str, tuple[Path, ...]]
+
+
+@dataclass(frozen=True)
+class TowerFiles:
+    met: tuple[Path, ...]
+    flux: tuple[Path, ...]
+
+
+@dataclass
+class Inputs:
+    towers: dict[str, TowerFiles] = field(default_factory=dict)
+    runs: dict[str, Files] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+
+
+def find_inputs(catalog: Catalog) -> Inputs:
+    """Raises UserError unless the towers and every model have files."""
+    inputs = survey_inputs(catalog)
+    errors = [found["message"] for found in inputs.findings if found["severity"] == "error"]
+    if errors:
+        raise UserError("\n".join(errors))
+    return inputs
+
+
+def survey_inputs(catalog: Catalog) -> Inputs:
+    """Like `find_inputs`, but what is wrong is left among the findings, as errors."""
+    disk, inputs = Disk(catalog.path.parent), Inputs()
+    known = _find_towers(catalog, disk, inputs)
+    if inputs.towers:
+        _find_runs(catalog, disk, known, inputs)
+        _check_site_names(catalog, known, inputs)
+    return inputs
+
+
+def _find_towers(catalog: Catalog, disk: Disk, inputs: Inputs) -> list[str]:
+    """Returns every site that is named or has files, chosen or not."""
+    patterns = {"met": catalog.observations.met.pattern, "flux": catalog.observations.flux.pattern}
+    seen = {site.casefold(): site for p in patterns.values() for site in disk.match(p) if site}
+    known = list(({site.casefold(): site for site in catalog.sites or ()} | seen).values())
+    chosen = {site.casefold() for site in catalog.sites or known}
+    chosen -= {site.casefold() for site in catalog.exclude}
+    sites = sorted(site for site in known if site.casefold() in chosen)
+    files = {key: _by_site(disk, pattern, known, sites) for key, pattern in patterns.items()}
+    for key, pattern in patterns.items():
+        if not files[key]:
+            _fail(inputs, _no_towers(key, pattern, disk.root))
+            return known
+        if SITE not in pattern and len(sites) > 1:
+            _fail(inputs, f"`observations.{key}` needs {SITE} in its path: there are many sites.")
+            return known
+    for site in sites:
+        lacking = " or ".join(key for key in patterns if site not in files[key])
+        if not lacking:
+            inputs.towers[site] = TowerFiles(files["met"][site], files["flux"][site])
+        elif catalog.sites:
+            hint = "" if site.casefold() in seen or not seen else suggest(site, seen.values())
+            _fail(inputs, f"`observations.sites` names {site}, which has no {lacking} file. {hint}")
+        else:
+            message = f"Left out, because it has no {lacking} file."
+            inputs.findings.append(finding("warning", message, site=site))
+    if not inputs.towers and not (catalog.sites and sites):
+        _fail(inputs, "No site that is not excluded has both a met file and a flux file.")
+    return known
+
+
+def _by_site(disk: Disk, pattern: str, known: list[str], sites: list[str]) -> Files:
+    if SITE in pattern:
+        return disk.match(pattern, known)
+    shared = disk.match(pattern).get("")
+    return dict.fromkeys(sites or known, shared) if shared else {}
+
+
+def _no_towers(key: str, pattern: str, root: Path) -> str:
+    return (
+        f"No tower file matches `observations.{key}: {pattern}` (paths start from {root}, and "
+        "letter case counts). `lsm-duck fetch` downloads the PLUMBER2 towers, `lsm-duck init` "
+        "writes a catalog for files that you have, and `lsm-duck demo` needs no data."
+    )
+
+
+def _find_runs(catalog: Catalog, disk: Disk, known: list[str], inputs: Inputs) -> None:
+    sites = list(inputs.towers)
+    unmatched = []
+    for model, source in catalog.models.items():
+        found = _by_site(disk, source.pattern, known, sites)
+        runs = {site: found[site] for site in sites if site in found}
+        suffixes = {path.suffix.lower() for path in runs.get(sites[0], ())}
+        if not runs:
+            others = abridge(filter(None, disk.match(source.pattern)))
+            note = f" (only files for {others}, not for {abridge(sites)})" if others else ""
+            unmatched.append(f"\n  {model}: {source.pattern}{note}")
+        elif SITE not in source.pattern and len(sites) > 1 and suffixes - set(TABLE_SUFFIXES):
+            problem = f"`models.{model}` needs {SITE} in its path: there are {len(sites)} sites."
+            _fail(inputs, f"{problem} For one site alone, set `observations.sites`.", model)
+        else:
+            inputs.runs[model] = runs
+            if lacking := [site for site in sites if site not in runs]:
+                message = f"No file for {len(lacking)} of {len(sites)} sites: {abridge(lacking)}."
+                inputs.findings.append(finding("info", message, model=model))
+    if unmatched:
+        _fail(
+            inputs,
+            f"No file matches under `models` (paths start from {disk.root}, and letter case "
+            f"counts). Correct the path, or remove the model:{''.join(unmatched)}",
+        )
+
+
+def _check_site_names(catalog: Catalog, known: list[str], inputs: Inputs) -> None:
+    """A misspelt site would leave its setting unused without a word."""
+    observations = catalog.observations
+    settings = {
+        "observations.step": list(observations.step),
+        "observations.utc_offset": list(observations.utc_offset),
+        "observations.met.sites": list(observations.met.sites),
+        "observations.flux.sites": list(observations.flux.sites),
+    } | {f"models.{model}.sites": list(source.sites) for model, source in catalog.models.items()}
+    folded = {site.casefold() for site in (*known, EVERY_SITE)}
+    for key, sites in settings.items():
+        for site in sites:
+            if site.casefold() not in folded:
+                _fail(inputs, f"`{key}` names {site}, which is no tower. {suggest(site, known)}")
+    # Only a warning: one list of exclusions should serve any part of the towers.
+    if absent := [site for site in catalog.exclude if site.casefold() not in folded]:
+        message = f"`exclude` names sites that have no files: {abridge(absent)}."
+        inputs.findings.append(finding("warning", message))
+
+
+def _fail(inputs: Inputs, message: str, model: str | None = None) -> None:
+    inputs.findings.append(finding("error", message.strip(), model=model))

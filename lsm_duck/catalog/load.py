@@ -1,0 +1,124 @@
+"""Read and validate a catalog."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from lsm_duck.catalog import settings, sources
+from lsm_duck.catalog.document import Entry, read_document, suggest
+from lsm_duck.catalog.spec import (
+    DEFAULT_BENCHMARKS,
+    DEFAULT_BEST,
+    MEAN_MODEL,
+    SITE,
+    WEATHER_FILTERS,
+    Catalog,
+    Source,
+)
+from lsm_duck.errors import UserError
+
+ROLES = {"benchmarks": DEFAULT_BENCHMARKS, "best": DEFAULT_BEST, "empirical": ()}
+TOP_KEYS = ("lake", "observations", "models", *ROLES, "filters", "analysis", "training")
+MAX_NAME = 100
+
+
+def lake_of(path: Path) -> Path:
+    """The lake's folder, without validating the rest of the catalog."""
+    return _lake(path, read_document(path).settings(TOP_KEYS))
+
+
+def load_catalog(path: Path) -> Catalog:
+    root = read_document(path)
+    top = root.settings(TOP_KEYS)
+    if "observations" not in top:
+        root.fail("the catalog needs an `observations` section, with paths for `met` and `flux`.")
+    observations = sources.read_observations(top["observations"])
+    fields = _site_choice(top["observations"])
+    lone_site = len(fields.get("sites", ())) == 1
+    if not lone_site and SITE not in observations.met.pattern + observations.flux.pattern:
+        top["observations"].fail(
+            f"the paths have no {SITE}. Put it where the site's name stands in them or, "
+            "for a single tower, add its name: `sites: [My-Site]`."
+        )
+    models = _models(top["models"]) if "models" in top else {}
+    for key, read in (
+        ("filters", _filters),
+        ("analysis", settings.read_analysis),
+        ("training", settings.read_training),
+    ):
+        if key in top:
+            fields[key] = read(top[key])
+    fields |= _roles(root.named(TOP_KEYS), models)
+    return Catalog(path.absolute(), _lake(path, top), observations, models, **fields)
+
+
+def _lake(path: Path, top: dict[str, Entry]) -> Path:
+    folder = sources.read_path(top["lake"]) if "lake" in top else "lake"
+    return path.absolute().parent / os.path.expanduser(folder)  # noqa: PTH111 (never raises)
+
+
+def _site_choice(section: Entry) -> dict[str, Any]:
+    given = section.settings(sources.OBSERVATION_KEYS)
+    if "sites" in given and not given["sites"].items():
+        given["sites"].fail("is empty. Remove it to use every site.")
+    return {
+        key: tuple(dict.fromkeys(_name(item, item.text()) for item in given[key].items()))
+        for key in ("sites", "exclude")
+        if key in given
+    }
+
+
+def _name(entry: Entry, name: str) -> str:
+    if len(name) > MAX_NAME or "\n" in name:
+        entry.fail(f"a name is one line of at most {MAX_NAME} characters.")
+    return name
+
+
+def _models(section: Entry) -> dict[str, Source]:
+    models = {}
+    for name, entry in section.named().items():
+        if name.casefold() == MEAN_MODEL:
+            entry.fail("this name is kept for the mean of the evaluated models. Choose another.")
+        models[_name(entry, name)] = sources.read_model(entry)
+    return models
+
+
+def _roles(top: dict[str, Entry], models: dict[str, Source]) -> dict[str, Any]:
+    # One spelling for each model, so that `rf` under a role is the `RF` that has files.
+    spelling = {name.casefold(): name for name in models}
+    roles: dict[str, tuple[str, ...]] = {}
+    for role, default in ROLES.items():
+        if role in top:
+            names = [_role_member(item, spelling, models) for item in top[role].items()]
+        else:
+            names = [spelling.setdefault(name.casefold(), name) for name in default]
+        roles[role] = tuple(dict.fromkeys(names))
+    if len(roles["benchmarks"]) == 1:
+        top["benchmarks"].fail("needs at least two models to span a scale, or none: [].")
+    return {**roles, "named": frozenset(name for r in roles if r in top for name in roles[r])}
+
+
+def _role_member(entry: Entry, spelling: dict[str, str], models: dict[str, Source]) -> str:
+    name = _name(entry, entry.text())
+    if spelling.get(name.casefold()) in models:
+        return spelling[name.casefold()]
+    from lsm_duck.empirical.names import parse_name
+
+    try:
+        parse_name(name)
+    except UserError as error:
+        with_files = f" Nor is it under `models`. {suggest(name, models)}" if models else ""
+        entry.fail(f"{error}{with_files}")
+    if spelling.setdefault(name.casefold(), name) != name:
+        entry.fail(f"`{name}` and `{spelling[name.casefold()]}` differ only in letter case.")
+    return name
+
+
+def _filters(section: Entry) -> dict[str, str]:
+    filters = {}
+    for name, entry in section.named().items():
+        if name.lower() in ("none", *WEATHER_FILTERS) or re.fullmatch(r"(?i)lrf\d+", name):
+            entry.fail("a built-in filter has this name. Choose another.")
+        filters[_name(entry, name)] = entry.text()
+    return filters

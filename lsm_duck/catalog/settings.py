@@ -1,0 +1,94 @@
+"""The catalog's `analysis` and `training` sections."""
+
+from collections.abc import Callable
+from typing import Any
+
+from lsm_duck.catalog.document import Entry
+from lsm_duck.catalog.spec import Analysis, Training
+from lsm_duck.variables import FORCING, PAPER_LIMITS
+
+MAX_BINS = 1000
+
+Limits = dict[str, tuple[float, float] | None]
+
+_ANALYSIS: dict[str, Callable[[Entry], Any]] = {
+    "timesteps": lambda entry: entry.choice(("all", "measured")),
+    "closure": lambda entry: entry.choice(("none", "plumber2", "site")),
+    "as_published": Entry.boolean,
+    "bins": lambda entry: entry.integer(1, MAX_BINS),
+    "thresholds": lambda entry: tuple(dict.fromkeys(x.integer(1, 100) for x in entry.items())),
+    "seed": lambda entry: entry.integer(0, 2**31 - 1),
+    "resamples": lambda entry: entry.integer(1, 100_000),
+}
+_TRAINING: dict[str, Callable[[Entry], Any]] = {
+    "forcing": lambda entry: entry.choice(("all", "measured")),
+    "groups": lambda entry: entry.integer(2, 10_000),
+}
+ANALYSIS_KEYS = (*_ANALYSIS, "drivers", "limits", "pairs")
+TRAINING_KEYS = tuple(_TRAINING)
+
+
+def read_analysis(section: Entry) -> Analysis:
+    given = section.settings(ANALYSIS_KEYS)
+    drivers = _drivers(given.pop("drivers", None))
+    analysis = Analysis(
+        limits=_limits(given.pop("limits", None), drivers),
+        pairs=_pairs(given.pop("pairs", None), drivers),
+        **{key: _ANALYSIS[key](entry) for key, entry in given.items()},
+    )
+    # A cell is one 64-bit key, in which a missing driver takes a bin of its own.
+    if (analysis.bins + 1) ** len(drivers) >= 2**63:
+        most = int((2**63 - 1) ** (1 / len(drivers))) - 1
+        section.fail(
+            f"{analysis.bins} bins on {len(drivers)} drivers are too many cells. "
+            f"Set `bins: {most}` or fewer, or name fewer `drivers`."
+        )
+    return analysis
+
+
+def read_training(section: Entry) -> Training:
+    given = section.settings(TRAINING_KEYS)
+    return Training(**{key: _TRAINING[key](entry) for key, entry in given.items()})
+
+
+def _drivers(entry: Entry | None) -> tuple[str, ...]:
+    if entry is None:
+        return tuple(PAPER_LIMITS)
+    drivers = tuple(dict.fromkeys(item.choice(FORCING) for item in entry.items()))
+    return drivers or entry.fail(f"needs at least one of {', '.join(FORCING)}.")
+
+
+def _limits(entry: Entry | None, drivers: tuple[str, ...]) -> Limits:
+    limits: Limits = {driver: PAPER_LIMITS.get(driver) for driver in drivers}
+    if entry is None:
+        return limits
+    if not entry.is_mapping:
+        entry.choice(("data",))
+        return dict.fromkeys(drivers)
+    for driver, span in entry.settings(FORCING).items():
+        if driver not in drivers:
+            span.fail(f"{driver} is not a driver. Add it to `drivers`, or remove its limits.")
+        limits[driver] = _span(span)
+    return limits
+
+
+def _span(entry: Entry) -> tuple[float, float] | None:
+    if not entry.is_list and entry.text().lower() == "data":
+        return None
+    ends = [item.number(-1e30, 1e30) for item in entry.items()]
+    if len(ends) != 2 or ends[0] >= ends[1]:
+        entry.fail("should be `data`, or [low, high] with low below high and decimal points.")
+    return ends[0], ends[1]
+
+
+def _pairs(entry: Entry | None, drivers: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+    if entry is None:
+        first = "Tair" if "Tair" in drivers else drivers[0]
+        return tuple((first, other) for other in drivers if other != first)
+    pairs = []
+    for pair in entry.items():
+        names = [item.choice(drivers) for item in pair.items()]
+        if len(names) != 2 or names[0] == names[1]:
+            pair.fail("should be pairs of different drivers, such as [[Tair, VPD], [Tair, Wind]].")
+        pairs.append((names[0], names[1]))
+    return tuple(dict.fromkeys(pairs))

@@ -1,0 +1,144 @@
+"""The catalog's `observations` and `models`: paths, and overrides for reading the files."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from lsm_duck.catalog.document import Entry
+from lsm_duck.catalog.spec import EVERY_SITE, SITE, Observations, Source, T, TimeAxis, Variable
+from lsm_duck.variables import FLUXES, FORCING
+
+OBSERVATION_KEYS = ("met", "flux", "sites", "exclude", "step", "utc_offset")
+MODEL_VARIABLES = (*FLUXES, "SWdown")
+FLUX_FILE_VARIABLES = (*MODEL_VARIABLES, "Rnet", "Qle_cor", "Qh_cor")
+GUARDS = ("phase", *(f"{flux} {guard}" for flux in FLUXES for guard in ("sign", "size")))
+COMMON_KEYS = ("stamp", "time_zone", "shift_hours", "time", "tiles", "fill")
+MODEL_KEYS = (*COMMON_KEYS, "site_column", "confirm")
+TOWER_KEYS = (*COMMON_KEYS, "measured")
+_SECONDS = {"": 1, "s": 1, "min": 60, "minutes": 60, "h": 3600, "hour": 3600, "hours": 3600}
+
+
+def read_observations(section: Entry) -> Observations:
+    keys = section.settings(OBSERVATION_KEYS)
+    for key in ("met", "flux"):
+        if key not in keys:
+            section.fail(f"needs a path under `{key}`, such as `{key}: towers/{SITE}_{key}.nc`.")
+    return Observations(
+        met=_source(keys["met"], TOWER_KEYS, FORCING),
+        flux=_source(keys["flux"], TOWER_KEYS, FLUX_FILE_VARIABLES),
+        step=_by_site(keys.get("step"), _step),
+        utc_offset=_by_site(keys.get("utc_offset"), _hours_ahead),
+    )
+
+
+def read_model(entry: Entry) -> Source:
+    return _source(entry, MODEL_KEYS, MODEL_VARIABLES)
+
+
+def read_path(entry: Entry) -> str:
+    path = entry.text().replace("\\", "/")
+    if "://" in path:
+        entry.fail("should be a path on this machine, not an address. Download the files first.")
+    if other := re.search(r"\{[^{}]*\}", path.replace(SITE, "")):
+        entry.fail(f"{other[0]} means nothing in a path. Use {SITE}, and * for parts that vary.")
+    return path
+
+
+def _source(entry: Entry, keys: tuple[str, ...], variables: tuple[str, ...]) -> Source:
+    if not entry.is_mapping:
+        return Source(read_path(entry))
+    given = entry.settings(("path", "sites", *keys, *variables))
+    if "path" not in given:
+        entry.fail(f"needs a `path`, such as `path: runs/{SITE}.nc`.")
+    pattern = read_path(given.pop("path"))
+    sites = given.pop("sites").named() if "sites" in given else {}
+    by_site = {s: _overrides(own.settings((*keys, *variables)), keys) for s, own in sites.items()}
+    return Source(pattern, sites=by_site, **_overrides(given, keys))
+
+
+def _overrides(given: dict[str, Entry], keys: tuple[str, ...]) -> dict[str, Any]:
+    fields = {key: _READERS[key](entry) for key, entry in given.items() if key in keys}
+    variables = {
+        name: _variable(entry, flags="measured" in keys)
+        for name, entry in given.items()
+        if name not in keys
+    }
+    return fields | ({"variables": variables} if variables else {})
+
+
+def _variable(entry: Entry, flags: bool) -> Variable:
+    if not entry.is_mapping:
+        return Variable(variable=_names(entry))
+    keys = ("variable", "units", "sign", "scale", *(("measured",) if flags else ()))
+    return Variable(**{key: _READERS[key](value) for key, value in entry.settings(keys).items()})
+
+
+def _names(entry: Entry) -> str:
+    if not entry.is_list:
+        return entry.text()
+    return " + ".join(item.text() for item in entry.items()) or entry.fail("needs a name.")
+
+
+def _time_axis(entry: Entry) -> TimeAxis:
+    if not entry.is_mapping:
+        return TimeAxis(variable=entry.text())
+    given = entry.settings(("variable", "units", "calendar", "format"))
+    return TimeAxis(**{key: value.text() for key, value in given.items()})
+
+
+def _sign(entry: Entry) -> int:
+    if abs(entry.number()) != 1:
+        entry.fail("should be 1 or -1. Use `scale` for another factor.")
+    return int(entry.number())
+
+
+def _scale(entry: Entry) -> float:
+    if not 1e-30 < entry.number() < 1e30:
+        entry.fail("should be a factor above 0. Use `sign: -1` to turn a flux round.")
+    return entry.number()
+
+
+def _numbers(entry: Entry) -> tuple[float, ...]:
+    return tuple(item.number() for item in entry.items())
+
+
+def _hours_ahead(entry: Entry) -> float:
+    zone = re.fullmatch(
+        r"(?i)(?:UTC|GMT)? *(?:([+-]?)(\d\d?(?:\.\d+)?)(?::([0-5]\d))?)?", entry.text()
+    )
+    hours = float(zone[2] or 0) + int(zone[3] or 0) / 60 if zone else 0
+    if not zone or hours > 14:
+        entry.fail(f"`{entry.text()}` should be UTC, or hours ahead of it, such as 9.5 or -6.")
+    return -hours if zone[1] == "-" else hours
+
+
+def _step(entry: Entry) -> int:
+    step = re.fullmatch(r"(\d{1,6}) *([a-z]*)", entry.text().lower())
+    seconds = int(step[1]) * _SECONDS.get(step[2], 0) if step else 0
+    if not 60 <= seconds <= 6 * 3600 or 86400 % seconds:
+        entry.fail("should be a step that divides the day and is at most 6h, such as 1h or 30min.")
+    return seconds
+
+
+def _by_site(entry: Entry | None, read: Callable[[Entry], T]) -> dict[str, T]:
+    if entry is None:
+        return {}
+    entries = entry.named() if entry.is_mapping else {EVERY_SITE: entry}
+    return {site: read(value) for site, value in entries.items()}
+
+
+_READERS: dict[str, Callable[[Entry], Any]] = {
+    "stamp": lambda entry: entry.choice(("start", "middle", "end")),
+    "time_zone": lambda entry: "local" if entry.text().lower() == "local" else _hours_ahead(entry),
+    "shift_hours": lambda entry: entry.number(-1_000_000, 1_000_000),
+    "time": _time_axis,
+    "tiles": Entry.text,
+    "fill": _numbers,
+    "site_column": Entry.text,
+    "measured": _numbers,
+    "confirm": lambda entry: tuple(item.choice(GUARDS) for item in entry.items()),
+    "variable": _names,
+    "units": Entry.text,
+    "sign": _sign,
+    "scale": _scale,
+}
