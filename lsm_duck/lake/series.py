@@ -5,24 +5,35 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from lsm_duck.lake.parquet import read_table, write_table
 from lsm_duck.variables import FLUXES
 
 
 def read_series(path: Path, columns: Iterable[str]) -> dict[str, NDArray]:
     """The arrays may be read-only."""
-    table = pq.ParquetFile(path).read(list(columns), use_threads=False)
+    table = read_table(path, columns)
     return {name: table[name].to_numpy() for name in table.column_names}
 
 
 def write_series(path: Path, table: str, columns: Mapping[str, NDArray]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    pq.write_table(pa.table({k: pa.array(v, from_pandas=True) for k, v in columns.items()}), path)
+    write_table(path, table, pa.table({name: to_arrow(v) for name, v in columns.items()}))
 
 
 def write_simulation(path: Path, time: NDArray, fluxes: Mapping[str, NDArray]) -> None:
-    absent = np.full(len(time), np.nan, np.float32)
-    columns = {flux: np.asarray(fluxes.get(flux, absent), np.float32) for flux in FLUXES}
+    columns = {
+        flux: np.asarray(fluxes[flux] if flux in fluxes else np.full(len(time), np.nan), np.float32)
+        for flux in FLUXES
+    }
     write_series(path, "simulations", {"time": time, **columns})
+
+
+def to_arrow(values: NDArray) -> pa.Array:
+    """From the buffers: `pa.array` looks for NaN one value at a time, ten times as slowly."""
+    data = np.packbits(values, bitorder="little") if values.dtype == bool else values
+    valid = None
+    if values.dtype.kind == "f" and (missing := np.isnan(values)).any():
+        valid = pa.py_buffer(np.packbits(~missing, bitorder="little"))
+    buffer = pa.py_buffer(np.ascontiguousarray(data).view(np.uint8))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, buffer])

@@ -1,7 +1,14 @@
-"""Run independent jobs: in this process, in local workers or on a Dask cluster."""
+"""Run independent jobs, in local workers or on a Dask cluster, behind one interface."""
 
-from collections.abc import Callable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Protocol
+
+from lsm_duck.errors import UserError
+from lsm_duck.pipeline.resources import allot, parse_size
+
+Job = Mapping[str, Any]
 
 
 class Runner(Protocol):
@@ -13,5 +20,92 @@ class Runner(Protocol):
     """
 
     def __call__(
-        self, title: str, function: Callable[..., Any], jobs: Sequence[Mapping[str, Any]]
+        self, title: str, function: Callable[..., Any], jobs: Sequence[Job]
     ) -> list[Any]: ...
+
+
+class Pool(Protocol):
+    def completed(
+        self, function: Callable[..., Any], jobs: Sequence[Job]
+    ) -> Iterator[tuple[int, Any]]:
+        """Each job's index and result, as it finishes."""
+
+    def close(self) -> None: ...
+
+
+class Executor:
+    """A `Runner` whose workers start on first use, so an idle build pays nothing for them."""
+
+    def __init__(
+        self, jobs: int | None, memory: str | None, scheduler: str | None, progress: bool
+    ) -> None:
+        if jobs is not None and jobs < 1:
+            raise UserError(f"jobs must be at least 1, not {jobs}.")
+        self._jobs = jobs
+        self._memory_bytes = parse_size(memory) if memory else None
+        self._scheduler = scheduler
+        self._progress = progress
+        self._pool: Pool | None = None
+
+    def start(self) -> Pool:
+        if self._pool is None and self._scheduler:
+            from lsm_duck.pipeline.cluster import ClusterPool
+
+            self._pool = ClusterPool(self._scheduler)
+        elif self._pool is None:
+            from lsm_duck.pipeline.local import LocalPool
+
+            self._pool = LocalPool(allot(self._jobs, self._memory_bytes))
+        return self._pool
+
+    def completed(
+        self, title: str, function: Callable[..., Any], jobs: Sequence[Job]
+    ) -> Iterator[tuple[int, Any]]:
+        if not jobs:
+            return
+        pool = self.start()
+        with _progress_bar(title, len(jobs), self._progress) as advance:
+            for done in pool.completed(function, jobs):
+                advance()
+                yield done
+
+    def __call__(self, title: str, function: Callable[..., Any], jobs: Sequence[Job]) -> list[Any]:
+        results = dict(self.completed(title, function, jobs))
+        return [results[index] for index in range(len(jobs))]
+
+    def close(self) -> None:
+        if self._pool is not None:
+            self._pool.close()
+
+
+@contextmanager
+def open_runner(
+    jobs: int | None = None,
+    memory: str | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+) -> Iterator[Executor]:
+    executor = Executor(jobs, memory, scheduler, progress)
+    try:
+        yield executor
+    finally:
+        executor.close()
+
+
+@contextmanager
+def _progress_bar(title: str, total: int, shown: bool) -> Iterator[Callable[[], None]]:
+    from rich import progress
+    from rich.console import Console
+
+    with progress.Progress(
+        progress.TextColumn("{task.description:<26}", markup=False),
+        progress.BarColumn(bar_width=28),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        console=Console(file=sys.stderr, quiet=not shown),
+        refresh_per_second=4,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    ) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda: bar.advance(task)

@@ -1,0 +1,75 @@
+"""Parquet files that carry their table's definition."""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from lsm_duck.errors import UserError
+from lsm_duck.lake.files import atomic
+from lsm_duck.lake.tables import DEFINITIONS
+from lsm_duck.lake.tables.definition import Column
+
+ARROW_TYPES = {
+    "VARCHAR": pa.string(),
+    "BOOLEAN": pa.bool_(),
+    "INTEGER": pa.int32(),
+    "BIGINT": pa.int64(),
+    "FLOAT": pa.float32(),
+    "DOUBLE": pa.float64(),
+    "TIMESTAMP": pa.timestamp("ms"),
+}
+
+
+def arrow_field(column: Column) -> pa.Field:
+    metadata = {"description": column.meaning} | ({"units": column.unit} if column.unit else {})
+    return pa.field(column.name, ARROW_TYPES[column.type], metadata=metadata)
+
+
+@cache
+def file_schema(name: str) -> pa.Schema:
+    """The columns inside a lake's files: all but those kept in folder names."""
+    table = DEFINITIONS[name]
+    return pa.schema(
+        [arrow_field(column) for column in table.columns if column.name not in table.partitions],
+        metadata={"description": table.meaning, "one row per": table.grain},
+    )
+
+
+def write_table(path: Path, name: str, rows: pa.Table) -> None:
+    schema = file_schema(name)
+    rows = rows.select(schema.names).cast(schema)
+    if DEFINITIONS[name].partitions:
+        write_bulk(path, rows)
+    else:
+        with atomic(path) as partial, pa.OSFile(str(partial), "wb") as file:
+            pq.write_table(rows, file, compression="zstd")
+
+
+def write_bulk(path: Path, rows: pa.Table) -> None:
+    """Noisy floats hardly compress, and trying costs more than all the rest of the writing."""
+    steady = (pa.timestamp("ms"), pa.int32())
+    with atomic(path) as partial, pa.OSFile(str(partial), "wb") as file:
+        pq.write_table(
+            rows,
+            file,
+            compression="none",
+            use_dictionary=False,
+            write_statistics=False,
+            column_encoding={
+                f.name: "DELTA_BINARY_PACKED" for f in rows.schema if f.type in steady
+            },
+            write_batch_size=1 << 16,
+            max_rows_per_page=1 << 16,
+        )
+
+
+def read_table(path: Path, columns: Iterable[str] | None = None) -> pa.Table:
+    try:
+        with pa.OSFile(str(path)) as file:
+            names = None if columns is None else list(columns)
+            return pq.ParquetFile(file, pre_buffer=False).read(names, use_threads=False)
+    except (pa.ArrowInvalid, OSError) as error:
+        raise UserError(f"{path} is damaged or gone ({error}). Build again to mend it.") from error

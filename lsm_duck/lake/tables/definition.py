@@ -1,0 +1,33 @@
+"""What a table is, and the columns that many tables share."""
+
+from typing import NamedTuple
+
+
+class Column(NamedTuple):
+    name: str
+    # As DuckDB names it: VARCHAR, BOOLEAN, INTEGER, BIGINT, FLOAT, DOUBLE or TIMESTAMP.
+    type: str
+    meaning: str
+    unit: str = ""
+
+
+class Table(NamedTuple):
+    name: str
+    grain: str
+    meaning: str
+    columns: tuple[Column, ...]
+    # Columns that a lake keeps in folder names, such as `site=AU-Lit`.
+    partitions: tuple[str, ...] = ()
+
+
+FLUX_UNIT = "the flux's"
+
+MODEL = Column("model", "VARCHAR", "The model's name in the catalog")
+SITE = Column("site", "VARCHAR", "The tower's name")
+FLUX = Column("flux", "VARCHAR", "Qle, Qh or NEE")
+TIME = Column("time", "TIMESTAMP", "Start of the timestep, in the site's standard time")
+CELL = Column("cell", "BIGINT", "The drivers' bins as one number")
+FILTER = Column("filter", "VARCHAR", "Which timesteps were kept; `none` keeps all")
+METRIC = Column("metric", "VARCHAR", "The metric's name")
+METRIC_GROUP = Column("metric_group", "VARCHAR", "all, common, extremes or distribution")
+MEAN_RANK = Column("mean_rank", "DOUBLE", "Mean rank over sites and metrics; 1 is best")

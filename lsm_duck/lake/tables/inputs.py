@@ -1,0 +1,105 @@
+"""The tables that hold what was read."""
+
+from lsm_duck.lake.tables.definition import MODEL, SITE, TIME, Column, Table
+from lsm_duck.variables import FLUXES, FORCING, MEANINGS, UNITS
+
+
+def _physical(names: tuple[str, ...]) -> tuple[Column, ...]:
+    return tuple(Column(name, "FLOAT", MEANINGS[name], UNITS[name]) for name in names)
+
+
+SITES = Table(
+    "sites",
+    "site",
+    "The towers.",
+    (
+        SITE,
+        Column("latitude", "DOUBLE", "Latitude", "degrees north"),
+        Column("longitude", "DOUBLE", "Longitude", "degrees east"),
+        Column("igbp", "VARCHAR", "IGBP vegetation type"),
+        Column("canopy_height", "DOUBLE", "Canopy height", "m"),
+        Column("step_seconds", "INTEGER", "Length of a timestep", "s"),
+        Column("first_time", "TIMESTAMP", "Start of the first timestep"),
+        Column("last_time", "TIMESTAMP", "Start of the last timestep"),
+        Column("timesteps", "BIGINT", "Timesteps in the record"),
+        Column("source", "VARCHAR", "The data set that the files come from"),
+        Column("licence", "VARCHAR", "The licence that the files state"),
+    ),
+)
+
+OBSERVATIONS = Table(
+    "observations",
+    "site, time",
+    "Weather and fluxes at the towers, after repairs and the catalog's `closure`.",
+    (
+        SITE,
+        TIME,
+        *_physical(FORCING + FLUXES),
+        *(
+            Column(f"{name}_measured", "BOOLEAN", f"{name} was measured, not gap-filled")
+            for name in FORCING + FLUXES
+        ),
+    ),
+    partitions=("site",),
+)
+
+DATA_QUALITY = Table(
+    "data_quality",
+    "site, variable",
+    "How much of each record is there, and how much of it was measured.",
+    (
+        SITE,
+        Column("variable", "VARCHAR", "A column of `observations`, or `all` for all at once"),
+        Column("present_pct", "DOUBLE", "Share of timesteps with a value", "%"),
+        Column("measured_pct", "DOUBLE", "Share of timesteps with a measured value", "%"),
+    ),
+)
+
+SIMULATIONS = Table(
+    "simulations",
+    "model, site, time",
+    "Model output on the tower's time axis, trained models included.",
+    (MODEL, SITE, TIME, *_physical(FLUXES)),
+    partitions=("model", "site"),
+)
+
+MODELS = Table(
+    "models",
+    "model",
+    "Each model's roles.",
+    (
+        MODEL,
+        Column("evaluated", "BOOLEAN", "It gets losses, filters and controls"),
+        Column("benchmark", "BOOLEAN", "It sets the scale of iNMV"),
+        Column("best", "BOOLEAN", "It is one of the best empirical models, which define a loss"),
+        Column("trained", "BOOLEAN", "The build trained it; otherwise it was read from files"),
+    ),
+)
+
+INPUTS = Table(
+    "inputs",
+    "model, site, file",
+    "The files that the lake was built from.",
+    (
+        MODEL._replace(meaning="The model's name; NULL for a tower's file"),
+        SITE,
+        Column("file", "VARCHAR", "The file's name, without its folder"),
+        Column("bytes", "BIGINT", "Its size", "bytes"),
+        Column("modified", "TIMESTAMP", "When it last changed, in UTC"),
+    ),
+)
+
+FINDINGS = Table(
+    "findings",
+    "finding",
+    "Repairs made to the inputs, and anything else worth knowing about them.",
+    (
+        Column("severity", "VARCHAR", "warning or info"),
+        MODEL._replace(meaning="The model concerned, if any"),
+        SITE._replace(meaning="The site concerned, if any"),
+        Column("variable", "VARCHAR", "The variable concerned, if any"),
+        Column("message", "VARCHAR", "What was found, and what was done about it"),
+    ),
+)
+
+TABLES = (SITES, OBSERVATIONS, DATA_QUALITY, SIMULATIONS, MODELS, INPUTS, FINDINGS)

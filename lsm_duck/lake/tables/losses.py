@@ -1,0 +1,182 @@
+"""The tables that say where a model loses."""
+
+from lsm_duck.lake.tables.definition import (
+    CELL,
+    FLUX,
+    FLUX_UNIT,
+    MODEL,
+    SITE,
+    TIME,
+    Column,
+    Table,
+)
+from lsm_duck.variables import FLUXES, UNITS
+
+JUDGED = Column("n", "BIGINT", "Judged timesteps")
+LOSSES = Column("losses", "BIGINT", "Judged timesteps that are losses")
+LOSS_RATIO = Column("loss_ratio", "DOUBLE", "100 × losses / n", "%")
+PAIR = (
+    Column("x_variable", "VARCHAR", "The first driver"),
+    Column("y_variable", "VARCHAR", "The second driver"),
+)
+PIXEL = (
+    *PAIR,
+    Column("x_bin", "INTEGER", "The first driver's bin, from 0; NULL where it is missing"),
+    Column("y_bin", "INTEGER", "The second driver's bin, likewise"),
+)
+PIXEL_EDGES = tuple(
+    Column(f"{axis}_{side}", "DOUBLE", f"{word} edge of {axis}_bin", "the driver's")
+    for axis in "xy"
+    for side, word in (("low", "Lower"), ("high", "Upper"))
+)
+RESAMPLED = Column("resampled", "VARCHAR", "What was resampled: sites, or weeks below five sites")
+
+ERRORS = Table(
+    "errors",
+    "model, flux, site, time",
+    "Every scored timestep at which both the tower and the model have a value.",
+    (
+        MODEL,
+        FLUX,
+        SITE,
+        TIME,
+        Column("observed", "FLOAT", "The tower's flux", FLUX_UNIT),
+        Column("simulated", "FLOAT", "The model's flux", FLUX_UNIT),
+        Column("error", "DOUBLE", "simulated − observed", FLUX_UNIT),
+        CELL,
+        Column(
+            "is_loss",
+            "BOOLEAN",
+            "The error is larger than every best empirical model's; "
+            "NULL where one of them has no value, and for empirical models",
+        ),
+    ),
+)
+
+LOSS_CELLS = Table(
+    "loss_cells",
+    "model, flux, cell",
+    "Losses in each weather cell, pooled over sites. After `cell` comes one INTEGER column per "
+    "driver, such as `Tair_bin`: its bin from 0, or NULL where the driver is missing.",
+    (MODEL, FLUX, CELL, JUDGED, LOSSES, LOSS_RATIO),
+)
+
+FINGERPRINTS = Table(
+    "fingerprints",
+    "model, flux, x_variable, y_variable, x_bin, y_bin",
+    "Losses on two drivers at a time. The outer bins also hold values beyond their edges.",
+    (
+        MODEL,
+        FLUX,
+        *PIXEL,
+        *PIXEL_EDGES,
+        JUDGED,
+        LOSSES,
+        LOSS_RATIO,
+        Column("mean_error", "DOUBLE", "Mean of simulated − observed", FLUX_UNIT),
+        Column("n_sites", "INTEGER", "Sites that contribute"),
+    ),
+)
+
+COMBINED_FINGERPRINTS = Table(
+    "combined_fingerprints",
+    "flux, x_variable, y_variable, x_bin, y_bin",
+    "The all-model fingerprint, and the density of timesteps.",
+    (
+        FLUX,
+        *PIXEL,
+        *PIXEL_EDGES,
+        Column("n_models", "INTEGER", "Evaluated models with a judged timestep here"),
+        LOSS_RATIO._replace(meaning="Root mean square of the models' loss ratios"),
+        JUDGED._replace(meaning="Judged timesteps of the model that has most here"),
+        Column("timesteps_pct", "DOUBLE", "n as a share of the whole fingerprint", "%"),
+    ),
+)
+
+FINGERPRINT_INTERVALS = Table(
+    "fingerprint_intervals",
+    "model, flux, x_variable, y_variable, x_bin, y_bin",
+    "95 % intervals of the fingerprints' loss ratios. NULL where one site, or one week, holds "
+    "all of a pixel's timesteps.",
+    (
+        MODEL,
+        FLUX,
+        *PIXEL,
+        Column("loss_ratio_low", "DOUBLE", "Lower end", "%"),
+        Column("loss_ratio_high", "DOUBLE", "Upper end", "%"),
+        RESAMPLED,
+    ),
+)
+
+EDGES = Table(
+    "edges",
+    "model, flux, x_variable, y_variable",
+    "Where a model loses: at the edge of the weather distribution, or at its centre.",
+    (
+        MODEL,
+        FLUX,
+        *PAIR,
+        Column("edge_n", "BIGINT", "Timesteps in the rarest pixels, which hold at most 5 %"),
+        Column("edge_loss_ratio", "DOUBLE", "Their loss ratio", "%"),
+        Column("centre_n", "BIGINT", "Timesteps in the commonest pixels, which hold at least half"),
+        Column("centre_loss_ratio", "DOUBLE", "Their loss ratio", "%"),
+    ),
+)
+
+SIMILARITY = Table(
+    "similarity",
+    "model, flux, other_model, other_flux",
+    "How alike fingerprints are, between models for one flux and between one model's fluxes.",
+    (
+        MODEL,
+        FLUX,
+        Column("other_model", "VARCHAR", "The model compared with"),
+        Column("other_flux", "VARCHAR", "The flux compared with"),
+        Column("pixels", "BIGINT", "Pixels of all driver pairs with 30 timesteps or more in both"),
+        Column("correlation", "DOUBLE", "Pearson correlation of the loss ratios in those pixels"),
+        Column("mean_difference", "DOUBLE", "Mean absolute difference of the loss ratios", "%"),
+    ),
+)
+
+TABLES = (
+    ERRORS,
+    LOSS_CELLS,
+    FINGERPRINTS,
+    COMBINED_FINGERPRINTS,
+    FINGERPRINT_INTERVALS,
+    EDGES,
+    SIMILARITY,
+)
+
+TIMESTEPS = Table(
+    "timesteps",
+    "site, time",
+    "What every model is judged against. Joined to `simulations`, it gives `errors`.",
+    (
+        SITE,
+        TIME,
+        CELL,
+        *(Column(f, "FLOAT", f"Observed {f}, where it is scored", UNITS[f]) for f in FLUXES),
+        *(
+            Column(f"{f}_bar", "DOUBLE", "Largest absolute error of the best models", UNITS[f])
+            for f in FLUXES
+        ),
+    ),
+    partitions=("site",),
+)
+
+CELL_COUNTS = Table(
+    "cell_counts",
+    "model, cell",
+    "`loss_cells` with the fluxes side by side.",
+    (
+        MODEL,
+        CELL,
+        *(
+            column._replace(name=f"{flux}_{column.name}", type="INTEGER")
+            for flux in FLUXES
+            for column in (JUDGED, LOSSES)
+        ),
+    ),
+    partitions=("model",),
+)

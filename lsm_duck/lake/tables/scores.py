@@ -1,0 +1,142 @@
+"""The tables that say how well a model does."""
+
+from lsm_duck.lake.tables.definition import (
+    FILTER,
+    FLUX,
+    MEAN_RANK,
+    METRIC,
+    METRIC_GROUP,
+    MODEL,
+    SITE,
+    Column,
+    Table,
+)
+from lsm_duck.lake.tables.losses import RESAMPLED
+
+INMV = Column("inmv", "DOUBLE", "0 is the best benchmark, 1 the worst; lower is better")
+INMV_MEDIAN = Column("inmv_median", "DOUBLE", "Median of the terms whose mean is inmv")
+REMOVED = Column("removed_pct", "DOUBLE", "Share of the model's timesteps that were dropped", "%")
+IMPROVEMENT = Column("improvement_pct", "DOUBLE", "Fall in inmv, relative to filter `none`", "%")
+N_SITES = Column("n_sites", "INTEGER", "Sites that count")
+EVALUATED = Column(
+    "evaluated",
+    "VARCHAR",
+    "The evaluated model in this contest, `mean of models` for their mean, "
+    "or NULL for the empirical models alone",
+)
+
+METRICS = Table(
+    "metrics",
+    "model, flux, site, filter, metric",
+    "The metric suite.",
+    (
+        MODEL,
+        FLUX,
+        SITE,
+        FILTER,
+        METRIC,
+        Column("value", "DOUBLE", "NULL where it is undefined", "the metric's"),
+        Column("n", "BIGINT", "Timesteps scored"),
+    ),
+)
+
+SCORES = Table(
+    "scores",
+    "model, flux, filter",
+    "iNMV against the unfiltered benchmarks. Read a filtered score beside its `controls`.",
+    (MODEL, FLUX, FILTER, INMV, INMV_MEDIAN, REMOVED, IMPROVEMENT, N_SITES),
+)
+
+SITE_SCORES = Table(
+    "site_scores",
+    "model, flux, site",
+    "Unfiltered iNMV at each site.",
+    (
+        MODEL,
+        FLUX,
+        SITE,
+        INMV,
+        Column("terms", "INTEGER", "Metrics that count, out of seven"),
+        Column("n", "BIGINT", "Timesteps scored"),
+    ),
+)
+
+CONTROLS = Table(
+    "controls",
+    "model, flux, filter, control",
+    "How much of a filter's gain is real.",
+    (
+        MODEL,
+        FLUX,
+        FILTER,
+        Column("control", "VARCHAR", "like_for_like, shuffled or held_out"),
+        INMV,
+        INMV_MEDIAN,
+        REMOVED,
+        IMPROVEMENT,
+        N_SITES,
+        Column(
+            "alone_pct",
+            "DOUBLE",
+            "Share of judged timesteps that are alone in their cell; loss-ratio filters only",
+            "%",
+        ),
+    ),
+)
+
+SCORE_INTERVALS = Table(
+    "score_intervals",
+    "model, flux, filter",
+    "95 % intervals of the evaluated models' scores.",
+    (
+        MODEL,
+        FLUX,
+        FILTER,
+        Column("inmv_low", "DOUBLE", "Lower end for inmv"),
+        Column("inmv_high", "DOUBLE", "Upper end for inmv"),
+        Column("improvement_low", "DOUBLE", "Lower end for improvement_pct", "%"),
+        Column("improvement_high", "DOUBLE", "Upper end for improvement_pct", "%"),
+        RESAMPLED,
+    ),
+)
+
+HEAD_TO_HEAD = Table(
+    "head_to_head",
+    "model, flux, benchmark",
+    "Each evaluated model against each benchmark, unfiltered and on the model's timesteps.",
+    (
+        MODEL,
+        FLUX,
+        Column("benchmark", "VARCHAR", "The benchmark's name"),
+        Column("difference", "DOUBLE", "The model's iNMV minus the benchmark's; below 0 is better"),
+        Column("difference_low", "DOUBLE", "Lower end of its 95 % interval"),
+        Column("difference_high", "DOUBLE", "Upper end of its 95 % interval"),
+        Column("verdict", "VARCHAR", "beats, loses, or unclear where the interval holds 0"),
+        RESAMPLED,
+    ),
+)
+
+RANKS = Table(
+    "ranks",
+    "evaluated, model, flux, metric_group",
+    "Ranks among the empirical models, by metric group.",
+    (EVALUATED, MODEL, FLUX, METRIC_GROUP, MEAN_RANK, N_SITES),
+)
+
+METRIC_RANKS = Table(
+    "metric_ranks",
+    "evaluated, model, flux, metric",
+    "The same ranks, by metric.",
+    (EVALUATED, MODEL, FLUX, METRIC, MEAN_RANK._replace(meaning="Mean rank over sites"), N_SITES),
+)
+
+TABLES = (
+    METRICS,
+    SCORES,
+    SITE_SCORES,
+    CONTROLS,
+    SCORE_INTERVALS,
+    HEAD_TO_HEAD,
+    RANKS,
+    METRIC_RANKS,
+)

@@ -1,0 +1,62 @@
+"""Workers of a Dask cluster that shares our file system."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from lsm_duck.errors import UserError
+from lsm_duck.pipeline.executor import Job
+
+# netCDF4 is not thread-safe, and a Dask worker may have several threads.
+_ONE_JOB_AT_A_TIME = threading.Lock()
+
+
+class ClusterPool:
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ImportError as error:
+            raise UserError(
+                '--scheduler needs Dask. In the lsm-duck checkout, run: pip install ".[cluster]"'
+            ) from error
+        try:
+            self._client = Client(address, timeout=10, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise UserError(f"No Dask scheduler answers at {address}: {error}") from error
+
+    def completed(
+        self, function: Callable[..., Any], jobs: Sequence[Job]
+    ) -> Iterator[tuple[int, Any]]:
+        from concurrent.futures import CancelledError
+
+        from distributed import KilledWorker, as_completed
+
+        futures = {
+            self._client.submit(_Call(function, job), pure=False): index
+            for index, job in enumerate(jobs)
+        }
+        try:
+            for future in as_completed(futures, loop=self._client.loop):
+                yield futures[future], future.result()
+        except (KilledWorker, CancelledError) as error:
+            raise UserError(
+                f"The cluster lost a step ({error}). Build again; finished steps are kept."
+            ) from error
+
+    def close(self) -> None:
+        self._client.close()
+
+
+class _Call:
+    """A job as one opaque object, since Dask would search plain arguments for tasks and keys."""
+
+    def __init__(self, function: Callable[..., Any], job: Job) -> None:
+        self.function, self.job = function, job
+        self.__name__ = function.__name__
+
+    def __call__(self) -> Any:
+        from threadpoolctl import threadpool_limits
+
+        # One thread, as in local workers, so that sums come out the same to the last bit.
+        with _ONE_JOB_AT_A_TIME, threadpool_limits(1):
+            return self.function(**self.job)

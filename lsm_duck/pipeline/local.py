@@ -1,0 +1,83 @@
+"""Worker processes on this machine."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import as_completed
+from typing import Any
+
+# Unlike multiprocessing's spawn, loky does not re-run the user's script in each worker.
+from loky import BrokenProcessPool, ProcessPoolExecutor
+
+from lsm_duck.errors import UserError
+from lsm_duck.pipeline.executor import Job
+from lsm_duck.pipeline.resources import Resources
+
+ATTEMPTS = 3
+ONE_THREAD = dict.fromkeys(
+    (
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "MKL_NUM_THREADS",
+        "VECLIB_MAXIMUM_THREADS",
+        "POLARS_MAX_THREADS",
+    ),
+    "1",
+)
+# Series of about a megabyte are made and freed all the time; glibc would unmap each one.
+REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
+
+
+class LocalPool:
+    def __init__(self, resources: Resources) -> None:
+        self._resources = resources
+        self._executor = self._spawn()
+
+    def _spawn(self) -> ProcessPoolExecutor:
+        memory = {"LSM_DUCK_WORKER_BYTES": str(self._resources.worker_bytes)}
+        executor = ProcessPoolExecutor(
+            self._resources.workers,
+            initializer=_follow_parent,
+            initargs=(os.getpid(),),
+            env=ONE_THREAD | REUSE_MEMORY | memory,
+        )
+        # The first job starts the workers, while this process goes on with its own imports.
+        executor.submit(os.getpid)
+        return executor
+
+    def completed(
+        self, function: Callable[..., Any], jobs: Sequence[Job]
+    ) -> Iterator[tuple[int, Any]]:
+        pending = dict(enumerate(jobs))
+        for _ in range(ATTEMPTS):
+            try:
+                futures = {self._executor.submit(function, **job): i for i, job in pending.items()}
+                for future in as_completed(futures):
+                    index = futures.pop(future)
+                    yield index, future.result()
+                    del pending[index]
+                return
+            except BrokenProcessPool:
+                self.close()
+                self._executor = self._spawn()
+        raise UserError(
+            f"Workers died {ATTEMPTS} times in one step, most likely for lack of memory. "
+            "Build again with fewer --jobs; finished steps are kept."
+        )
+
+    def close(self) -> None:
+        self._executor.shutdown(kill_workers=True)
+
+
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
