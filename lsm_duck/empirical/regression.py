@@ -1,0 +1,177 @@
+"""Linear and cluster models, leaving out one site at a time without refitting.
+
+Least squares needs only X'X and X'y. These are summed for each cluster over all sites, and a
+site's model is solved from the totals less that site's own sums.
+"""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsm_duck.empirical.clusters import Clusters, find_clusters, nearest, read_features
+from lsm_duck.empirical.features import feature_rows, has_all
+from lsm_duck.empirical.names import Regression
+from lsm_duck.empirical.sites import Series, Setup, SiteFile, Sites, folds, twin_groups
+from lsm_duck.lake.series import read_series, write_simulation
+from lsm_duck.pipeline.executor import Runner
+from lsm_duck.variables import FLUXES
+
+# The penalty on slopes in standardised inputs, within a cluster.
+RIDGE = 30.0
+# A cluster needs this many training rows for each coefficient.
+ROWS_PER_COEFFICIENT = 3
+# Per row: enough to settle a constant or repeated input, too little to change a plain fit.
+JITTER = 1e-11
+# Sums are added in these batches whatever the number of workers, so rounding never varies.
+BATCHES = 16
+
+
+class Fit(NamedTuple):
+    spec: Regression
+    clusters: Clusters
+    setup: Setup
+
+    @property
+    def totals_file(self) -> Path:
+        return self.setup.scratch / "totals.npy"
+
+
+def train_regression(
+    name: str,
+    spec: Regression,
+    sites: Sites,
+    outputs: Mapping[str, Path],
+    setup: Setup,
+    run: Runner,
+) -> dict[str, list[str]]:
+    """Write each site's predictions, and return the fluxes predicted there."""
+    fit = fit_regression(name, spec, sites, setup, run)
+    if fit is None:
+        return {}
+    jobs = [
+        {"fit": fit, "sites": batch, "outputs": {site: outputs[site] for site in batch}}
+        for batch in folds(sites, BATCHES)
+    ]
+    done = run(f"{name}: predicting", write_predictions, jobs)
+    return {site: fluxes for batch in done for site, fluxes in batch.items()}
+
+
+def fit_regression(
+    name: str, spec: Regression, sites: Sites, setup: Setup, run: Runner
+) -> Fit | None:
+    """None if no timestep anywhere has all the inputs."""
+    job = {"spec": spec, "sites": sites, "setup": setup}
+    [clusters] = run(f"{name}: preparing", find_clusters, [job])
+    if clusters is None:
+        return None
+    fit = Fit(spec, clusters, setup)
+    jobs = [{"fit": fit, "sites": batch} for batch in folds(sites, BATCHES)]
+    np.save(fit.totals_file, sum(map(np.load, run(f"{name}: fitting", sum_batch, jobs))))
+    return fit
+
+
+def sum_batch(fit: Fit, sites: Sites) -> Path:
+    """Save these sites' sums. Labels are kept, so that exactly the same sums are taken off."""
+    total: NDArray | int = 0
+    for site, file in sites.items():
+        design = fit.clusters.standardise(read_features(fit.spec, file))
+        labels = nearest(fit.clusters.centres, design)
+        np.save(fit.setup.file(site, "labels.npy"), labels)
+        total = total + _site_sums(fit, file, design, labels)
+    path = fit.setup.file(min(sites), "sums.npy")
+    np.save(path, total)
+    return path
+
+
+def _site_sums(fit: Fit, file: SiteFile, design: NDArray, labels: NDArray) -> NDArray:
+    """For each flux and cluster, Z'Z of the training rows, where Z is [1, inputs, flux]."""
+    count, width = len(fit.clusters.centres), len(design) + 1
+    sums = np.zeros((len(FLUXES), count, width, width))
+    order = np.argsort(labels, kind="stable")
+    order = order[~np.isnan(design).any(axis=0)[order]]
+    for flux_sums, target in zip(sums, fit.setup.targets(file, fit.spec.required), strict=True):
+        rows = order[~np.isnan(target)[order]]
+        z = np.empty((width, len(rows)))
+        design.take(rows, axis=1, out=z[:-1], mode="clip")
+        z[-1] = target[rows]
+        edges = np.searchsorted(labels[rows], np.arange(count + 1, dtype=np.int16)).tolist()
+        for cluster in np.flatnonzero(np.diff(edges)).tolist():
+            block = z[:, edges[cluster] : edges[cluster + 1]]
+            np.matmul(block, block.T, out=flux_sums[cluster])
+    return sums
+
+
+def write_predictions(fit: Fit, sites: Sites, outputs: Mapping[str, Path]) -> dict[str, list[str]]:
+    predicted = {}
+    for site, fluxes in predictions(fit, sites):
+        if fluxes:
+            write_simulation(outputs[site], read_series(sites[site].path, ["time"])["time"], fluxes)
+            predicted[site] = list(fluxes)
+    return predicted
+
+
+def predictions(fit: Fit, sites: Sites) -> Iterator[tuple[str, Series]]:
+    """Each site with the fluxes that the other sites can teach."""
+    totals = np.load(fit.totals_file)
+    for twins in twin_groups(sites):
+        others, inputs = totals, {}
+        for site, file in twins.items():
+            series = read_series(file.path, fit.spec.required)
+            design = fit.clusters.standardise(feature_rows(fit.spec.features, series, file.step))
+            labels = np.load(fit.setup.file(site, "labels.npy"))
+            others = others - _site_sums(fit, file, design, labels)
+            inputs[site] = design, labels, has_all(series, _needed_now(fit.spec))
+        for site, (design, labels, possible) in inputs.items():
+            fluxes = {
+                flux: np.where(possible, _predict(fit, sums, design, labels), np.nan)
+                for flux, sums in zip(FLUXES, others, strict=True)
+                if sums[:, 0, 0].sum() >= ROWS_PER_COEFFICIENT * len(design) and possible.any()
+            }
+            yield site, fluxes
+
+
+def _needed_now(spec: Regression) -> list[str]:
+    """A window can be filled in, but not the present weather."""
+    now = [feature.variable for feature in spec.features if feature.kind != "mean"]
+    return now or list(spec.required)
+
+
+def _predict(fit: Fit, sums: NDArray, design: NDArray, labels: NDArray) -> NDArray:
+    pooled = sums.sum(axis=0)
+    enough = sums[:, 0, 0] >= ROWS_PER_COEFFICIENT * len(design)
+    centres = fit.clusters.centres[enough]
+    if not enough.any():
+        sums, centres = pooled[None], fit.clusters.centres[:1]
+    else:
+        sums = sums[enough]
+    coefficients = _solve(sums, RIDGE if fit.spec.clusters else 0.0)
+
+    # Timesteps with an incomplete window, or in a thin cluster, are placed again.
+    again = np.flatnonzero(np.isnan(design).any(axis=0) | ~enough[labels])
+    training_mean = pooled[0, :-1, None] / pooled[0, 0]
+    filled = design[:, again]
+    filled = np.where(np.isnan(filled), training_mean, filled)
+    values = _apply(coefficients, design, np.maximum(np.cumsum(enough) - 1, 0)[labels])
+    values[again] = _apply(coefficients, filled, nearest(centres, filled))
+    return values
+
+
+def _solve(sums: NDArray, ridge: float) -> NDArray:
+    """Coefficient by cluster. The intercept is not penalised."""
+    gram, moments = sums[:, :-1, :-1].copy(), sums[:, :-1, -1:]
+    slopes = np.arange(1, gram.shape[1])
+    gram[:, slopes, slopes] += ridge + JITTER * gram[:, :1, 0]
+    return np.linalg.solve(gram, moments)[..., 0].T.copy()
+
+
+def _apply(coefficients: NDArray, design: NDArray, labels: NDArray) -> NDArray:
+    if coefficients.shape[1] == 1:
+        return coefficients[:, 0] @ design
+    labels = labels.astype(np.intp, copy=False)
+    values = coefficients[0].take(labels)
+    for slopes, feature in zip(coefficients[1:], design[1:], strict=True):
+        values += slopes.take(labels) * feature
+    return values

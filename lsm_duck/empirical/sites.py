@@ -1,0 +1,75 @@
+"""The towers as training sees them, and which of them are held out together."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsm_duck.lake.series import read_series
+from lsm_duck.variables import FLUXES
+
+Series = dict[str, NDArray]
+
+
+class SiteFile(NamedTuple):
+    """A site's observations Parquet, and its row of `sites` with its `fingerprint`."""
+
+    path: Path
+    rows: int
+    info: dict[str, Any]
+
+    @property
+    def step(self) -> int:
+        return int(self.info["step_seconds"])
+
+
+Sites = Mapping[str, SiteFile]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What every job of a training run is told."""
+
+    measured_forcing: bool
+    seed: int
+    # An existing folder of this model's own, which all workers see.
+    scratch: Path
+
+    def random(self, *labels: str) -> np.random.Generator:
+        """A stream of its own for each label, so that no draw depends on an earlier one."""
+        return np.random.default_rng([self.seed % 2**32, *"/".join(labels).encode()])
+
+    def library_seed(self, *labels: str) -> int:
+        return int(self.random(*labels).integers(2**31))
+
+    def file(self, site: str, suffix: str) -> Path:
+        return self.scratch / f"{site.encode().hex()}.{suffix}"
+
+    def targets(self, file: SiteFile, inputs: Iterable[str]) -> NDArray:
+        """Flux by timestep, NaN wherever the value may not be trained on."""
+        forcing = [f"{name}_measured" for name in inputs] if self.measured_forcing else []
+        series = read_series(file.path, [*FLUXES, *(f"{f}_measured" for f in FLUXES), *forcing])
+        usable = np.logical_and.reduce([series[flag] for flag in forcing])
+        return np.stack(
+            [np.where(series[f"{f}_measured"] & usable, series[f], np.nan) for f in FLUXES]
+        )
+
+
+def twin_groups(sites: Sites) -> list[dict[str, SiteFile]]:
+    """Identical sites together and every other alone, in the order of their names."""
+    groups: dict[Any, dict[str, SiteFile]] = {}
+    for site in sorted(sites):
+        groups.setdefault(sites[site].info["fingerprint"], {})[site] = sites[site]
+    return list(groups.values())
+
+
+def folds(sites: Sites, count: int) -> list[dict[str, SiteFile]]:
+    """Deal the sites out in turn. Names begin with the country, so each fold spans the regions."""
+    groups = twin_groups(sites)
+    return [
+        {site: file for group in groups[first::count] for site, file in group.items()}
+        for first in range(min(count, len(groups)))
+    ]
