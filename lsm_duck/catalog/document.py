@@ -139,10 +139,9 @@ class Entry:
 
     def _known_key(self, known: Iterable[str]) -> str:
         word = self.text()
-        for name in known:
-            if name.casefold() == word.casefold().replace("-", "_").replace(" ", "_"):
-                return name
-        self.fail(f"unknown key `{word}`. {suggest(word, known)}")
+        folded = {name.casefold(): name for name in known}
+        name = folded.get(re.sub("[- ]", "_", word.casefold()))
+        return name or self.fail(f"unknown key `{word}`. {suggest(word, known)}")
 
     def _inherit(self, parent: "Entry", known: Iterable[str] | None) -> dict[str, "Entry"]:
         if any(key.text() == "<<" for key, _ in parent._pairs()):

@@ -1,0 +1,46 @@
+"""Which network a tower file comes from, and so which of its values were measured."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lsm_duck.ingest.dialects import FLAG_SUFFIXES, MEASURED_FLAGS, NETWORKS
+from lsm_duck.ingest.quantities import File, Terms
+from lsm_duck.ingest.series import Values
+
+MEASURED = "_measured"
+
+
+def network_of(path: Path, facts: dict[str, Any]) -> str | None:
+    """By the attributes, and failing those by the file's name."""
+    stated = [facts.get(key, "") for key in ("source", "Production_source", "project")]
+    for text in (*stated, *reversed(path.stem.split("_"))):
+        for network in NETWORKS:
+            if text.replace(" ", "").lower().startswith(network.lower()):
+                return network
+    return None
+
+
+def read_measured(file: File, located: dict[str, Terms]) -> Values:
+    """For each variable with flags, 1 where it was measured and 0 elsewhere, so as to average."""
+    network, settings = network_of(file.path, file.facts()), file.subject.settings
+    rules = MEASURED_FLAGS.get(network or "", {})
+    shares = {}
+    for variable, terms in located.items():
+        own = settings.variable(variable).measured or settings.measured
+        rule = own or rules.get(variable) or rules.get("*", (0,))
+        names = [_flag_name(file, name) for _, name in terms]
+        for name in filter(None, names):
+            flags = file.series(name, summable=False)
+            measured = np.logical_or.reduce([np.isnan(flags), *(flags == flag for flag in rule)])
+            key = variable + MEASURED
+            shares[key] = shares.get(key, 1) * measured.astype(np.float32)
+            if not network and not own:
+                message = "The source of the flags is unknown: 0 is taken to mean measured."
+                file.subject.note("info", f"{message} `measured` in the catalog changes that.")
+    return shares
+
+
+def _flag_name(file: File, name: str) -> str | None:
+    return next(filter(None, (file.names.find(name + end) for end in FLAG_SUFFIXES)), None)

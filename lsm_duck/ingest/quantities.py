@@ -1,0 +1,168 @@
+"""Find one of our variables in a file, and bring it to our unit and sign."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsm_duck.ingest.clock import Stamps
+from lsm_duck.ingest.dialects import ALIASES, SAME_UNITS, STANDARD_NAMES
+from lsm_duck.ingest.names import Names
+from lsm_duck.ingest.subject import Subject
+from lsm_duck.ingest.units import conversion
+from lsm_duck.variables import FLUXES, UNITS
+
+# Infinite and larger values are held here: they count against a model, and sums stay finite.
+LARGEST = 1e30
+
+# The parts of a sum: each one's sign, and its name in the file.
+Terms = list[tuple[int, str]]
+
+
+class File(Protocol):
+    path: Path
+    subject: Subject
+    names: Names
+    is_table: bool
+
+    def attributes(self, name: str) -> dict[str, Any]: ...
+    def stamps(self, example: str) -> Stamps: ...
+    def series(self, name: str, summable: bool = True) -> NDArray: ...
+    def facts(self) -> dict[str, Any]: ...
+
+
+@dataclass
+class Quantity:
+    values: NDArray[np.float32]
+    # The sign and the unit factor that were applied, from which a guard works out its advice.
+    sign: int
+    factor: float
+
+
+def locate(file: File, variables: Iterable[str]) -> dict[str, Terms]:
+    """Those of the variables that the file holds."""
+    return {variable: terms for variable in variables if (terms := _locate(file, variable))}
+
+
+def read_quantity(file: File, variable: str, terms: Terms) -> Quantity:
+    own = file.subject.settings.variable(variable)
+    sign = own.sign or _stated_sign(file, variable, terms)
+    total, factor = None, 1.0
+    for term_sign, name in terms:
+        factor, offset = _conversion(file, variable, name)
+        # A sum keeps its own signs; the sign of a lone variable is already in `sign`.
+        multiplier = factor * sign * (own.scale or 1) * (term_sign if len(terms) > 1 else 1)
+        values = file.series(name, summable=variable != "SWdown")
+        if (multiplier, offset) != (1, 0) or len(terms) > 1:
+            values = values.astype(np.float64).clip(-LARGEST, LARGEST) * multiplier + offset
+        total = values if total is None else total + values
+    assert total is not None
+    _note_repairs(file.subject, variable, terms, sign, factor)
+    if total.dtype != np.float32:
+        total = total.clip(-LARGEST, LARGEST).astype(np.float32)
+    return Quantity(total, sign, factor)
+
+
+@cache
+def _split(expression: str) -> Terms:
+    parts = re.findall(r"([+-]?)\s*([^\s+-][^+-]*)", expression)
+    return [(-1 if sign == "-" else 1, name.strip()) for sign, name in parts]
+
+
+def _find(file: File, expression: str) -> Terms:
+    """Empty unless the file has every term."""
+    terms = [(sign, file.names.find(name) or "") for sign, name in _split(expression)]
+    return terms if all(name for _, name in terms) else []
+
+
+def _locate(file: File, variable: str) -> Terms:
+    chosen = file.subject.settings.variable(variable).variable
+    if chosen and chosen.lower() == "none":
+        return []
+    if chosen:
+        name = file.names.find(chosen)
+        turned = f"-{chosen.lower()}" in ALIASES[variable]
+        return [(-1 if turned else 1, name)] if name else _find(file, chosen)
+    for alias in ALIASES[variable]:
+        if terms := _find(file, alias):
+            return terms
+    if standard := STANDARD_NAMES.get(variable):
+        named = [n for n in file.names if str(file.attributes(n).get("standard_name")) in standard]
+        if len(named) == 1:
+            return [(1, named[0])]
+    _refuse_part_of_sum(file, variable)
+    return []
+
+
+def _refuse_part_of_sum(file: File, variable: str) -> None:
+    for alias in ALIASES[variable]:
+        present = [name for _, name in _split(alias) if file.names.find(name)]
+        if present:
+            raise file.subject.refusal(
+                file.path,
+                f"{variable} is {alias}, but the file has only {' and '.join(present)}. "
+                "Say what makes it up, or leave it out.",
+                {variable: {"variable": " + ".join(present)}},
+                {variable: {"variable": "none"}},
+            )
+
+
+def _stated_sign(file: File, variable: str, terms: Terms) -> int:
+    """-1 for a name such as `nep`, and for a flux that calls itself downward."""
+    sign, name = terms[0]
+    if len(terms) == 1 and sign < 0:
+        return -1
+    attributes = file.attributes(name)
+    positive = str(attributes.get("positive")).lower()
+    standard = str(attributes.get("standard_name"))
+    down = positive.startswith("down") or (
+        positive != "up" and "downward" in standard and standard in STANDARD_NAMES.get(variable, ())
+    )
+    return -1 if down and variable in FLUXES else 1
+
+
+def _conversion(file: File, variable: str, name: str) -> tuple[float, float]:
+    kind = SAME_UNITS.get(variable, variable)
+    attributes, ours = file.attributes(name), UNITS[kind]
+    own = file.subject.settings.variable(variable).units
+    units = own or str(attributes.get("units", attributes.get("unit", ""))).strip()
+    # Heat fluxes have no rival unit near enough to pass the size guard; carbon has.
+    if not units and (file.is_table or kind in ("Qle", "Qh", "SWdown", "LAI", "Qair")):
+        file.subject.note("info", f"`{name}` has no units; taken as {ours}.", variable)
+        return 1.0, 0.0
+    if found := conversion(kind, units):
+        return found
+    as_carbon = re.sub(r"(?i)g", "g C ", units, count=1)
+    if kind == "NEE" and (found := conversion(kind, as_carbon)):
+        described = f"{attributes.get('standard_name')} {attributes.get('long_name')}"
+        if re.search(r"(?i)as[ _]carbon(?![ _]dioxide)|carbon mass", described):
+            return found
+        raise file.subject.refusal(
+            file.path,
+            f"the units of `{name}`, `{units}`, do not say whether the mass is carbon or CO2.",
+            *({variable: {"units": as_carbon.replace(" C ", f" {x} ")}} for x in ("C", "CO2")),
+        )
+    stated = f"`{units}`, which are not units of {variable}" if units else "not given"
+    raise file.subject.refusal(
+        file.path,
+        f"the units of `{name}` are {stated}. Give the true ones, here taken to be {ours}, "
+        "with a `scale` if they need one.",
+        {variable: {"units": ours}},
+    )
+
+
+def _note_repairs(subject: Subject, variable: str, terms: Terms, sign: int, factor: float) -> None:
+    scale = factor * (subject.settings.variable(variable).scale or 1)
+    names = " ".join(f"{'-' if s < 0 and len(terms) > 1 else '+'} `{n}`" for s, n in terms)
+    repairs = [
+        f"read from {names.removeprefix('+ ')}" * (names.lower() != f"+ `{variable.lower()}`"),
+        f"multiplied by {scale:.6g} for its units" * (scale != 1),
+        "its sign turned" * (sign < 0),
+    ]
+    if any(repairs):
+        subject.note("info", f"{variable}: {', '.join(filter(None, repairs))}.", variable)

@@ -1,0 +1,118 @@
+"""One model's output at one site, brought to the tower's time axis."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsm_duck.catalog.lines import flow
+from lsm_duck.catalog.spec import SITE, Source
+from lsm_duck.ingest.clock import HOUR, show_span, show_time
+from lsm_duck.ingest.evidence import WILD, weigh
+from lsm_duck.ingest.placing import Axis, place, sample_rows
+from lsm_duck.ingest.quantities import LARGEST
+from lsm_duck.ingest.records import Run, Tower
+from lsm_duck.ingest.series import Series, read_series
+from lsm_duck.ingest.stamps import SUNLIGHT, settle
+from lsm_duck.ingest.subject import Subject
+from lsm_duck.variables import FLUXES, UNITS
+
+
+def read_run(model: str, tower: Tower, files: tuple[Path, ...], source: Source) -> Run:
+    subject = Subject(model, tower.site, source)
+    series = read_series(files, subject, FLUXES, ("SWdown",))
+    if series is None:
+        subject.note("info", f"{files[0].name} has no rows for this site.")
+        return Run({}, {}, subject.findings)
+    start = int(tower.time[0].astype("datetime64[s]").astype(np.int64))
+    axis = Axis(start, tower.info["step_seconds"], len(tower.time))
+    _check_step(series, axis, subject)
+    _check_place(series, tower, subject)
+    series, settled = settle(series, tower, axis, subject)
+    first, last = settled.placement.span(series)
+    if last <= axis.start or first >= axis.end:
+        subject.note(
+            "warning",
+            f"{series.path.name} runs from {show_time(first)} to {show_time(last)}, outside the "
+            f"tower's {show_time(axis.start)} to {show_time(axis.end)}.",
+        )
+        return Run({}, {"outside": subject.findings[-1]["message"]}, subject.findings)
+    if outside := (max(axis.start - first, 0) + max(last - axis.end, 0)) // series.step:
+        subject.note("info", f"{outside:,} steps outside the tower's record are not used.")
+
+    placed = {
+        flux: place(series, flux, settled.placement, axis)
+        for flux in FLUXES
+        if flux in series.values
+    }
+    wild = {flux: _inspect(placed, flux, subject) for flux in list(placed)}
+    compared = dict(placed)
+    if "SWdown" in series.values and settled.basis != SUNLIGHT:
+        compared["SWdown"] = place(series, "SWdown", settled.placement, axis)
+    rows = sample_rows(tower.time, *((time - axis.start) // axis.step for time in (first, last)))
+    evidence: dict[str, Any] = weigh(compared, tower.values, axis, rows)
+    for flux in placed:
+        sign, factor = series.applied[flux]
+        evidence[flux] |= {"sign": sign, "factor": factor, "wild": wild[flux]}
+    evidence |= {
+        "file": series.path.name,
+        "step": series.step,
+        "stamp": settled.placement.stamp,
+        "basis": settled.basis,
+        "shift": settled.placement.shift / HOUR,
+        "displaced": settled.displaced and settled.displaced / HOUR,
+        "unsplit": SITE not in source.pattern and not series.facts.get("split_by_site"),
+    }
+    return Run(placed, evidence, subject.findings)
+
+
+def _check_step(series: Series, axis: Axis, subject: Subject) -> None:
+    if axis.step % series.step:
+        common = show_span(int(np.lcm(axis.step, series.step)))
+        raise subject.refusal(
+            series.path,
+            f"its step is {show_span(series.step)} and the tower's is {show_span(axis.step)}. "
+            "Values are never repeated or interpolated, so average the tower and all models to "
+            f"the coarser step. Under `observations`, write:\n  step: {flow({subject.site: common})}"
+            f"\nor, for every site:\n  step: {common}",
+        )
+    if axis.step > series.step:
+        steps = f"{show_span(series.step)} to the tower's {show_span(axis.step)}"
+        subject.note("info", f"Averaged from a step of {steps}.")
+
+
+def _check_place(series: Series, tower: Tower, subject: Subject) -> None:
+    keys = ("latitude", "longitude")
+    own, seen = [series.facts.get(key) for key in keys], [tower.info.get(key) for key in keys]
+    pairs = [(a, b) for a, b in zip(own, seen, strict=True) if a is not None and b is not None]
+    if any(abs((a - b + 180) % 360 - 180) > 1 for a, b in pairs):
+        subject.note("warning", f"{series.path.name} is at {own}, but the tower is at {seen}.")
+
+
+def _inspect(fluxes: dict[str, NDArray], flux: str, subject: Subject) -> float:
+    """Report gaps and wild values, drop an empty flux, and return the share that is wild."""
+    values, limit = fluxes[flux], WILD[flux]
+    if -limit <= values.min() and values.max() <= limit:
+        return 0.0
+    count = len(values) - np.count_nonzero(np.isnan(values))
+    if not count:
+        del fluxes[flux]
+        subject.note("warning", f"{flux} has no value within the tower's record.", flux)
+        return 0.0
+    if count < len(values):
+        subject.note("info", f"{flux} covers {count:,} of {len(values):,} steps.", flux)
+    size = np.abs(values)
+    wild = np.count_nonzero(size > limit)
+    if wild:
+        worst = values[np.nanargmax(size)]
+        held = f" Larger values are held at {LARGEST:g}." * bool(abs(worst) >= LARGEST)
+        subject.note(
+            "warning",
+            f"Unstable run? {wild:,} values of {flux} ({wild / count:.1%}) lie beyond "
+            f"±{limit:,g} {UNITS[flux]}, as far as {worst:.2g}. They are kept, and count against "
+            f"the model.{held}",
+            flux,
+        )
+        fluxes[flux] = values.clip(-LARGEST, LARGEST)
+    return float(wild / count)

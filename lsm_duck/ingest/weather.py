@@ -1,0 +1,111 @@
+"""Check a tower's forcing, repair its VPD, and derive what the file lacks."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsm_duck.ingest.flags import MEASURED
+from lsm_duck.ingest.series import Series, Values
+from lsm_duck.ingest.subject import Subject
+from lsm_duck.variables import UNITS
+
+# Where a median must lie, and the unit that usually explains one below or above that.
+_PLAUSIBLE = {
+    "Tair": (150, 400, "degC", None),
+    "Psurf": (20_000, 200_000, "hPa", None),
+    "Qair": (-1, 0.2, None, "g/kg"),
+    "RH": (1.5, 200, "fraction", None),
+}
+
+
+def complete_weather(met: Series, subject: Subject) -> None:
+    values = met.values
+    for name, limits in _PLAUSIBLE.items():
+        if name in values and not subject.settings.variable(name).units:
+            _check_median(met, name, limits, subject)
+    if "Wind" not in values and {"Wind_N", "Wind_E"} <= values.keys():
+        speed = np.hypot(values["Wind_N"], values["Wind_E"])
+        _derive(values, "Wind", speed, ("Wind_N", "Wind_E"), subject)
+    if "Tair" not in values:
+        return
+    if {"VPD", "Qair", "Psurf"} <= values.keys() and not subject.settings.variable("VPD").units:
+        _repair_vpd(met, subject)
+    if not {"VPD", "RH", "Qair"} <= values.keys():
+        _derive_humidity(values, subject)
+
+
+def _saturation(tair: NDArray) -> NDArray:
+    """Saturation vapour pressure in Pa."""
+    celsius = tair.astype(np.float64) - 273.15
+    return 610.94 * np.exp(17.625 * celsius / (celsius + 243.04))
+
+
+def _vapour(qair: NDArray, psurf: NDArray) -> NDArray:
+    qair = qair.astype(np.float64)
+    return qair * psurf / (0.622 + 0.378 * qair)
+
+
+def _median(values: NDArray) -> float | None:
+    known = values[np.isfinite(values)]
+    return float(np.median(known)) if known.size else None
+
+
+def _thinned(values: NDArray) -> NDArray:
+    return values[:: 7 if len(values) > 5000 else 1]
+
+
+def _check_median(met: Series, name: str, limits: tuple, subject: Subject) -> None:
+    low, high, if_low, if_high = limits
+    median = _median(_thinned(met.values[name]))
+    if median is not None and not low <= median <= high:
+        likely = "kPa" if name == "Psurf" and median < 200 else if_low if median < low else if_high
+        raise subject.refusal(
+            met.path,
+            f"{name} is typically {median:.4g} {UNITS[name]} by its stated units, which cannot "
+            "be. Give the true ones.",
+            {name: {"units": likely or UNITS[name]}},
+        )
+
+
+def _repair_vpd(met: Series, subject: Subject) -> None:
+    """PLUMBER2's OzFlux files hold kPa under the label hPa. RH is too unreliable to tell."""
+    vpd, tair, qair, psurf = (_thinned(met.values[n]) for n in ("VPD", "Tair", "Qair", "Psurf"))
+    implied = (_saturation(tair) - _vapour(qair, psurf)) / 100
+    dry = implied > 3
+    ratio = _median(vpd[dry] / implied[dry])
+    if ratio is not None and 0.05 < ratio < 0.2:
+        met.values["VPD"] = met.values["VPD"] * np.float32(10)
+        message = f"VPD is {ratio:.2f} of what Tair, Qair and Psurf imply, so it is in kPa"
+        subject.note("info", f"{message}; multiplied by 10.", "VPD")
+    elif ratio is not None and ratio > 50:
+        problem = f"VPD is {ratio:.0f} times what Tair, Qair and Psurf imply. Give its true units."
+        raise subject.refusal(met.path, problem, {"VPD": {"units": "Pa"}})
+
+
+def _derive_humidity(values: Values, subject: Subject) -> None:
+    saturation = _saturation(values["Tair"])
+    basis: tuple[str, ...]
+    if {"Qair", "Psurf"} <= values.keys():
+        basis, vapour = ("Tair", "Qair", "Psurf"), _vapour(values["Qair"], values["Psurf"])
+    elif "VPD" in values:
+        basis, vapour = ("Tair", "VPD"), saturation - 100.0 * values["VPD"]
+    elif "RH" in values:
+        basis, vapour = ("Tair", "RH"), saturation * values["RH"] / 100
+    else:
+        return
+    _derive(values, "VPD", (saturation - vapour) / 100, basis, subject)
+    _derive(values, "RH", 100 * vapour / saturation, basis, subject)
+    if "Psurf" in values:
+        qair = 0.622 * vapour / (values["Psurf"] - 0.378 * vapour)
+        _derive(values, "Qair", qair, (*basis, "Psurf"), subject)
+
+
+def _derive(
+    values: Values, name: str, derived: NDArray, basis: tuple[str, ...], subject: Subject
+) -> None:
+    """A derived value counts as measured where all that it comes from was."""
+    if name in values:
+        return
+    values[name] = derived.astype(np.float32)
+    if flags := [values[part + MEASURED] for part in basis if part + MEASURED in values]:
+        values[name + MEASURED] = np.minimum.reduce(flags)
+    subject.note("info", f"{name} is derived from {', '.join(basis)}.", name)
