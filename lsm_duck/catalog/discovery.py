@@ -91,9 +91,14 @@ def _no_towers(key: str, pattern: str, root: Path) -> str:
 
 
 def _find_runs(catalog: Catalog, disk: Disk, known: list[str], inputs: Inputs) -> None:
-    sites = list(inputs.towers)
     unmatched = []
     for model, source in catalog.models.items():
+        only = (source.site or "").casefold()
+        sites = [site for site in inputs.towers if only in ("", site.casefold())]
+        if not sites:
+            problem = f"`models.{model}.site` is {source.site}, which is not among the towers used."
+            _fail(inputs, f"{problem} {suggest(only, inputs.towers)}", model)
+            continue
         found = _by_site(disk, source.pattern, known, sites)
         runs = {site: found[site] for site in sites if site in found}
         suffixes = {path.suffix.lower() for path in runs.get(sites[0], ())}
@@ -103,7 +108,7 @@ def _find_runs(catalog: Catalog, disk: Disk, known: list[str], inputs: Inputs) -
             unmatched.append(f"\n  {model}: {source.pattern}{note}")
         elif SITE not in source.pattern and len(sites) > 1 and suffixes - set(TABLE_SUFFIXES):
             problem = f"`models.{model}` needs {SITE} in its path: there are {len(sites)} sites."
-            _fail(inputs, f"{problem} For one site alone, set `observations.sites`.", model)
+            _fail(inputs, f"{problem} If it is one site's, add `site: NAME`.", model)
         else:
             inputs.runs[model] = runs
             if lacking := [site for site in sites if site not in runs]:

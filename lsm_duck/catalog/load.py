@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -33,24 +35,44 @@ def load_catalog(path: Path) -> Catalog:
     top = root.settings(TOP_KEYS)
     if "observations" not in top:
         root.fail("the catalog needs an `observations` section, with paths for `met` and `flux`.")
-    observations = sources.read_observations(top["observations"])
-    fields = _site_choice(top["observations"])
-    lone_site = len(fields.get("sites", ())) == 1
-    if not lone_site and SITE not in observations.met.pattern + observations.flux.pattern:
-        top["observations"].fail(
-            f"the paths have no {SITE}. Put it where the site's name stands in them or, "
-            "for a single tower, add its name: `sites: [My-Site]`."
-        )
-    models = _models(top["models"]) if "models" in top else {}
+    problems: list[str] = []
+    fields: dict[str, Any] = {}
+    with _collected(problems):
+        fields |= _towers(top["observations"])
+    models = _models(top["models"], problems) if "models" in top else {}
     for key, read in (
         ("filters", _filters),
         ("analysis", settings.read_analysis),
         ("training", settings.read_training),
     ):
         if key in top:
-            fields[key] = read(top[key])
-    fields |= _roles(root.named(TOP_KEYS), models)
-    return Catalog(path.absolute(), _lake(path, top), observations, models, **fields)
+            with _collected(problems):
+                fields[key] = read(top[key])
+    with _collected(problems):
+        fields |= _roles(root.named(TOP_KEYS), models)
+    if problems:
+        raise UserError("\n".join(problems))
+    return Catalog(path.absolute(), _lake(path, top), models=models, **fields)
+
+
+@contextmanager
+def _collected(problems: list[str]) -> Iterator[None]:
+    """Go on past a mistake, so that one run shows those of every section and model."""
+    try:
+        yield
+    except UserError as error:
+        problems.append(str(error))
+
+
+def _towers(section: Entry) -> dict[str, Any]:
+    observations, choice = sources.read_observations(section), _site_choice(section)
+    lone_site = len(choice.get("sites", ())) == 1
+    if not lone_site and SITE not in observations.met.pattern + observations.flux.pattern:
+        section.fail(
+            f"the paths have no {SITE}. Put it where the site's name stands in them or, "
+            "for a single tower, add its name: `sites: [My-Site]`."
+        )
+    return {"observations": observations, **choice}
 
 
 def _lake(path: Path, top: dict[str, Entry]) -> Path:
@@ -75,12 +97,15 @@ def _name(entry: Entry, name: str) -> str:
     return name
 
 
-def _models(section: Entry) -> dict[str, Source]:
+def _models(section: Entry, problems: list[str]) -> dict[str, Source]:
     models = {}
     for name, entry in section.named().items():
-        if name.casefold() == MEAN_MODEL:
-            entry.fail("this name is kept for the mean of the evaluated models. Choose another.")
-        models[_name(entry, name)] = sources.read_model(entry)
+        # A model with a mistake keeps its name, so that the roles do not report it again.
+        models[name] = Source("")
+        with _collected(problems):
+            if _name(entry, name).casefold() == MEAN_MODEL:
+                entry.fail("this name is kept for the mean of the evaluated models. Use another.")
+            models[name] = sources.read_model(entry)
     return models
 
 

@@ -12,7 +12,7 @@ FLUXNET_ID = r"[A-Z]{2}-[A-Za-z0-9]+"
 _TOKENS = re.compile(r"(\{site\}|\*+|\?|\[[^\]]+\])")
 # Beside a wildcard a name must end where a word does, so that US-Ha1 is not found in US-Ha10.
 _WORD_START = r"(?<![^\W_])"
-_WORD_END = r"(?:(?![^\W_])|(?=[A-Z][a-z]{2}))"
+_WORD_END = r"(?:(?![^\W_])|(?=[A-Z][a-z]{2})|(?<!\d)(?=(?:19|20)\d\d))"
 
 
 class Disk:
@@ -35,7 +35,7 @@ class Disk:
         # The longest name is tried first, so that site A never takes the files of A_2.
         names = "|".join(map(re.escape, sorted(spelling.values(), key=len, reverse=True)))
         expanded = os.path.expanduser(pattern)  # noqa: PTH111 (never raises)
-        start = "/" if expanded.startswith("/") else str(self.root)
+        start = "" if expanded.startswith("/") else str(self.root).rstrip("/")
         parts = [part for part in expanded.split("/") if part]
         found: dict[str, set[str]] = {}
         for site, path in self._walk(start, parts, "", names):
@@ -73,7 +73,7 @@ class Disk:
     def _list(self, folder: str) -> dict[str, bool]:
         if folder not in self._listings:
             try:
-                with os.scandir(folder) as entries:
+                with os.scandir(folder or "/") as entries:
                     self._listings[folder] = {entry.name: entry.is_dir() for entry in entries}
             except (FileNotFoundError, NotADirectoryError):
                 self._listings[folder] = {}

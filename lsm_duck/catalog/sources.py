@@ -13,7 +13,7 @@ MODEL_VARIABLES = (*FLUXES, "SWdown")
 FLUX_FILE_VARIABLES = (*MODEL_VARIABLES, "Rnet", "Qle_cor", "Qh_cor")
 GUARDS = ("phase", *(f"{flux} {guard}" for flux in FLUXES for guard in ("sign", "size")))
 COMMON_KEYS = ("stamp", "time_zone", "shift_hours", "time", "tiles", "fill")
-MODEL_KEYS = (*COMMON_KEYS, "site_column", "confirm")
+MODEL_KEYS = (*COMMON_KEYS, "site", "site_column", "confirm")
 TOWER_KEYS = (*COMMON_KEYS, "measured")
 _SECONDS = {"": 1, "s": 1, "min": 60, "minutes": 60, "h": 3600, "hour": 3600, "hours": 3600}
 
@@ -134,6 +134,7 @@ _READERS: dict[str, Callable[[Entry], Any]] = {
     "time": _time_axis,
     "tiles": Entry.text,
     "fill": _numbers,
+    "site": Entry.text,
     "site_column": Entry.text,
     "measured": _numbers,
     "confirm": lambda entry: tuple(item.choice(GUARDS) for item in entry.items()),

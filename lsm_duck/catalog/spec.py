@@ -56,6 +56,8 @@ class Source:
     # "sum", "mean", or the name of the variable that weights the tiles.
     tiles: str | None = None
     fill: tuple[float, ...] = ()
+    # The one site of a model whose path does not name it.
+    site: str | None = None
     site_column: str | None = None
     measured: tuple[float, ...] | None = None
     # The guards that the user has answered, such as "NEE sign".

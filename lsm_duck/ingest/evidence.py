@@ -36,7 +36,7 @@ def weigh(
         _weigh_partition(evidence, tamed, observed["Qle"][rows] + observed["Qh"][rows])
     angle = (rows * axis.step % DAY) * np.float32(2 * np.pi / DAY)
     waves = np.stack([np.cos(angle.astype(np.float32)), np.sin(angle.astype(np.float32))])
-    phases = []
+    phases: list[tuple[str, Any, Any]] = []
     if tamed:
         seen = sum(observed[flux][rows] for flux in tamed)
         seen = observed["SWdown"][rows] if np.isnan(seen).all() else seen

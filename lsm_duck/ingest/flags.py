@@ -26,11 +26,11 @@ def read_measured(file: File, located: dict[str, Terms]) -> Values:
     """For each variable with flags, 1 where it was measured and 0 elsewhere, so as to average."""
     network, settings = network_of(file.path, file.facts()), file.subject.settings
     rules = MEASURED_FLAGS.get(network or "", {})
-    shares = {}
+    shares: Values = {}
     for variable, terms in located.items():
         own = settings.variable(variable).measured or settings.measured
         rule = own or rules.get(variable) or rules.get("*", (0,))
-        names = [_flag_name(file, name) for _, name in terms]
+        names = [flag_name(file, name) for _, name in terms]
         for name in filter(None, names):
             flags = file.series(name, summable=False)
             measured = np.logical_or.reduce([np.isnan(flags), *(flags == flag for flag in rule)])
@@ -42,5 +42,5 @@ def read_measured(file: File, located: dict[str, Terms]) -> Values:
     return shares
 
 
-def _flag_name(file: File, name: str) -> str | None:
+def flag_name(file: File, name: str) -> str | None:
     return next(filter(None, (file.names.find(name + end) for end in FLAG_SUFFIXES)), None)

@@ -48,6 +48,15 @@ class _Verdict:
         if guard:
             self.confirmed = changed(self.confirmed, confirm=(*self.confirmed.confirm, guard))
 
+    def fix(self, by_site: dict[str, dict[str, Any]], everywhere: bool) -> None:
+        """One setting for the whole model where that will do, and otherwise one a site."""
+        first = next(iter(by_site.values()))
+        if everywhere and not self.fixed.sites and all(fix == first for fix in by_site.values()):
+            self.fixed = changed(self.fixed, None, **first)
+            return
+        for site, fix in by_site.items():
+            self.fixed = changed(self.fixed, site, **fix)
+
     def note(self, severity: Severity, message: str, **where: str) -> None:
         self.findings.append(finding(severity, message, model=self.model, **where))
 
@@ -142,15 +151,6 @@ def _measures(verdict: _Verdict, flux: str, guard: str, evidence: Evidence) -> E
     return {site: own[flux] for site, own in judged.items() if "corr" in own.get(flux, ())}
 
 
-def _fix_flux(verdict: _Verdict, flux: str, fixes: dict[str, dict], everywhere: bool) -> None:
-    first = next(iter(fixes.values()))
-    if everywhere and not verdict.source.sites and all(fix == first for fix in fixes.values()):
-        verdict.fixed = changed(verdict.fixed, **{flux: first})
-        return
-    for site, fix in fixes.items():
-        verdict.fixed = changed(verdict.fixed, site, **{flux: fix})
-
-
 def _judge_size(verdict: _Verdict, flux: str, evidence: Evidence) -> None:
     sites = _measures(verdict, flux, "size", evidence)
     if not sites:
@@ -172,7 +172,9 @@ def _judge_size(verdict: _Verdict, flux: str, evidence: Evidence) -> None:
         flux,
     )
     fixes = {s: _size_fix(verdict.source.at(s), flux, evidence[s], r) for s, r in ratios.items()}
-    _fix_flux(verdict, flux, fixes, everywhere=len(ratios) == len(sites))
+    verdict.fix(
+        {site: {flux: fix} for site, fix in fixes.items()}, everywhere=len(ratios) == len(sites)
+    )
 
 
 def _size_fix(source: Source, flux: str, evidence: dict[str, Any], ratio: float) -> dict[str, Any]:
@@ -200,7 +202,7 @@ def _looks_turned(flux: str, own: dict[str, float]) -> bool:
     against = own["corr"] < -0.2 and tail < 0.15
     upside_down = own["tail"] < -0.4 and own["seen_tail"] > 0.4 and own["corr"] < 0.2
     # A model that only shares out the heat badly still has the right sum.
-    return (against and own.get("gain", 0) > -0.05) or (upside_down and own.get("gain", 0) > -0.05)
+    return (against or upside_down) and own.get("gain", 0) > -0.05
 
 
 def _judge_sign(verdict: _Verdict, flux: str, evidence: Evidence) -> bool:
@@ -213,9 +215,10 @@ def _judge_sign(verdict: _Verdict, flux: str, evidence: Evidence) -> bool:
     if not turned:
         return False
     correlation = median(own["corr"] for own in turned.values())
+    convention = "negative for uptake" if flux == "NEE" else "positive upward"
     message = (
         f"{flux} looks sign-flipped at {abridge(turned)}: it correlates with the towers at "
-        f"{correlation:.2f}, and should be {'negative for uptake' if flux == 'NEE' else 'upward positive'}."
+        f"{correlation:.2f}. It should be {convention}."
     )
     if flux == "NEE" and (len(sites) < FEWEST_NEE_SITES or not most):
         sign = -next(iter(turned.values()))["sign"]
@@ -226,7 +229,9 @@ def _judge_sign(verdict: _Verdict, flux: str, evidence: Evidence) -> bool:
     # Sites that look neither way follow the rest; those that are plainly right stay as they are.
     wrong = {s: own for s, own in sites.items() if s in turned or (most and own["corr"] < 0.6)}
     fixes = {site: {"sign": -own["sign"]} for site, own in wrong.items()}
-    _fix_flux(verdict, flux, fixes, everywhere=len(wrong) == len(sites))
+    verdict.fix(
+        {site: {flux: fix} for site, fix in fixes.items()}, everywhere=len(wrong) == len(sites)
+    )
     return True
 
 
@@ -258,17 +263,12 @@ def _judge_phase(verdict: _Verdict, evidence: Evidence, trust_heat: bool) -> set
     fixes = {
         site: {
             "stamp": evidence[site]["stamp"],
-            "time_zone": None,
+            "time_zone": None if verdict.source.at(site).time_zone is None else "local",
             "shift_hours": evidence[site]["shift"] + hours,
         }
         for site, hours in moves.items()
     }
-    first = next(iter(fixes.values()))
-    alike = len(fixes) == len(evidence) and all(fix == first for fix in fixes.values())
-    for site, fix in ({None: first} if alike and not verdict.source.sites else fixes).items():
-        if verdict.source.time_zone is not None:
-            fix = fix | {"time_zone": "local"}
-        verdict.fixed = changed(verdict.fixed, site, **fix)
+    verdict.fix(fixes, everywhere=len(fixes) == len(evidence))
     return set(moves)
 
 
@@ -290,6 +290,4 @@ def _judge_stamps(verdict: _Verdict, evidence: Evidence, stable: Evidence) -> No
         "does not span the tower's record exactly. Choose `stamp: start` or `stamp: end` (CABLE, "
         "JULES and CLM stamp the end; so does a run with an extra step zero).",
     )
-    sites: list[Any] = [*doubtful] if len(shown | {stamp}) > 1 else [None]
-    for site in sites:
-        verdict.fixed = changed(verdict.fixed, site, stamp=stamp)
+    verdict.fix({site: {"stamp": stamp} for site in doubtful}, everywhere=shown <= {stamp})

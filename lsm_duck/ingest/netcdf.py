@@ -20,15 +20,25 @@ from lsm_duck.ingest.subject import Subject
 MAX_VALUES = 100_000_000
 
 
+def open_dataset(path: Path) -> netCDF4.Dataset:
+    """Raises OSError unless the file is whole."""
+    dataset = netCDF4.Dataset(path.absolute())
+    try:
+        if dataset.disk_format == "NETCDF3":
+            size, promised = path.stat().st_size, promised_bytes(path)
+            if size < promised:
+                raise OSError(f"it has {size:,} of its {promised:,} bytes")
+    except OSError:
+        dataset.close()
+        raise
+    dataset.set_auto_maskandscale(False)
+    return dataset
+
+
 @contextmanager
 def open_netcdf(path: Path, subject: Subject) -> Iterator["NetcdfFile"]:
     try:
-        with netCDF4.Dataset(path.absolute()) as dataset:
-            if dataset.disk_format == "NETCDF3":
-                size, promised = path.stat().st_size, promised_bytes(path)
-                if size < promised:
-                    raise OSError(f"it has {size:,} of its {promised:,} bytes")
-            dataset.set_auto_maskandscale(False)
+        with open_dataset(path) as dataset:
             yield NetcdfFile(path, dataset, subject)
     except (OSError, RuntimeError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error

@@ -13,7 +13,7 @@ from lsm_duck.ingest.evidence import WILD, weigh
 from lsm_duck.ingest.placing import Axis, place, sample_rows
 from lsm_duck.ingest.quantities import LARGEST
 from lsm_duck.ingest.records import Run, Tower
-from lsm_duck.ingest.series import Series, read_series
+from lsm_duck.ingest.series import Series, degrees_apart, read_series
 from lsm_duck.ingest.stamps import SUNLIGHT, settle
 from lsm_duck.ingest.subject import Subject
 from lsm_duck.variables import FLUXES, UNITS
@@ -28,7 +28,8 @@ def read_run(model: str, tower: Tower, files: tuple[Path, ...], source: Source) 
     start = int(tower.time[0].astype("datetime64[s]").astype(np.int64))
     axis = Axis(start, tower.info["step_seconds"], len(tower.time))
     _check_step(series, axis, subject)
-    _check_place(series, tower, subject)
+    if (apart := degrees_apart(series.facts, tower.info) or 0) > 1:
+        subject.note("warning", f"{series.path.name} lies {apart:.1f} degrees from the tower.")
     series, settled = settle(series, tower, axis, subject)
     first, last = settled.placement.span(series)
     if last <= axis.start or first >= axis.end:
@@ -62,7 +63,7 @@ def read_run(model: str, tower: Tower, files: tuple[Path, ...], source: Source) 
         "basis": settled.basis,
         "shift": settled.placement.shift / HOUR,
         "displaced": settled.displaced and settled.displaced / HOUR,
-        "unsplit": SITE not in source.pattern and not series.facts.get("split_by_site"),
+        "unsplit": not (SITE in source.pattern or source.site or "split_by_site" in series.facts),
     }
     return Run(placed, evidence, subject.findings)
 
@@ -70,24 +71,17 @@ def read_run(model: str, tower: Tower, files: tuple[Path, ...], source: Source) 
 def _check_step(series: Series, axis: Axis, subject: Subject) -> None:
     if axis.step % series.step:
         common = show_span(int(np.lcm(axis.step, series.step)))
+        here = flow({subject.site: common})
         raise subject.refusal(
             series.path,
             f"its step is {show_span(series.step)} and the tower's is {show_span(axis.step)}. "
             "Values are never repeated or interpolated, so average the tower and all models to "
-            f"the coarser step. Under `observations`, write:\n  step: {flow({subject.site: common})}"
+            f"the coarser step. Under `observations`, write:\n  step: {here}"
             f"\nor, for every site:\n  step: {common}",
         )
     if axis.step > series.step:
         steps = f"{show_span(series.step)} to the tower's {show_span(axis.step)}"
         subject.note("info", f"Averaged from a step of {steps}.")
-
-
-def _check_place(series: Series, tower: Tower, subject: Subject) -> None:
-    keys = ("latitude", "longitude")
-    own, seen = [series.facts.get(key) for key in keys], [tower.info.get(key) for key in keys]
-    pairs = [(a, b) for a, b in zip(own, seen, strict=True) if a is not None and b is not None]
-    if any(abs((a - b + 180) % 360 - 180) > 1 for a, b in pairs):
-        subject.note("warning", f"{series.path.name} is at {own}, but the tower is at {seen}.")
 
 
 def _inspect(fluxes: dict[str, NDArray], flux: str, subject: Subject) -> float:

@@ -156,11 +156,16 @@ def _check_alike(parts: list[_Part], subject: Subject) -> None:
         if len(stated) > 1 or len(clocks) > 1:
             problem = "differ in calendar, time zone or time bounds, so they cannot be joined."
             raise subject.refusal(pair, problem)
-        for key in ("latitude", "longitude"):
-            here, there = head.facts.get(key), part.facts.get(key)
-            if here is not None and there is not None and abs(here - there) % 360 > 0.05:
-                problem = f"are at different places ({key} {here} and {there}). Narrow the path."
-                raise subject.refusal(pair, problem)
+        if (apart := degrees_apart(head.facts, part.facts) or 0) > 0.05:
+            raise subject.refusal(pair, f"lie {apart:.2f} degrees apart. Narrow the path.")
+
+
+def degrees_apart(here: dict[str, Any], there: dict[str, Any]) -> float | None:
+    """The larger of the differences in latitude and longitude, if both places have both."""
+    keys = ("latitude", "longitude")
+    if any(place.get(key) is None for place in (here, there) for key in keys):
+        return None
+    return max(abs((here[key] - there[key] + 180) % 360 - 180) for key in keys)
 
 
 def _exact_step(seconds: NDArray) -> int | None:

@@ -226,9 +226,9 @@ def _by_edges(case: _Case, shift: int) -> Stamp | None:
             return placement.stamp
     # An edge of the record or of a day speaks for the reading that puts the run's edge there.
     votes = {
-        p: [met or time % DAY == 0 for met, time in zip(case.edges_met(p), p.span(series), strict=True)]
+        p: [case.edges_met(p)[edge] or p.span(series)[edge] % DAY == 0 for edge in (0, 1)]
         for p in (start, end)
-    }  # fmt: skip
+    }
     if votes[start][0] and votes[end][1]:
         return _by_spare_step(series)
     if any(votes[start]) and any(votes[end]):

@@ -1,0 +1,124 @@
+"""A CSV file as columns of text, and a column of text as numbers, however they were saved."""
+
+import csv
+import re
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from lsm_duck.errors import UserError
+from lsm_duck.ingest.dialects import MISSING_TEXT
+from lsm_duck.ingest.names import Names
+
+MAX_BYTES = 1 << 30
+MAX_COLUMNS = 2000
+HEADER_WITHIN_LINES = 100
+_LONGEST_LINE = 100_000
+_SEPARATORS = (",", ";", "\t", "|", " ")
+_UNITS_IN_NAME = re.compile(r"(.+?)[ _]*[(\[](.*)[)\]]")
+_GROUPED = r"^[+-]?[1-9]\d{0,2}(?:%s\d{3})+%s$"
+
+
+def split_units(heading: str) -> tuple[str, str]:
+    """`Qle (W/m2)` is a name and its units."""
+    heading = heading.strip().lstrip("#").strip()
+    both = _UNITS_IN_NAME.fullmatch(heading)
+    return (both[1], both[2]) if both else (heading, "")
+
+
+def read_delimited(path: Path, time_names: Iterable[str]) -> tuple[list[str], pl.DataFrame, str]:
+    """The headings, the rows below them, and the separator. Blank cells are null."""
+    if path.stat().st_size > MAX_BYTES:
+        raise UserError("is larger than 1 GB, the limit for CSV. Split it by site, or use Parquet.")
+    skip, separator, headings = _find_header(path, tuple(time_names))
+    if len(headings) > MAX_COLUMNS:
+        raise UserError(f"has more than {MAX_COLUMNS:,} columns, the limit.")
+    # One column more than the header has, to catch rows that are too long.
+    columns = [str(index) for index in range(len(headings) + 1)]
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n", skip + 1)
+    body = "".join(lines[skip + 1 :])
+    if separator == " ":
+        body = re.sub(r"(?m)^ +| +$|(?<= ) +", "", body)
+    body = re.sub(r"\n[ \t]*#.*", "", f"\n{body}")
+    rows = pl.read_csv(
+        (separator.join(columns) + body).encode(),
+        separator=separator,
+        infer_schema=False,
+        truncate_ragged_lines=True,
+    ).select(pl.all().str.strip_chars().replace("", None))
+    if rows[columns[-1]].count():
+        example = separator.join(filter(None, rows.drop_nulls(columns[-1]).row(0)))
+        raise UserError(
+            f"the row `{example[:80]}` has more values than the header has names. Decimal commas "
+            "need semicolons between the columns, and row names need a heading."
+        )
+    rows = rows.drop(columns[-1])
+    # Files that were joined end to end repeat their header.
+    is_header = pl.all_horizontal(
+        pl.col(column).fill_null("").str.strip_chars("\ufeff") == heading.strip()
+        for column, heading in zip(columns, headings, strict=False)
+    )
+    return headings, rows.filter(pl.any_horizontal(pl.all().is_not_null()), ~is_header), separator
+
+
+def _find_header(path: Path, time_names: tuple[str, ...]) -> tuple[int, str, list[str]]:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = list(islice(iter(lambda: file.readline(_LONGEST_LINE), ""), HEADER_WITHIN_LINES))
+    if "\0" in "".join(lines[:1]):
+        raise UserError("is not UTF-8 text. Save it as CSV with the encoding UTF-8.")
+    found = None
+    for index, line in enumerate(lines):
+        if found and re.match(r'[\s"]*\d', line):
+            break
+        for separator in _SEPARATORS:
+            text = line.strip() if separator == " " else line.rstrip("\n")
+            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
+            names = Names(split_units(cell)[0] for cell in cells)
+            # A title may mention time too, so the last such line above the data is the header.
+            if len(cells) > 1 and any(map(names.find, time_names)):
+                if separator != " " or not found:
+                    found = index, separator, cells
+                break
+    if not found:
+        raise UserError(
+            f"has no header with a time column in its first {HEADER_WITHIN_LINES} lines. Call the "
+            "column `time`, or name it in the catalog: `time: {variable: NAME}`."
+        )
+    return found
+
+
+def to_numbers(texts: pl.Series, separator: str, decimal_comma: bool) -> pl.Series:
+    """`decimal_comma` is whether any number in the file plainly has one."""
+    numbers = texts.cast(pl.Float64, strict=False)
+    if numbers.null_count() == texts.null_count() and not decimal_comma:
+        return numbers
+    missing = texts.str.to_lowercase().is_in(MISSING_TEXT)
+    plain = texts.set(missing.fill_null(False), None).str.replace_all("[−–]", "-")
+    plain = plain.str.replace(r"(\d)[dD]([+-]?\d+)$", "${1}e${2}")
+    plain = plain.str.replace_all(r"(\d)[ \u00a0\u202f'\u2019](\d{3})", "${1}${2}")
+    has_points = plain.str.contains(".", literal=True).any()
+    if decimal_comma or (separator == ";" and not has_points):
+        grouped = plain.str.contains(_GROUPED % (r"\.", r"(?:,\d+)?"))
+        if (plain.str.contains(".", literal=True) & ~grouped).any():
+            raise UserError("mixes decimal points with decimal commas. Save it with one kind.")
+        plain = plain.str.replace_all(".", "", literal=True).str.replace(",", ".")
+    elif has_points:
+        grouped = plain.str.contains(_GROUPED % (",", r"(?:\.\d+)?")).fill_null(False)
+        plain = plain.str.replace_all(",", "").zip_with(grouped, plain)
+    numbers = plain.cast(pl.Float64, strict=False)
+    unread = texts.filter(numbers.is_null() & plain.is_not_null())
+    if len(unread):
+        raise UserError(
+            f"holds `{unread[0][:40]}`, which is not plainly a number ({len(unread):,} in all). "
+            "Write numbers like 1234.5, and leave a missing one empty or NA."
+        )
+    return numbers
+
+
+def has_decimal_comma(texts: pl.Series) -> bool:
+    """Whether a comma stands where it cannot be grouping thousands."""
+    commas = texts.filter(texts.str.contains(",", literal=True))
+    number = commas.str.contains(r"^[+−-]?[\d. \u00a0\u202f]*,\d+(?:[eE][+-]?\d+)?$")
+    return bool((number & ~commas.str.contains(_GROUPED % (",", ""))).any())

@@ -1,0 +1,184 @@
+"""One CSV or Parquet file of model output, seen as the NetCDF files are."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from numpy.typing import NDArray
+
+from lsm_duck.errors import UserError
+from lsm_duck.ingest import clock, dates, delimited
+from lsm_duck.ingest.dialects import MISSING_TEXT, SITE_COLUMNS, TIME_NAMES, UNIT_KINDS
+from lsm_duck.ingest.names import Names
+from lsm_duck.ingest.numbers import decode
+from lsm_duck.ingest.subject import Subject
+from lsm_duck.ingest.units import conversion
+
+MAX_ROWS = 100_000_000
+_DATE_PARTS = ("year", "month", "day", "hour", "minute")
+_STAMP_IN_NAME = {"timestamp_start": "start", "timestamp_end": "end"}
+
+
+@dataclass(frozen=True)
+class _Table:
+    rows: pl.LazyFrame
+    units: dict[str, str]
+    repeated: frozenset[str] = frozenset()
+    separator: str = ","
+    decimal_comma: bool = False
+
+
+class TableFile:
+    is_table = True
+
+    def __init__(self, path: Path, subject: Subject) -> None:
+        self.path, self.subject = path, subject
+        chosen = subject.settings.time.variable
+        self._time_names = (chosen,) if chosen else TIME_NAMES
+        with self._reading():
+            stat = path.stat()
+            self._table = _load(path, (*self._time_names, "year"), (stat.st_mtime_ns, stat.st_size))
+            self.names = Names(self._table.units)
+            self._site_column = self._find_site_column()
+            self._rows = self._site_rows()
+
+    def attributes(self, name: str) -> dict[str, Any]:
+        return {"units": self._table.units[name]}
+
+    def facts(self) -> dict[str, Any]:
+        return {"split_by_site": True} if self._site_column else {}
+
+    def series(self, name: str, summable: bool = True) -> NDArray:
+        return decode(self._numbers(name), {}, name, self.subject)
+
+    def stamps(self, example: str) -> clock.Stamps:
+        name = next(filter(None, map(self.names.find, self._time_names)), None)
+        stamps = self._from_column(name) if name else self._from_parts()
+        stamps.stamp = _STAMP_IN_NAME.get((name or "").lower())  # type: ignore[assignment]
+        untimed = self._rows.filter(pl.Series(stamps.seconds).is_nan())[example].drop_nulls()
+        valued = untimed.filter(~untimed.cast(str).str.to_lowercase().is_in(MISSING_TEXT))
+        if len(valued):
+            problem = f"{len(valued):,} rows have a value but no time, the first `{valued[0]}`."
+            raise self.subject.refusal(self.path, problem)
+        return stamps
+
+    @contextmanager
+    def _reading(self, what: str = "") -> Iterator[None]:
+        try:
+            yield
+        except UserError as error:
+            raise self.subject.refusal(self.path, f"{what}{error}") from error
+        except (OSError, pl.exceptions.PolarsError) as error:
+            cause = str(error).split("\n")[0][:200]
+            problem = f"{what}cannot be read ({cause}). It may be truncated or damaged."
+            raise self.subject.refusal(self.path, problem) from error
+
+    def _find_site_column(self) -> str | None:
+        chosen = self.subject.settings.site_column
+        found = next(filter(None, map(self.names.find, [chosen] if chosen else SITE_COLUMNS)), None)
+        if chosen and not found:
+            raise UserError(f"has no site column `{chosen}`. It has: {self.names}.")
+        return found
+
+    def _site_rows(self) -> pl.DataFrame:
+        rows = self._table.rows
+        if not self._site_column:
+            return rows.collect()
+        column = pl.col(self._site_column).cast(pl.String)
+        held = rows.select(column.unique()).collect().to_series()
+        if held.has_nulls():
+            raise UserError(f"has rows without a site in its column `{self._site_column}`.")
+        site = self.subject.site.casefold()
+        return rows.filter(
+            column.is_in([s for s in held if s.strip().casefold() == site])
+        ).collect()
+
+    def _column(self, name: str) -> pl.Series:
+        if name.casefold() in self._table.repeated:
+            raise self.subject.refusal(self.path, f"has more than one column `{name}`.")
+        return self._rows[name]
+
+    def _numbers(self, name: str) -> NDArray:
+        column, table = self._column(name), self._table
+        with self._reading(f"the column `{name}` "):
+            if column.dtype == pl.String:
+                column = delimited.to_numbers(column, table.separator, table.decimal_comma)
+            elif not (column.dtype.is_numeric() or column.dtype == pl.Null):
+                raise UserError(f"holds {column.dtype}, not numbers.")
+            return (column if column.dtype == pl.Float32 else column.cast(pl.Float64)).to_numpy()
+
+    def _from_column(self, name: str) -> clock.Stamps:
+        column, settings = self._column(name), self.subject.settings.time
+        date = self.names.find("date")
+        if date == name and (hour := self.names.find("hour")):
+            stamps = dates.from_texts(column.cast(pl.String), self.path, self.subject)
+            stamps.seconds += self._hours(hour)
+            return stamps
+        if column.dtype in (pl.Date, pl.Datetime):
+            return dates.from_datetimes(column, self.subject)
+        with self._reading(f"the column `{name}` "):
+            texts = column.cast(pl.String)
+        texts = texts.set(texts.str.to_lowercase().is_in(MISSING_TEXT).fill_null(False), None)
+        if date and date != name and texts.str.contains(r"^\d\d?:\d\d").all():
+            texts = self._column(date).cast(pl.String) + " " + texts
+        units = self._table.units[name]
+        counted = texts.str.contains(r"^[-+\d.,eE]+$").all() and texts.cast(
+            pl.Float64, strict=False
+        ).count()  # fmt: skip
+        compact = texts.str.contains(r"^(19|20)\d{10}(\d\d)?$").all()
+        if settings.units or "since" in units or (counted and not compact and not settings.format):
+            return clock.from_numbers(self._numbers(name), units, "", self.path, self.subject)
+        return dates.from_texts(texts, self.path, self.subject)
+
+    def _from_parts(self) -> clock.Stamps:
+        year, month, day, hour = map(self.names.find, _DATE_PARTS[:4])
+        if not (year and month and day and hour):
+            problem = f"has no time column. Name it, from: {self.names}."
+            raise self.subject.refusal(self.path, problem, {"time": {"variable": "NAME"}})
+        parts = (
+            pl.col(name).cast(pl.String).str.replace(r"\.0$", "") for name in (year, month, day)
+        )
+        days = self._rows.select(pl.concat_str(parts, separator="-")).to_series()
+        stamps = dates.from_texts(days, self.path, self.subject)
+        stamps.seconds += self._hours(hour)
+        return stamps
+
+    def _hours(self, hour: str) -> NDArray:
+        minute = self.names.find("minute")
+        return self._numbers(hour) * 3600.0 + (self._numbers(minute) * 60.0 if minute else 0)
+
+
+# A table of many sites is asked for once a site; `version` keeps a changed file from being reused.
+@lru_cache(maxsize=4)
+def _load(path: Path, time_names: tuple[str, ...], version: tuple[int, int]) -> _Table:
+    if path.suffix.lower() in (".parquet", ".pq"):
+        rows = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+        if rows.select(pl.len()).collect().item() > MAX_ROWS:
+            raise UserError(f"has more than {MAX_ROWS:,} rows, the limit. Split it by site.")
+        return _named(rows, rows.collect_schema().names(), ())
+    headings, texts, separator = delimited.read_delimited(path, time_names)
+    # The row below the names may hold their units.
+    first = texts.row(0) if len(texts) else ()
+    cells = tuple((cell or "").strip("()[]") for cell in first)
+    has_units = any(conversion(kind, c) for c in cells for kind in UNIT_KINDS if len(c) > 2)
+    table = _named(texts.slice(int(has_units)).lazy(), headings, cells if has_units else ())
+    decimal_comma = any(map(delimited.has_decimal_comma, texts))
+    return _Table(table.rows, table.units, table.repeated, separator, decimal_comma)
+
+
+def _named(rows: pl.LazyFrame, headings: list[str], row_of_units: tuple[str, ...]) -> _Table:
+    units: dict[str, str] = {}
+    columns, seen, repeated = [], set(), set()
+    for index, heading in enumerate(headings):
+        name, own = delimited.split_units(heading)
+        if name.casefold() in seen:
+            repeated.add(name.casefold())
+        elif name:
+            seen.add(name.casefold())
+            units[name] = own or (row_of_units[index] if row_of_units else "")
+            columns.append(pl.nth(index).alias(name))
+    return _Table(rows.select(columns), units, frozenset(repeated))
