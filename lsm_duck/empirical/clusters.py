@@ -14,6 +14,7 @@ from lsm_duck.lake.series import read_series
 SAMPLE_PER_CLUSTER = 50
 MIN_SAMPLE = 5_000
 ITERATIONS = 10
+REGIONS = 16
 # Distances are taken in blocks that stay in the processor's cache.
 BLOCK_DISTANCES = 1 << 17
 
@@ -23,6 +24,8 @@ class Clusters(NamedTuple):
     scale: NDArray
     # Cluster by standardised feature.
     centres: NDArray
+    # For each cluster, the group of neighbouring clusters that it belongs to.
+    regions: NDArray
 
     def standardise(self, features: NDArray) -> NDArray:
         """A row of ones for the intercept, then the standardised features."""
@@ -46,9 +49,11 @@ def find_clusters(spec: Regression, sites: Sites, setup: Setup) -> Clusters | No
     mean, spread = sample.mean(axis=0), sample.std(axis=0)
     scale = np.where(np.ptp(sample, axis=0) > 0, spread, 1.0)
     if count == 1:
-        return Clusters(mean, scale, np.zeros((1, len(mean))))
+        return Clusters(mean, scale, np.zeros((1, len(mean))), np.zeros(1, int))
     points = ((sample - mean) / scale).astype(np.float32)
-    return Clusters(mean, scale, _k_means(points, count, setup.library_seed("clusters")))
+    centres, _ = _k_means(points, count, setup.library_seed("clusters"))
+    _, regions = _k_means(centres, REGIONS, setup.library_seed("regions"))
+    return Clusters(mean, scale, centres, regions)
 
 
 def _sample(spec: Regression, sites: Sites, size: int, setup: Setup) -> NDArray:
@@ -63,7 +68,7 @@ def _sample(spec: Regression, sites: Sites, size: int, setup: Setup) -> NDArray:
     return np.concatenate(parts)
 
 
-def _k_means(points: NDArray, count: int, seed: int) -> NDArray:
+def _k_means(points: NDArray, count: int, seed: int) -> tuple[NDArray, NDArray]:
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
     from threadpoolctl import threadpool_limits
@@ -77,7 +82,7 @@ def _k_means(points: NDArray, count: int, seed: int) -> NDArray:
         threadpool_limits(1),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
-        return model.fit(points).cluster_centers_
+        return model.fit(points).cluster_centers_, model.labels_
 
 
 def nearest(centres: NDArray, design: NDArray) -> NDArray:

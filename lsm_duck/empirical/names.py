@@ -87,6 +87,7 @@ class Learner:
 Spec = Regression | Learner
 
 _CORE = ("SWdown", "Tair", "RH", "VPD")
+_REST = ("LWdown", "Qair", "Wind", "Precip", "Psurf", "CO2air", "LAI")
 _NAMED: dict[str, Spec] = {
     "6km729lag": Regression(
         (
@@ -102,8 +103,8 @@ _NAMED: dict[str, Spec] = {
     "RF": Learner(
         "RF", ("SWdown", "RH", "VPD"), ("LWdown", "Qair", "Psurf", "Wind", "CO2air", "LAI")
     ),
-    "GBM": Learner("GBM", _CORE, ("LWdown", "Qair", "Wind", "Precip", "LAI")),
-    "LSTM": Learner("LSTM", _CORE, ("LWdown", "Qair", "Wind", "Precip", "Psurf", "CO2air", "LAI")),
+    "GBM": Learner("GBM", _CORE, _REST),
+    "LSTM": Learner("LSTM", _CORE, _REST),
 }
 
 

@@ -1,61 +1,83 @@
 """Trees and the LSTM must be refitted, so they leave out groups of sites."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
-from lsm_duck.empirical.coverage import Gaps, absent
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
 from lsm_duck.empirical.names import Learner
-from lsm_duck.empirical.sites import Setup, Sites, folds
+from lsm_duck.empirical.sites import MANY_SITES, Setup, SiteFile, Sites, folds, write_predictions
 from lsm_duck.pipeline.executor import Runner
 
-# With few sites each one matters to the fit. With many, a fifth can be spared, to save time.
-MANY_SITES = 40
+# Each has `prepare` and `fit_and_predict`. Only workers import them, and their libraries.
+MODULES = {"RF": "trees", "GBM": "trees", "LSTM": "sequences"}
+# With few sites each one matters to the fit. With many, a sixth can be spared to save time.
 GROUPS_FOR_FEW, GROUPS_FOR_MANY = 16, 6
 
 
 def train_learner(
     spec: Learner,
     sites: Sites,
-    gaps: Gaps,
     outputs: Mapping[str, Path],
     groups: int | None,
     setup: Setup,
     run: Runner,
 ) -> dict[str, list[str]]:
     """Write each site's predictions, and return the fluxes predicted there."""
-    if spec.kind == "LSTM":
-        from lsm_duck.empirical.sequences import fit_and_predict, prepare
-    else:
-        from lsm_duck.empirical.trees import fit_and_predict, prepare
-
     common = {"spec": spec, "setup": setup}
     jobs = [
         common | {"site": site, "file": file, "site_count": len(sites)}
         for site, file in sites.items()
     ]
-    run(f"{spec.kind}: preparing", prepare, jobs)
+    known = dict(zip(sites, run(f"{spec.kind}: preparing", prepare_site, jobs), strict=True))
 
-    jobs = []
     default = GROUPS_FOR_MANY if len(sites) >= MANY_SITES else GROUPS_FOR_FEW
-    for fold in folds(sites, groups or default):
-        teachers = [site for site in sites if site not in fold]
-        for without, pupils in _by_absent_inputs(spec, fold, teachers, gaps).items():
-            paths = {site: outputs[site] for site in pupils}
-            jobs.append(
-                common
-                | {"teachers": teachers, "pupils": pupils, "without": without, "outputs": paths}
-            )
-    done = run(f"{spec.kind}: training", fit_and_predict, jobs)
+    jobs = [
+        common
+        | {
+            "teachers": [site for site in sites if site not in fold],
+            "pupils": pupils,
+            "known": np.array(inputs),
+            "outputs": {site: outputs[site] for site in pupils},
+        }
+        for fold in folds(sites, groups or default)
+        for inputs, pupils in _by_known_inputs(fold, known).items()
+    ]
+    done = run(f"{spec.kind}: training", train_fold, jobs)
     return {site: fluxes for batch in done for site, fluxes in batch.items()}
 
 
-def _by_absent_inputs(
-    spec: Learner, fold: Sites, teachers: list[str], gaps: Gaps
-) -> dict[tuple[str, ...], dict]:
+def _by_known_inputs(fold: Sites, known: Mapping[str, NDArray]) -> dict[tuple[bool, ...], Sites]:
     """A site without LAI gets a model that never saw LAI, not one that is fed a guess."""
-    untaught = [name for name in spec.optional if all(gaps[site][name] == 1 for site in teachers)]
-    groups: dict[tuple[str, ...], dict] = {}
+    groups: dict[tuple[bool, ...], dict[str, SiteFile]] = {}
     for site, file in fold.items():
-        without = tuple(sorted({*untaught, *absent(spec.optional, gaps[site])}))
-        groups.setdefault(without, {})[site] = file
-    return groups
+        groups.setdefault(tuple(known[site]), {})[site] = file
+    return dict(groups)
+
+
+def _module(spec: Learner) -> ModuleType:
+    return import_module(f"lsm_duck.empirical.{MODULES[spec.kind]}")
+
+
+def prepare_site(
+    spec: Learner, setup: Setup, site: str, file: SiteFile, site_count: int
+) -> NDArray:
+    return _module(spec).prepare(spec, setup, site, file, site_count)
+
+
+def train_fold(
+    spec: Learner,
+    setup: Setup,
+    teachers: Sequence[str],
+    pupils: Sites,
+    known: NDArray,
+    outputs: Mapping[str, Path],
+) -> dict[str, list[str]]:
+    predictions = _module(spec).fit_and_predict(spec, setup, teachers, pupils, known)
+    # Threads would add in a varying order.
+    with threadpool_limits(1):
+        return write_predictions(predictions, pupils, outputs)

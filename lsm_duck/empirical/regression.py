@@ -11,16 +11,26 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.empirical.clusters import Clusters, find_clusters, nearest, read_features
+from lsm_duck.empirical.clusters import REGIONS, Clusters, find_clusters, nearest, read_features
 from lsm_duck.empirical.features import feature_rows, has_all
 from lsm_duck.empirical.names import Regression
-from lsm_duck.empirical.sites import Series, Setup, SiteFile, Sites, folds, twin_groups
-from lsm_duck.lake.series import read_series, write_simulation
+from lsm_duck.empirical.sites import (
+    Series,
+    Setup,
+    SiteFile,
+    Sites,
+    folds,
+    twin_groups,
+    write_predictions,
+)
+from lsm_duck.lake.series import read_series
 from lsm_duck.pipeline.executor import Runner
 from lsm_duck.variables import FLUXES
 
 # The penalty on slopes in standardised inputs, within a cluster.
-RIDGE = 30.0
+RIDGE = 100.0
+# In standard deviations from the mean.
+USUAL_REACH = 3.0
 # A cluster needs this many training rows for each coefficient.
 ROWS_PER_COEFFICIENT = 3
 # Per row: enough to settle a constant or repeated input, too little to change a plain fit.
@@ -55,7 +65,7 @@ def train_regression(
         {"fit": fit, "sites": batch, "outputs": {site: outputs[site] for site in batch}}
         for batch in folds(sites, BATCHES)
     ]
-    done = run(f"{name}: predicting", write_predictions, jobs)
+    done = run(f"{name}: predicting", predict_batch, jobs)
     return {site: fluxes for batch in done for site, fluxes in batch.items()}
 
 
@@ -104,13 +114,8 @@ def _site_sums(fit: Fit, file: SiteFile, design: NDArray, labels: NDArray) -> ND
     return sums
 
 
-def write_predictions(fit: Fit, sites: Sites, outputs: Mapping[str, Path]) -> dict[str, list[str]]:
-    predicted = {}
-    for site, fluxes in predictions(fit, sites):
-        if fluxes:
-            write_simulation(outputs[site], read_series(sites[site].path, ["time"])["time"], fluxes)
-            predicted[site] = list(fluxes)
-    return predicted
+def predict_batch(fit: Fit, sites: Sites, outputs: Mapping[str, Path]) -> dict[str, list[str]]:
+    return write_predictions(predictions(fit, sites), sites, outputs)
 
 
 def predictions(fit: Fit, sites: Sites) -> Iterator[tuple[str, Series]]:
@@ -128,7 +133,7 @@ def predictions(fit: Fit, sites: Sites) -> Iterator[tuple[str, Series]]:
             fluxes = {
                 flux: np.where(possible, _predict(fit, sums, design, labels), np.nan)
                 for flux, sums in zip(FLUXES, others, strict=True)
-                if sums[:, 0, 0].sum() >= ROWS_PER_COEFFICIENT * len(design) and possible.any()
+                if sums[:, 0, 0].sum() >= ROWS_PER_COEFFICIENT * len(design)
             }
             yield site, fluxes
 
@@ -142,36 +147,47 @@ def _needed_now(spec: Regression) -> list[str]:
 def _predict(fit: Fit, sums: NDArray, design: NDArray, labels: NDArray) -> NDArray:
     pooled = sums.sum(axis=0)
     enough = sums[:, 0, 0] >= ROWS_PER_COEFFICIENT * len(design)
-    centres = fit.clusters.centres[enough]
     if not enough.any():
-        sums, centres = pooled[None], fit.clusters.centres[:1]
-    else:
-        sums = sums[enough]
-    coefficients = _solve(sums, RIDGE if fit.spec.clusters else 0.0)
+        # With so little data, one regression on all of it stands in for every cluster.
+        sums, enough = np.broadcast_to(pooled, sums.shape), ~enough
 
     # Timesteps with an incomplete window, or in a thin cluster, are placed again.
     again = np.flatnonzero(np.isnan(design).any(axis=0) | ~enough[labels])
-    training_mean = pooled[0, :-1, None] / pooled[0, 0]
-    filled = design[:, again]
-    filled = np.where(np.isnan(filled), training_mean, filled)
-    values = _apply(coefficients, design, np.maximum(np.cumsum(enough) - 1, 0)[labels])
-    values[again] = _apply(coefficients, filled, nearest(centres, filled))
-    return values
+    labels = (np.cumsum(enough) - 1).take(labels)
+    if len(again):
+        training_mean = pooled[0, :-1, None] / pooled[0, 0]
+        design = np.where(np.isnan(design), training_mean, design)
+        labels[again] = nearest(fit.clusters.centres[enough], design[:, again])
+
+    if fit.spec.clusters is None:
+        return _solve(sums)[0] @ design
+    # Where a cluster's own rows say little about a slope, it falls back on its region's.
+    regions = fit.clusters.regions
+    regional = np.stack([sums[regions == region].sum(axis=0) for region in range(REGIONS)])
+    # A region without rows is never used, but must be solvable.
+    regional[:, 0, 0] = regional[:, 0, 0].clip(1)
+    pull = RIDGE * _solve(regional, RIDGE)[regions[enough], 1:]
+    coefficients = _solve(sums[enough], _penalties(design, labels, enough.sum()), pull)
+    return sum(c.take(labels) * row for c, row in zip(coefficients.T, design, strict=True))
 
 
-def _solve(sums: NDArray, ridge: float) -> NDArray:
-    """Coefficient by cluster. The intercept is not penalised."""
-    gram, moments = sums[:, :-1, :-1].copy(), sums[:, :-1, -1:]
+def _penalties(design: NDArray, labels: NDArray, count: int) -> NDArray:
+    """The ridge for each cluster and slope, stiffer where the slope must carry a long way.
+
+    A cloudburst lies a hundred standard deviations out, where a slope learnt from drizzle would
+    give thousands of W/m2.
+    """
+    reach = np.full((count, len(design) - 1), USUAL_REACH)
+    for column, feature in zip(reach.T, design[1:], strict=True):
+        far = np.flatnonzero(np.abs(feature) > USUAL_REACH)
+        np.maximum.at(column, labels[far], np.abs(feature[far]))
+    return RIDGE * (reach / USUAL_REACH) ** 2
+
+
+def _solve(sums: NDArray, penalties: NDArray | float = 0, pull: NDArray | float = 0) -> NDArray:
+    """Cluster by coefficient. The intercept is not penalised."""
+    gram, moments = sums[:, :-1, :-1].copy(), sums[:, :-1, -1].copy()
     slopes = np.arange(1, gram.shape[1])
-    gram[:, slopes, slopes] += ridge + JITTER * gram[:, :1, 0]
-    return np.linalg.solve(gram, moments)[..., 0].T.copy()
-
-
-def _apply(coefficients: NDArray, design: NDArray, labels: NDArray) -> NDArray:
-    if coefficients.shape[1] == 1:
-        return coefficients[:, 0] @ design
-    labels = labels.astype(np.intp, copy=False)
-    values = coefficients[0].take(labels)
-    for slopes, feature in zip(coefficients[1:], design[1:], strict=True):
-        values += slopes.take(labels) * feature
-    return values
+    gram[:, slopes, slopes] += penalties + JITTER * gram[:, :1, 0]
+    moments[:, slopes] += pull
+    return np.linalg.solve(gram, moments[..., None])[..., 0]

@@ -8,10 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.lake.series import read_series
+from lsm_duck.lake.series import read_series, write_simulation
 from lsm_duck.variables import FLUXES
 
 Series = dict[str, NDArray]
+
+# From this number on, no single site matters much to a fit.
+MANY_SITES = 40
 
 
 class SiteFile(NamedTuple):
@@ -73,3 +76,15 @@ def folds(sites: Sites, count: int) -> list[dict[str, SiteFile]]:
         {site: file for group in groups[first::count] for site, file in group.items()}
         for first in range(min(count, len(groups)))
     ]
+
+
+def write_predictions(
+    predictions: Iterable[tuple[str, Series]], sites: Sites, outputs: Mapping[str, Path]
+) -> dict[str, list[str]]:
+    """Return the fluxes written for each site. A site without a single value gets no file."""
+    written = {}
+    for site, fluxes in predictions:
+        if names := [flux for flux, values in fluxes.items() if not np.isnan(values).all()]:
+            write_simulation(outputs[site], read_series(sites[site].path, ["time"])["time"], fluxes)
+            written[site] = names
+    return written

@@ -72,7 +72,7 @@ def _train_one(
     if isinstance(spec, Regression):
         fluxes = train_regression(name, spec, usable, outputs, setup, run)
     else:
-        fluxes = train_learner(spec, usable, gaps, outputs, training.groups, setup, run)
+        fluxes = train_learner(spec, usable, outputs, training.groups, setup, run)
     if not fluxes:
         return Trained(name, {}, [], NO_ROWS)
     fluxes = dict(sorted(fluxes.items()))
