@@ -1,0 +1,45 @@
+"""Pooling one part of the cells over all sites, and finding the timesteps that filters drop."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from lsm_duck.analysis.exchange import gather, scatter
+from lsm_duck.analysis.selections import HELD_OUT
+from lsm_duck.lake.database import select
+from lsm_duck.lake.parquet import write_table
+from lsm_duck.lake.series import to_arrow
+from lsm_duck.lake.templates import render
+from lsm_duck.variables import FLUXES
+
+
+def pool_cells(
+    flag_files: Sequence[Path],
+    part: int,
+    series: Sequence[tuple[int, str]],
+    cells: str,
+    thresholds: Sequence[int],
+    counts_out: dict[int, Path],
+    dropped_out: Path,
+) -> None:
+    flags = gather(flag_files, part)
+    settings = {"series": series, "held_out": cells == HELD_OUT}
+    counts = select(render("analysis/cell_counts", rows=len(flags), **settings), loss_flags=flags)
+    for slot, path in counts_out.items():
+        write_table(path, "cell_counts", _counts_of(counts, slot))
+    if thresholds:
+        query = render("analysis/dropped", thresholds=thresholds, **settings)
+        dropped = select(query, loss_flags=flags, cell_counts=counts)
+        columns = {name: dropped[name].to_numpy() for name in dropped.column_names}
+        scatter(dropped_out, columns, columns.pop("site"), len(flag_files))
+
+
+def _counts_of(counts: pa.Table, slot: int) -> pa.Table:
+    zeros = to_arrow(np.zeros(len(counts), np.int32))
+    columns = {"cell": counts["cell"]}
+    for name in (f"{flux}_{count}" for flux in FLUXES for count in ("n", "losses")):
+        is_counted = f"m{slot}_{name}" in counts.column_names
+        columns[name] = counts[f"m{slot}_{name}"] if is_counted else zeros
+    return pa.table(columns)

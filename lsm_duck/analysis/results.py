@@ -1,0 +1,131 @@
+"""The result tables, each made by one function from the files of the steps that it needs."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+from polars import col
+
+from lsm_duck.analysis import intervals
+from lsm_duck.analysis.scores import IS_OWN, IS_UNFILTERED, Scores
+from lsm_duck.analysis.scoring import KEYS
+from lsm_duck.analysis.selections import NO_CONTROL, loss_ratio_filter
+from lsm_duck.catalog.spec import MEAN_MODEL, Analysis
+from lsm_duck.lake.database import scan, select
+from lsm_duck.lake.parquet import file_schema, read_table, write_table
+from lsm_duck.lake.templates import render
+from lsm_duck.metrics.inmv import summarise_terms
+from lsm_duck.metrics.ranks import ranks_by_group, ranks_by_metric, site_ranks
+from lsm_duck.metrics.statistics import statistics_frame
+from lsm_duck.metrics.suite import metric_values
+
+Rows = list[dict[str, Any]]
+
+
+@dataclass
+class Sources:
+    # By kind of step.
+    files: dict[str, list[Path]]
+    roles: dict[str, list[str]]
+    analysis: Analysis
+
+    def parts(self, kind: str, table: str) -> pa.Table:
+        empty = file_schema(table).empty_table()
+        return pa.concat_tables([empty, *map(read_table, self.files.get(kind, ()))])
+
+    def statistics(self, kind: str = "statistics") -> pl.DataFrame:
+        frames = (pl.DataFrame(read_table(file)) for file in self.files.get(kind, ()))
+        return pl.concat([statistics_frame(KEYS, []), *frames], rechunk=True)
+
+    def scores(self, kind: str = "statistics") -> Scores:
+        return Scores(self.statistics(kind), self.roles["benchmarks"], self.analysis.as_published)
+
+    def draws(self, scores: Scores) -> Iterator[intervals.Draws]:
+        settings = self.roles["evaluated"], self.analysis.resamples, self.analysis.seed
+        return intervals.all_draws(scores, self.scores("week_draws"), *settings)
+
+
+def write_result(
+    table: str, out: Path, rows: Rows | None = None, sources: dict[str, Any] | None = None
+) -> None:
+    """From `rows` as they are, or else from the fields of `Sources`."""
+    result = rows if sources is None else RESULTS[table](Sources(**sources))
+    if isinstance(result, list):
+        schema = file_schema(table)
+        cleaned = [{name: _nan_to_null(row.get(name)) for name in schema.names} for row in result]
+        result = pa.Table.from_pylist(cleaned, schema)
+    write_table(out, table, result.to_arrow() if isinstance(result, pl.DataFrame) else result)
+
+
+def _nan_to_null(value: Any) -> Any:
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _from_fingerprints(query: str, sources: Sources) -> pa.Table:
+    return select(render(query), fingerprints=sources.parts("fingerprint", "fingerprints"))
+
+
+def _metrics(sources: Sources) -> pl.DataFrame:
+    keys = ["model", "flux", "site", "filter"]
+    return metric_values(sources.statistics().filter(IS_OWN), keys).sort(*keys, maintain_order=True)
+
+
+def _site_scores(sources: Sources) -> pl.DataFrame:
+    keys = ["model", "flux", "site", "n"]
+    terms = sources.scores().terms
+    counts = terms.group_by(keys).len("terms")
+    return summarise_terms(terms, keys).join(counts, on=keys).sort(keys)
+
+
+def _controls(sources: Sources) -> pl.DataFrame:
+    controls = sources.scores().table().filter(col("control") != NO_CONTROL)
+    if not (files := sources.files.get("cell_counts")):
+        return controls.with_columns(alone_pct=None)
+    folder = files[0].parent.parent
+    counts = scan(folder, (str(file.relative_to(folder)) for file in files), ("model",))
+    alone = pl.DataFrame(select(render("analysis/lone_timesteps"), cell_counts=counts))
+    filters = [loss_ratio_filter(threshold).filter for threshold in sources.analysis.thresholds]
+    return controls.join(
+        alone, on=["model", "flux"], how="left", maintain_order="left"
+    ).with_columns(alone_pct=pl.when(col("filter").is_in(filters)).then("alone_pct"))
+
+
+def _head_to_head(sources: Sources) -> Rows:
+    scores = sources.scores()
+    return intervals.head_to_head(scores, sources.draws(scores))
+
+
+def _ranks(average: Callable[..., pl.DataFrame], sources: Sources) -> pl.DataFrame:
+    statistics = sources.statistics().filter(IS_OWN, IS_UNFILTERED)
+    values = metric_values(statistics, ["model", "flux", "site"])
+    empirical = values.filter(col("model").is_in(sources.roles["empirical"]))
+    contests = [empirical.with_columns(evaluated=pl.lit(None, pl.String))]
+    for model in (*sources.roles["evaluated"], MEAN_MODEL):
+        own = values.filter(col("model") == model)
+        field = pl.concat(
+            [own.join(empirical, on="flux", how="semi"), empirical.join(own, on="flux", how="semi")]
+        )
+        contests.append(field.with_columns(evaluated=pl.lit(model)))
+    return average(site_ranks(pl.concat(contests), ["evaluated"]), ["evaluated"])
+
+
+RESULTS: dict[str, Callable[[Sources], pl.DataFrame | pa.Table | Rows]] = {
+    "fingerprints": lambda sources: sources.parts("fingerprint", "fingerprints"),
+    "fingerprint_intervals": lambda s: s.parts("pixel_intervals", "fingerprint_intervals"),
+    "combined_fingerprints": partial(_from_fingerprints, "analysis/combined_fingerprints"),
+    "edges": partial(_from_fingerprints, "analysis/edges"),
+    "similarity": partial(_from_fingerprints, "analysis/similarity"),
+    "metrics": _metrics,
+    "scores": lambda sources: sources.scores().table(),
+    "site_scores": _site_scores,
+    "controls": _controls,
+    "score_intervals": lambda sources: intervals.score_intervals(sources.draws(sources.scores())),
+    "head_to_head": _head_to_head,
+    "ranks": partial(_ranks, ranks_by_group),
+    "metric_ranks": partial(_ranks, ranks_by_metric),
+}

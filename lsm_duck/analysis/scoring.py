@@ -1,0 +1,171 @@
+"""One site's `Statistics` for every model, flux and selection that is asked for."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from polars import col
+
+from lsm_duck.analysis.exchange import gather
+from lsm_duck.analysis.selections import LIKE_FOR_LIKE, SLOTS, UNFILTERED, Selection
+from lsm_duck.catalog.spec import MEAN_MODEL
+from lsm_duck.lake.database import select
+from lsm_duck.lake.files import atomic
+from lsm_duck.lake.parquet import read_table, write_bulk
+from lsm_duck.lake.series import read_series
+from lsm_duck.lake.templates import render
+from lsm_duck.metrics.resampling import resample_weeks, site_generator
+from lsm_duck.metrics.scorer import Scorer
+from lsm_duck.metrics.statistics import statistics_frame
+from lsm_duck.variables import FLUXES
+
+KEYS = {
+    # 0 is the record itself; the others are resamples of its `weeks` weeks.
+    "draw": pl.Int32,
+    "weeks": pl.Int32,
+    "site": pl.String,
+    "flux": pl.String,
+    "model": pl.String,
+    "filter": pl.String,
+    "control": pl.String,
+    # Null in the model's own rows; otherwise the benchmark scored on the model's timesteps.
+    "benchmark": pl.String,
+    # The model has every observed timestep, so the benchmarks' own rows serve as its scale.
+    "complete": pl.Boolean,
+}
+
+
+@dataclass
+class SiteInputs:
+    site: str
+    index: int
+    timesteps: Path
+    simulations: dict[str, Path]
+    roles: dict[str, list[str]]
+    slots: list[str]
+    kept: dict[str, Path]
+    dropped: dict[str, list[Path]]
+    requests: dict[str, list[Selection]]
+
+
+class SiteData:
+    """A site's series and filters, read on demand; `rows` picks a resample of the timesteps."""
+
+    def __init__(self, inputs: SiteInputs, keep_series: bool = False) -> None:
+        self.inputs = inputs
+        self.rows: NDArray | slice = slice(None)
+        self._observed = read_series(inputs.timesteps, FLUXES)
+        self._length = len(self._observed[FLUXES[0]])
+        self._kept: dict[str, NDArray] = {}
+        self._dropped: dict[tuple[str, str], NDArray] = {}
+        self._series: dict[tuple[str, str], NDArray] | None = {} if keep_series else None
+        for cells, files in inputs.dropped.items():
+            found = gather(files, inputs.index)
+            for name in set(found.column_names) - {"step"}:
+                self._dropped[cells, name] = flags = np.zeros(self._length, np.int64)
+                flags[found["step"].to_numpy()] = found[name].to_numpy()
+
+    def observed(self, flux: str) -> NDArray:
+        return self._observed[flux][self.rows]
+
+    def simulated(self, model: str, flux: str) -> NDArray:
+        if model == MEAN_MODEL:
+            return self._mean_model(flux)
+        if model not in self.inputs.simulations:
+            return np.full(self._length, np.nan, np.float32)[self.rows]
+        series = {} if self._series is None else self._series
+        if (model, flux) not in series:
+            series[model, flux] = read_series(self.inputs.simulations[model], [flux])[flux]
+        return series[model, flux][self.rows]
+
+    def _mean_model(self, flux: str) -> NDArray:
+        total, count = np.zeros((2, self._length))
+        for model in self.inputs.roles["evaluated"]:
+            values = self.simulated(model, flux)
+            present = ~np.isnan(values)
+            np.add(total, values, out=total, where=present)
+            count += present
+        with np.errstate(invalid="ignore"):
+            return (total / count).astype(np.float32)
+
+    def keeps(self, selection: Selection, model: str, flux: str) -> NDArray:
+        if selection.threshold:
+            flag = 1 << (self.inputs.slots.index(model) + SLOTS * FLUXES.index(flux))
+            return (self._dropped[selection.cells, selection.filter][self.rows] & flag) == 0
+        if selection.filter not in self._kept:
+            flags = read_series(self.inputs.kept[selection.filter], ["kept"])
+            self._kept[selection.filter] = flags["kept"]
+        return self._kept[selection.filter][self.rows]
+
+
+def score_site(inputs: dict[str, Any], out: Path) -> None:
+    data = SiteData(SiteInputs(**inputs))
+    rows = [
+        (0, 0, *row) for flux in FLUXES for row in _score_flux(data, flux, data.inputs.requests)
+    ]
+    _write_rows(out, rows)
+
+
+def score_week_draws(
+    inputs: dict[str, Any], fluxes: dict[str, set[str]], draws: range, seed: int, out: Path
+) -> None:
+    data = SiteData(SiteInputs(**inputs), keep_series=True)
+    times = read_table(data.inputs.timesteps, ["time"])
+    weeks = select(render("analysis/weeks"), timesteps=times)["week"].to_numpy()
+    count, rows = len(np.unique(weeks)), []
+    for draw in draws:
+        data.rows = resample_weeks(weeks, site_generator(seed, data.inputs.site, draw))
+        for flux in FLUXES:
+            models = [model for model in fluxes if flux in fluxes[model]]
+            rows += [(draw, count, *row) for row in _score_flux(data, flux, models, resampled=True)]
+    _write_rows(out, rows)
+
+
+def _score_flux(
+    data: SiteData, flux: str, models: Collection[str], resampled: bool = False
+) -> Iterator[tuple[Any, ...]]:
+    inputs, benchmarks = data.inputs, data.inputs.roles["benchmarks"]
+    scorer = Scorer(data.observed(flux), lambda model: data.simulated(model, flux))
+    for model in models:
+        selections = inputs.requests[model]
+        series = scorer.series(model, samples=sum(s.control != LIKE_FOR_LIKE for s in selections))
+        paired = scorer.observed.present & series.present
+        if not paired.any():
+            continue
+        complete = not resampled and np.array_equal(paired, scorer.observed.present)
+        for selection in selections:
+            keep = (
+                paired if selection == UNFILTERED else paired & data.keeps(selection, model, flux)
+            )
+            key = inputs.site, flux, model, selection.filter, selection.control
+            # Weather filters keep the same timesteps for most models, so their samples are shared.
+            label = selection.filter if not selection.threshold else "loss ratio"
+            if selection.control != LIKE_FOR_LIKE:
+                all_ten = selection == UNFILTERED and not resampled
+                yield *key, None, complete, *scorer.score(series, keep, label, all_ten)
+            if selection.control == LIKE_FOR_LIKE or (selection == UNFILTERED and not complete):
+                for benchmark in benchmarks:
+                    yield *key, benchmark, complete, *scorer.score_benchmark(benchmark, keep, label)
+
+
+def _write_rows(out: Path, rows: Sequence[tuple[Any, ...]]) -> None:
+    with atomic(out) as partial:
+        partial.write_bytes(statistics_frame(KEYS, rows).write_ipc(None).getvalue())
+
+
+def gather_statistics(
+    files: Sequence[Path], outputs: Sequence[tuple[str, Selection | None, Path]]
+) -> None:
+    """Each output is a model, one of its selections or None for all, and the file for those rows."""
+    rows = pl.concat(pl.read_ipc(file.read_bytes()) for file in files)
+    rows = rows.sort("draw", "flux", "site", maintain_order=True)
+    by_model = rows.partition_by("model", as_dict=True)
+    for model, selection, path in outputs:
+        own = by_model.get((model,), rows.clear())
+        if selection:
+            own = own.filter(col("filter") == selection.filter, col("control") == selection.control)
+        write_bulk(path, own.to_arrow())

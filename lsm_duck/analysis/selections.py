@@ -1,0 +1,34 @@
+"""Which timesteps are scored: a filter, or one of its controls."""
+
+from typing import NamedTuple
+
+LIKE_FOR_LIKE, SHUFFLED, HELD_OUT = "like_for_like", "shuffled", "held_out"
+# The filter's own result, where a control's name would stand.
+NO_CONTROL = ""
+# Flags for this many models fit in one integer; see sql/macros/losses.sql.
+SLOTS = 21
+# Below this many sites, weeks are resampled instead.
+FEW_SITES = 5
+
+
+class Selection(NamedTuple):
+    filter: str
+    control: str = NO_CONTROL
+    # For a loss-ratio filter, the ratio at which a cell is dropped.
+    threshold: int | None = None
+
+    @property
+    def cells(self) -> str:
+        """Which pooling of cells a loss-ratio selection needs: the real one, or a control's."""
+        return NO_CONTROL if self.control == LIKE_FOR_LIKE else self.control
+
+    def controls(self) -> list["Selection"]:
+        names = (LIKE_FOR_LIKE, SHUFFLED, HELD_OUT) if self.threshold else (LIKE_FOR_LIKE,)
+        return [self._replace(control=name) for name in names]
+
+
+UNFILTERED = Selection("none")
+
+
+def loss_ratio_filter(threshold: int) -> Selection:
+    return Selection(f"lrf{threshold}", threshold=threshold)
