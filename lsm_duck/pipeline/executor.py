@@ -64,7 +64,7 @@ class Executor:
         if not jobs:
             return
         pool = self.start()
-        with _progress_bar(title, len(jobs), self._progress) as advance:
+        with _progress_bar(title, len(jobs), self._progress and bool(title)) as advance:
             for done in pool.completed(function, jobs):
                 advance()
                 yield done

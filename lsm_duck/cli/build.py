@@ -1,0 +1,30 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lsm_duck.cli.options import lake_options, resource_options
+
+
+@click.command("build")
+@click.argument("tables", metavar="[TABLE]...", nargs=-1)
+@lake_options
+@resource_options
+def command(tables: tuple[str, ...], catalog: Path, lake: Path | None, **resources: Any) -> None:
+    """Bring the lake up to date, or only these tables and what they need.
+
+    Only what changed is redone. If the build fails, the last results stay as they were.
+
+    \b
+    Example:
+      lsm-duck build
+      lsm-duck build scores fingerprints --memory 2GB
+    """
+    from lsm_duck.pipeline.build import build
+
+    folder = build(catalog, lake, tables, **resources)
+
+    from lsm_duck.lake.reader import Lake
+    from lsm_duck.summary import summarise
+
+    click.echo(summarise(Lake(folder)))

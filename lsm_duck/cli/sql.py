@@ -1,0 +1,70 @@
+import sys
+from pathlib import Path
+
+import click
+
+from lsm_duck.cli.options import lake_options
+from lsm_duck.errors import UserError
+
+
+@click.command("sql")
+@click.argument("query", required=False)
+@click.option(
+    "--file",
+    "-f",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Run this file, or the example with this name. It may use the project's macros.",
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "csv", "json", "parquet"]),
+    help="By default a table, or what --output ends in.",
+)
+@click.option("--output", "-o", type=click.Path(path_type=Path), metavar="FILE", help="Write here.")
+@click.option("--tables", is_flag=True, help="List the tables and their columns.")
+@click.option("--examples", is_flag=True, help="List the example queries.")
+@lake_options
+def command(
+    query: str | None,
+    file: Path | None,
+    form: str | None,
+    output: Path | None,
+    tables: bool,
+    examples: bool,
+    catalog: Path,
+    lake: Path | None,
+) -> None:
+    """Query the lake, with QUERY, a file, standard input or a prompt.
+
+    \b
+    Example:
+      lsm-duck sql "from scores where filter = 'none'"
+      lsm-duck sql -f worst_sites --output worst.csv
+      lsm-duck sql --tables errors
+    """
+    from lsm_duck.lake.reader import Lake, find_lake
+    from lsm_duck.query import files, running
+    from lsm_duck.query.output import choose_format, write_result
+
+    if examples:
+        click.echo(files.list_examples())
+        return
+    if query is not None and file:
+        raise UserError("Give a query or --file, not both.")
+    form = choose_format(form, output)
+    opened = Lake(find_lake(lake, catalog))
+    if tables:
+        click.echo(running.describe_tables(opened, (query or "").split()))
+    elif query is None and not file and not output and sys.stdin.isatty():
+        from lsm_duck.query.prompt import prompt
+
+        prompt(opened, form)
+    else:
+        text = files.read_query(query, file, opened)
+        with running.plain_errors(opened), running.connect_for(opened, text) as connection:
+            if (result := connection.sql(text)) is not None:
+                write_result(connection, result, form, output)
+            elif output:
+                raise UserError(f"The last statement gives no rows to write to {output}.")

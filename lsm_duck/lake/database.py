@@ -1,0 +1,68 @@
+"""The one place that opens DuckDB, and the quoting that keeps users' text as text."""
+
+import glob
+import os
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from lsm_duck.errors import UserError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Connection = duckdb.DuckDBPyConnection
+
+
+def open_database(**config: Any) -> Connection:
+    """In memory. It spills to the system's temporary folder, since a lake may be read-only."""
+    spill = Path(os.environ.get("TMPDIR", "/tmp"), f"lsm-duck-{os.urandom(8).hex()}")
+    return duckdb.connect(config={"temp_directory": str(spill), **config})
+
+
+@cache
+def _worker_database() -> Connection:
+    """One thread: the build runs jobs side by side, and sums must not depend on timing."""
+    config: dict[str, Any] = {"threads": 1}
+    if limit := os.environ.get("LSM_DUCK_WORKER_BYTES"):
+        config["memory_limit"] = f"{int(limit) // 2}B"
+    connection = open_database(**config)
+    connection.execute("set enable_progress_bar = false")
+    return connection
+
+
+def select(query: str, **tables: "pa.Table | str") -> "pa.Table":
+    """Run one SELECT of the build. Each keyword names an Arrow table or a query that it reads."""
+    with _worker_database().cursor() as cursor:
+        try:
+            for name, table in tables.items():
+                if isinstance(table, str):
+                    cursor.execute(f"create temporary view {name} as {table}")
+                else:
+                    cursor.register(name, table)
+            return cursor.sql(query).to_arrow_table().combine_chunks()
+        except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+            raise UserError(f"A query ran out of room or lost a file: {error}") from error
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def scan(folder: Path, files: Iterable[str], partitions: tuple[str, ...] = ()) -> str:
+    """A query over Parquet files in `folder`, with `partitions` read from their folder names."""
+    for part in folder.parts:
+        if part.partition("=")[0] in partitions and "=" in part:
+            raise UserError(f"{folder} lies in {part}, which reads as a partition. Move it out.")
+    prefix = glob.escape(str(folder))
+    paths = ", ".join(literal(f"{prefix}/{file}") for file in files)
+    types = ", ".join(f"'{name}': 'VARCHAR'" for name in partitions)
+    options = f"true, hive_types = {{{types}}}" if partitions else "false"
+    return f"select * from read_parquet([{paths}], hive_partitioning = {options})"

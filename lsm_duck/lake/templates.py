@@ -1,0 +1,61 @@
+"""The SQL in `sql/`, rendered with the project's macros."""
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from lsm_duck.errors import UserError
+from lsm_duck.variables import FLUXES
+
+if TYPE_CHECKING:
+    import jinja2
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel carries the folder inside the package; a checkout keeps it at the top.
+SQL_FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent / "sql"
+
+
+class Grid(NamedTuple):
+    """The bins of a lake, with any limits from the data filled in."""
+
+    bins: int
+    limits: dict[str, tuple[float, float]]
+    pairs: tuple[tuple[str, str], ...]
+
+
+def sql_text(name: str) -> str:
+    return (SQL_FOLDER / f"{name}.sql").read_text(encoding="utf-8")
+
+
+def render(name: str, grid: Grid | None = None, /, **values: Any) -> str:
+    """`name` is a path under `sql/`, such as `analysis/edges`. Users' text is never a value."""
+    return _compiled(sql_text(name)).render(_context(grid, values))
+
+
+def render_user_query(text: str, grid: Grid) -> str:
+    import jinja2
+
+    try:
+        return _compiled(text).render(_context(grid, {}))
+    except (jinja2.TemplateError, TypeError, ValueError) as error:
+        raise UserError(f"The query's template is wrong: {error}") from error
+
+
+def _context(grid: Grid | None, values: dict[str, Any]) -> dict[str, Any]:
+    context = {"fluxes": FLUXES, **(grid._asdict() if grid else {}), **values}
+    macros = vars(_macros().make_module(context))
+    return {name: macro for name, macro in macros.items() if name[0] != "_"} | context
+
+
+@cache
+def _macros() -> "jinja2.Template":
+    files = sorted((SQL_FOLDER / "macros").glob("*.sql"))
+    return _compiled("".join(file.read_text(encoding="utf-8") for file in files))
+
+
+@cache
+def _compiled(text: str) -> "jinja2.Template":
+    import jinja2
+    from jinja2.sandbox import SandboxedEnvironment
+
+    return SandboxedEnvironment(undefined=jinja2.StrictUndefined).from_string(text)

@@ -1,0 +1,115 @@
+"""`build`: plan every step, run the ones that are out of date, and publish."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from lsm_duck import __version__
+from lsm_duck.catalog.discovery import find_inputs
+from lsm_duck.catalog.load import load_catalog
+from lsm_duck.errors import UserError
+from lsm_duck.lake.tables import TABLES, VIEW_SOURCES
+from lsm_duck.pipeline.executor import open_runner
+from lsm_duck.pipeline.experiments import run_experiments
+from lsm_duck.pipeline.plan import Plan
+from lsm_duck.pipeline.publishing import publish, retire_versions
+from lsm_duck.pipeline.session import Session
+from lsm_duck.pipeline.stages import inputs, models, tables, timesteps
+from lsm_duck.pipeline.steps import Step, with_needs
+from lsm_duck.pipeline.store import open_store
+
+# Small tables that come along whenever all that they need is built anyway.
+BY_PRODUCTS = ("sites", "data_quality", "inputs", "models", "findings", "metrics", "site_scores")
+
+
+def build(
+    catalog: str | Path = "data_catalog.yaml",
+    lake: str | Path | None = None,
+    tables: Sequence[str] = (),
+    *,
+    jobs: int | None = None,
+    memory: str | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+) -> Path:
+    """Bring the lake up to date, or only `tables` and what they need. Returns its folder."""
+    names = [tables] if isinstance(tables, str) else list(tables)
+    _check_names(names)
+    loaded = load_catalog(Path(catalog))
+    folder = Path(loaded.lake if lake is None else lake).resolve()
+    with open_runner(jobs, memory, scheduler, progress) as executor:
+        plan = Plan(loaded, find_inputs(loaded))
+        planned = with_needs(step for steps in plan.datasets.values() for step in steps)
+        with open_store(folder) as store:
+            session = Session(plan, store, executor, _wanted(plan, names))
+            if store.untidy:
+                store.tidy(planned, retire_versions(store))
+            if session.due(session.wanted):
+                store.begin()
+            _run_stages(session)
+            publish(store, _finished(session), _provenance(session))
+            live = retire_versions(store)
+            if store.untidy:
+                store.tidy(planned, live)
+    return folder
+
+
+def _run_stages(session: Session) -> None:
+    timesteps.check_filters(session)
+    inputs.read_towers(session)
+    inputs.read_runs(session)
+    inputs.stop_at_errors(session)
+    inputs.train_models(session)
+    timesteps.prepare_timesteps(session)
+    models.analyse_models(session)
+    tables.write_tables(session)
+    if steps := session.due(s for steps in session.plan.experiments.values() for s in steps):
+        run_experiments(session, steps)
+
+
+def _check_names(names: list[str]) -> None:
+    for name in names:
+        if name not in TABLES:
+            near = get_close_matches(name, TABLES, 1)
+            hint = f"Did you mean `{near[0]}`?" if near else f"There are: {', '.join(TABLES)}."
+            raise UserError(f"There is no table `{name}`. {hint}")
+
+
+def _wanted(plan: Plan, names: list[str]) -> set[Step]:
+    datasets = {source for name in names for source in VIEW_SOURCES.get(name, (name,))}
+    datasets = datasets or plan.datasets.keys() - plan.experiments.keys()
+    if datasets & {"scores", "metrics", "controls"}:
+        # The cells are counted for the loss-ratio filters in any case.
+        datasets.add("cell_counts")
+    wanted = with_needs(
+        step for name in (*datasets, "observations") for step in plan.datasets[name]
+    )
+    by_products = (step for name in BY_PRODUCTS for step in plan.datasets[name])
+    return wanted | {step for step in by_products if wanted.issuperset(step.needs)}
+
+
+def _finished(session: Session) -> dict[str, list[str]]:
+    """The files of every table that is up to date. One that is not is withdrawn, never kept."""
+    store = session.store
+    return {
+        name: [file for step in steps for file in store.files(step)]
+        for name, steps in session.plan.datasets.items()
+        if all(map(store.is_done, steps))
+    }
+
+
+def _provenance(session: Session) -> dict[str, Any]:
+    catalog = session.catalog
+    return {
+        "lsm_duck": __version__,
+        "roles": session.roles,
+        "analysis": asdict(catalog.analysis) | {"limits": session.grid.limits},
+        "training": asdict(catalog.training),
+        "filters": catalog.filters,
+        "sources": {
+            "observations": asdict(catalog.observations),
+            "models": {name: asdict(source) for name, source in catalog.models.items()},
+        },
+    }

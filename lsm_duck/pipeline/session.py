@@ -1,0 +1,100 @@
+"""What the stages of one build share: the plan, the store, the workers, and what is known so far."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from lsm_duck.lake.templates import Grid
+from lsm_duck.pipeline.executor import Executor, Job
+from lsm_duck.pipeline.plan import Plan
+from lsm_duck.pipeline.steps import Step
+from lsm_duck.pipeline.store import Store
+
+
+class Session:
+    def __init__(self, plan: Plan, store: Store, executor: Executor, wanted: set[Step]) -> None:
+        self.plan, self.catalog = plan, plan.catalog
+        self.store, self.executor, self.wanted = store, executor, wanted
+
+    def due(self, steps: Iterable[Step]) -> list[Step]:
+        """Those of `steps` that are wanted and out of date."""
+        return [step for step in steps if step in self.wanted and not self.store.is_done(step)]
+
+    def completed(
+        self, title: str, function: str, jobs: Sequence[Job]
+    ) -> Iterator[tuple[int, Any]]:
+        """Run `function`, a name within `lsm_duck.analysis`, and yield each job's index and result."""
+        return self.executor.completed(title, _InWorker(function), jobs)
+
+    def run(self, title: str, function: str, jobs: Sequence[Job]) -> list[Any]:
+        return self.executor(title, _InWorker(function), jobs)
+
+    def tower(self, site: str) -> dict[str, Any]:
+        """The note of `analysis.reading.ingest_tower`."""
+        return self.store.note(self.plan.towers[site])
+
+    @cached_property
+    def sites(self) -> list[str]:
+        """Longest first, so that no worker is left with a long site at the end."""
+        return sorted(self.plan.towers, key=lambda site: -self.tower(site)["rows"])
+
+    def fluxes(self, model: str, site: str) -> list[str]:
+        """The fluxes for which the model has a value at the site."""
+        if model in self.plan.trained:
+            return self.store.note(self.plan.trained[model])["fluxes"].get(site, [])
+        run = self.plan.runs[model].get(site)
+        return self.store.note(run)["fluxes"] if run else []
+
+    def simulation_files(self, models: Iterable[str], site: str) -> dict[str, Path]:
+        return {
+            model: self.store.path(self.plan.simulations([model], site)[0], site)
+            for model in models
+            if self.fluxes(model, site)
+        }
+
+    def available(self, models: Iterable[str]) -> list[str]:
+        """`models` without the defaults that could not be trained."""
+        trained = self.plan.trained
+        return [
+            model
+            for model in models
+            if model not in trained
+            or (
+                self.store.is_done(trained[model])
+                and not self.store.note(trained[model])["failure"]
+            )
+        ]
+
+    @cached_property
+    def roles(self) -> dict[str, list[str]]:
+        benchmarks = self.available(self.catalog.benchmarks)
+        return {
+            "evaluated": list(self.catalog.evaluated_models),
+            # One benchmark alone spans nothing.
+            "benchmarks": benchmarks if len(benchmarks) > 1 else [],
+            "best": self.available(self.catalog.best),
+            "empirical": self.available(self.catalog.empirical_models),
+        }
+
+    @cached_property
+    def grid(self) -> Grid:
+        analysis = self.catalog.analysis
+        limits = {name: given or self._data_limits(name) for name, given in analysis.limits.items()}
+        return Grid(analysis.bins, limits, analysis.pairs)
+
+    def _data_limits(self, driver: str) -> tuple[float, float]:
+        ends = [end for site in self.sites for end in self.tower(site)["ranges"].get(driver, ())]
+        low, high = min(ends, default=0.0), max(ends, default=0.0)
+        return low, high if high > low else low + 1
+
+
+class _InWorker:
+    """A function by name, so that only workers spend half a second importing its libraries."""
+
+    def __init__(self, name: str) -> None:
+        self.module, self.__name__ = name.rsplit(".", 1)
+
+    def __call__(self, **job: Any) -> Any:
+        return getattr(import_module(f"lsm_duck.analysis.{self.module}"), self.__name__)(**job)

@@ -1,0 +1,1 @@
+"""Ad hoc SQL on a lake: running it, and writing its result."""
