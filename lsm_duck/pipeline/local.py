@@ -36,7 +36,9 @@ class LocalPool:
         self._executor = self._spawn()
 
     def _spawn(self) -> ProcessPoolExecutor:
-        memory = {"LSM_DUCK_WORKER_BYTES": str(self._resources.worker_bytes)}
+        allowance = str(self._resources.worker_bytes)
+        # loky replaces a worker that has grown by more than its setting between two jobs.
+        memory = dict.fromkeys(("LSM_DUCK_WORKER_BYTES", "LOKY_MAX_MEMORY_LEAK_SIZE"), allowance)
         executor = ProcessPoolExecutor(
             self._resources.workers,
             initializer=_follow_parent,
