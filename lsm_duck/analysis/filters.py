@@ -16,7 +16,8 @@ COLUMNS = TABLES["observations"].columns
 
 def check_conditions(conditions: Mapping[str, str]) -> None:
     """Each must be one true-or-false expression on a row, and can reach no file."""
-    with open_database(enable_external_access=False) as connection:
+    with open_database() as connection:
+        connection.execute("set enable_external_access = false")
         columns = ", ".join(f"{identifier(column.name)} {column.type}" for column in COLUMNS)
         connection.execute(f"create table observations ({columns})")
         rows = connection.table("observations")

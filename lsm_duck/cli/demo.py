@@ -1,0 +1,33 @@
+import shlex
+from pathlib import Path
+
+import click
+
+
+@click.command("demo")
+@click.argument("folder", metavar="[DIR]", type=click.Path(path_type=Path), default="demo")
+def command(folder: Path) -> None:
+    """Write a small synthetic experiment to DIR (default: demo), and build it.
+
+    \b
+    Example:
+      lsm-duck demo
+    """
+    from lsm_duck.lake.reader import Lake
+    from lsm_duck.pipeline.build import build
+    from lsm_duck.summary import summarise
+    from lsm_duck.synthetic.experiment import MODELS, write_experiment
+    from lsm_duck.text import text_table
+
+    lake = build(write_experiment(folder))
+    faults = [[f"  {name}", fault] for name, (_, fault) in MODELS.items()]
+    click.echo(
+        f"{summarise(Lake(lake))}\n\n"
+        f"The towers and models are synthetic:\n{text_table(faults[0], faults[1:], left=2)}\n\n"
+        "Try next:\n"
+        f"  cd {shlex.quote(str(folder))}\n"
+        "  lsm-duck explain thirsty\n"
+        "  lsm-duck compare sound stirred\n"
+        "  lsm-duck sql --examples\n"
+        "  lsm-duck plot"
+    )

@@ -1,0 +1,81 @@
+"""The demo's towers, models and catalog."""
+
+from pathlib import Path
+
+import numpy as np
+
+from lsm_duck.errors import UserError
+from lsm_duck.synthetic.files import write_netcdf
+from lsm_duck.synthetic.land import Land, simulate
+from lsm_duck.synthetic.weather import Columns, Place, make_weather
+
+PLACES = (
+    Place("SY-Boreal", 58.0, 24.0, "ENF", 17.0, 5.0, 0.65, 2.8),
+    Place("SY-Beech", 48.0, 8.0, "DBF", 26.0, 10.0, 0.7, 4.6),
+    Place("SY-Prairie", 39.0, -98.0, "GRA", 0.6, 14.0, 0.4, 2.2),
+    Place("SY-Oak", 38.0, -5.0, "WSA", 8.0, 17.0, 0.3, 1.8),
+    Place("SY-Shrub", -29.0, 135.0, "OSH", 1.5, 22.0, 0.2, 1.2),
+    Place("SY-Savanna", -15.0, 25.0, "SAV", 9.0, 25.0, 0.4, 2.4),
+    Place("SY-Crop", 30.0, 76.0, "CRO", 1.2, 22.0, 0.45, 3.2),
+    Place("SY-Jungle", -4.0, -58.0, "EBF", 32.0, 26.0, 0.85, 5.2),
+)
+MODELS = {
+    "sound": (Land(), "no fault, but one set of parameters for all sites"),
+    "thirsty": (Land(closing_stops_hpa=12), "its stomata stay open in dry air"),
+    "shallow": (Land(bucket_mm=45), "its soil holds too little water"),
+    "stirred": (Land(calm_night_decoupling=0), "it keeps mixing the air on calm nights"),
+}
+HEADING = "# The lsm-duck demo. The towers and the models are synthetic.\n"
+CATALOG = f"""{HEADING}observations:
+  met: towers/{{site}}_Met.nc
+  flux: towers/{{site}}_Flux.nc
+
+models:
+{"".join(f"  {name}: runs/{name}/{{site}}.nc # {fault}{chr(10)}" for name, (_, fault) in MODELS.items())}
+# `benchmarks` and `best` are left at their defaults, which the build trains on the towers.
+
+filters:
+  hot_dry: Tair > 298 and VPD > 15
+"""
+# Noise of a tower: a floor in the flux's unit, and a share of the flux.
+NOISE = {"Qle": (6.0, 0.14), "Qh": (7.0, 0.1), "NEE": (0.9, 0.14)}
+
+
+def write_experiment(folder: Path, seed: int = 0, days: int = 365) -> Path:
+    """Returns the catalog. An earlier demo in `folder` is left as the user has it."""
+    catalog = folder / "data_catalog.yaml"
+    if catalog.is_file() and catalog.read_bytes().startswith(HEADING.rstrip().encode()):
+        return catalog
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder} is in use. Give the demo a new or empty folder.")
+    for index, place in enumerate(PLACES):
+        generator = np.random.default_rng([seed, index])
+        weather = make_weather(place, days, generator)
+        facts = {
+            "latitude": place.latitude,
+            "longitude": place.longitude,
+            "canopy_height": place.canopy_height,
+            "IGBP_veg_short": place.igbp,
+        }
+        write_netcdf(folder / f"towers/{place.name}_Met.nc", weather, facts)
+        write_netcdf(folder / f"towers/{place.name}_Flux.nc", _observe(weather, generator), facts)
+        for name, (land, _) in MODELS.items():
+            write_netcdf(folder / f"runs/{name}/{place.name}.nc", simulate(land, weather))
+    catalog.write_text(CATALOG, encoding="utf-8")
+    return catalog
+
+
+def _observe(weather: Columns, generator: np.random.Generator) -> Columns:
+    """The toy land with this site's own parameters, seen through a tower's noise."""
+    leaf, bucket, light = np.exp(0.15 * generator.normal(size=3))
+    usual = Land()
+    truth = usual._replace(
+        leaf_conductance=usual.leaf_conductance * leaf,
+        bucket_mm=usual.bucket_mm * bucket,
+        light_use=usual.light_use * light,
+    )
+    return {
+        flux: values
+        + (NOISE[flux][0] + NOISE[flux][1] * np.abs(values)) * generator.normal(size=len(values))
+        for flux, values in simulate(truth, weather).items()
+    }

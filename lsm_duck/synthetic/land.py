@@ -1,0 +1,57 @@
+"""A toy land surface: a big leaf, Penman-Monteith evaporation and one bucket of soil water."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsm_duck.synthetic.weather import STEPS_PER_DAY, Columns, saturation_hpa
+
+PSYCHROMETRIC = 0.66  # hPa/K
+AIR_HEAT = 1200.0  # J/m3/K
+MM_PER_DAY = 86400 / 2.45e6  # of evaporation, for each W/m2
+
+
+class Land(NamedTuple):
+    leaf_conductance: float = 0.005  # m/s
+    bucket_mm: float = 220.0
+    light_use: float = 7.0
+    # Stomata are half shut at this VPD, and close no further past `closing_stops_hpa`.
+    half_shut_hpa: float = 14.0
+    closing_stops_hpa: float = np.inf
+    # The share of the night's radiation deficit that still air takes from the ground instead.
+    calm_night_decoupling: float = 0.85
+
+
+def simulate(land: Land, weather: Columns) -> Columns:
+    sun, tair, vpd, wind, lai = (weather[n] for n in ("SWdown", "Tair", "VPD", "Wind", "LAI"))
+    available = 0.9 * (0.82 * sun + weather["LWdown"] - 5.67e-8 * tair**4)
+    aerodynamic = 0.004 + 0.007 * wind
+    stomata = sun / (sun + 150) / (1 + np.minimum(vpd, land.closing_stops_hpa) / land.half_shut_hpa)
+    slope = saturation_hpa(tair + 0.5) - saturation_hpa(tair - 0.5)
+    demand = slope * available.clip(0) + AIR_HEAT * vpd * aerodynamic
+    surface = land.leaf_conductance * lai * stomata + 0.0004
+    unstressed = demand / (slope + PSYCHROMETRIC * (1 + aerodynamic / surface))
+
+    water = _water_stress(land, unstressed, weather["Precip"])
+    latent = water * unstressed
+    decoupled = land.calm_night_decoupling * np.exp(-((wind / 2.2) ** 2)) * (available < 0)
+    warmth = np.exp(-(((tair - 296) / 17) ** 2))
+    uptake = land.light_use * lai * sun / (sun + 450) * warmth * water / (1 + vpd / 40)
+    respiration = (0.7 + 0.4 * lai) * 1.7 ** ((tair - 288) / 10) * (0.4 + 0.6 * water)
+    return {
+        "Qle": latent,
+        "Qh": (available - latent) * (1 - decoupled),
+        "NEE": respiration - uptake,
+    }
+
+
+def _water_stress(land: Land, unstressed: NDArray, precipitation: NDArray) -> NDArray:
+    """From 0, wilted, to 1. The bucket is stepped daily, after one pass as spin-up."""
+    demands = unstressed.reshape(-1, STEPS_PER_DAY).mean(axis=1) * MM_PER_DAY
+    rains = precipitation.reshape(-1, STEPS_PER_DAY).mean(axis=1) * 86400
+    stored, factors = land.bucket_mm / 2, []
+    for demand, rain in [*zip(demands, rains, strict=True)] * 2:
+        factors.append(min(1.0, 2 * stored / land.bucket_mm))
+        stored = min(land.bucket_mm, max(0.0, stored + rain - factors[-1] * demand))
+    return np.repeat(factors[len(demands) :], STEPS_PER_DAY)
