@@ -9,6 +9,7 @@ _HOMES = {
     "UserError": "errors",
     "build": "pipeline.build",
     "connect": "lake.reader",
+    "predictability": "experiments.entry",
 }
 __all__ = list(_HOMES)
 

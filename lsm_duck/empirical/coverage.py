@@ -17,6 +17,10 @@ Gaps = Mapping[str, Mapping[str, float]]
 MIN_SITES = 2
 FEW_SITES = 5
 BATCHES = 8
+NO_ROWS = (
+    "too few timesteps have a measured flux and all the inputs (a lag needs records longer than "
+    "its window)"
+)
 
 
 def survey(sites: Sites, specs: Iterable[Spec], run: Runner) -> Gaps:

@@ -21,6 +21,8 @@ from lsm_duck.variables import FLUXES
 VEGETATION = (
     "ENF", "EBF", "DNF", "DBF", "MF", "CSH", "OSH", "WSA", "SAV", "GRA", "WET", "CRO",
 )  # fmt: skip
+PLACE_INPUTS = len(VEGETATION) + 1
+SITES_FOR_PLACE = 150
 # Days in a stretch, and those at its start that only fill the memory.
 STRETCH, WARM_UP = 128, 48
 STRETCHES_PER_BATCH = 16
@@ -93,6 +95,9 @@ def fit_and_predict(
         part: _scaling([sample[part] for sample in samples], used)
         for part, used in (("days", known), ("steps", known), ("targets", counts >= MIN_ROWS))
     }
+    # Among few sites, vegetation and height are little more than a site's name: they start faint.
+    for part in ("days", "steps"):
+        scalings[part].weight[-PLACE_INPUTS:] *= min(1, len(samples) / SITES_FOR_PLACE)
     updates = int(np.clip(UPDATES_PER_SITE * len(samples), MIN_UPDATES, MAX_UPDATES))
     batches = _batches(samples, scalings, setup.random("batches"))
     weights = network.fit(len(known), batches, updates, setup.library_seed("network"))
@@ -130,7 +135,9 @@ def _batches(
 ) -> Iterator[network.Batch]:
     """Each stretch is shifted as a whole, so that the network cannot tell the sites apart."""
     means = np.stack([scalings["days"](sample["days"]).mean(axis=0) for sample in samples])
-    blur = BLUR * means.std(axis=0) / np.sqrt(len(samples)) / scalings["days"].weight.clip(1e-20)
+    spread = means.std(axis=0)
+    spread[-PLACE_INPUTS:] = scalings["days"].weight[-PLACE_INPUTS:] > 0
+    blur = BLUR * spread / np.sqrt(len(samples)) / scalings["days"].weight.clip(1e-20)
     target_mean, target_weight = scalings["targets"]
     while True:
         chosen = random.integers(len(samples), size=STRETCHES_PER_BATCH)
@@ -148,11 +155,14 @@ def _draw(sample: Series, random: np.random.Generator) -> tuple[NDArray, NDArray
     """A stretch around a measured timestep, with a few timesteps from each day after warm-up."""
     edges = sample["first_rows"]
     anchor = int(np.searchsorted(edges, random.integers(edges[-1]), side="right")) - 1
-    days = _stretch(anchor - int(random.integers(WARM_UP, STRETCH)), len(sample["days"]))
+    start = anchor - int(random.integers(WARM_UP, STRETCH))
+    days = _stretch(start, len(sample["days"]))
+    mirrored = days != np.arange(start, start + STRETCH)
     first, last = edges[days[WARM_UP:], None], edges[days[WARM_UP:] + 1, None]
     rows = first + (random.random((len(first), STEPS_PER_DAY)) * (last - first)).astype(int)
     rows = np.minimum(rows, edges[-1] - 1)
-    targets = np.where((last > first)[..., None], sample["targets"][rows], np.nan)
+    counts = (last > first) & ~mirrored[WARM_UP:, None]
+    targets = np.where(counts[..., None], sample["targets"][rows], np.nan)
     return sample["days"][days], sample["steps"][rows], targets
 
 

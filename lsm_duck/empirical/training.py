@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lsm_duck.catalog.spec import Training
-from lsm_duck.empirical.coverage import Gaps, obstacle, outcome_findings, survey, usable_sites
+from lsm_duck.empirical.coverage import (
+    NO_ROWS,
+    Gaps,
+    obstacle,
+    outcome_findings,
+    survey,
+    usable_sites,
+)
 from lsm_duck.empirical.names import Learner, Regression, Spec, parse_name
 from lsm_duck.empirical.refitting import train_learner
 from lsm_duck.empirical.regression import train_regression
@@ -16,11 +23,6 @@ from lsm_duck.findings import Finding
 from lsm_duck.pipeline.executor import Runner
 
 __all__ = ["SiteFile", "Trained", "train"]
-
-NO_ROWS = (
-    "no site has enough timesteps with a measured flux and every input (a lag needs a record "
-    "longer than its window) to teach another"
-)
 
 
 class Trained(NamedTuple):

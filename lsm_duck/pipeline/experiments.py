@@ -1,23 +1,88 @@
 """Haughton's experiments as steps of the build. They run only when their tables are asked for.
 
-`plan_experiments` maps each table to the steps that write it (see `steps.step`; a step's `kind`
-is its table's name). `run_experiments` gets those of the steps that are out of date: it writes
-each to `session.store.path(step)` and calls `session.store.finish(step)`. A later build keeps
-the tables for as long as their keys hold. Imports at the top of this file must stay light.
+Each model of a sweep is a step of its own, a trial, which all the experiments share.
 """
 
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from lsm_duck.catalog.spec import Catalog
-from lsm_duck.pipeline.steps import Step
+from lsm_duck.errors import UserError
+from lsm_duck.experiments.designs import EXPERIMENTS, models_of
+from lsm_duck.pipeline.steps import Step, code, digest, step
 
 if TYPE_CHECKING:
     from lsm_duck.pipeline.session import Session
 
+TRIAL = "trials"
+
 
 def plan_experiments(catalog: Catalog, towers: list[Step]) -> dict[str, list[Step]]:
-    return {}
+    """Each table with the step that writes it."""
+    analysis = catalog.analysis
+    settings = catalog.training.forcing, analysis.seed, analysis.timesteps
+    # Hashed once, not for each of hundreds of trials, since every build plans them.
+    inputs = digest(
+        repr((code("empirical", "experiments", "metrics"), settings, [t.key for t in towers]))
+    )
+    models = {table: models_of(table) for tables in EXPERIMENTS.values() for table in tables}
+    trials = {name: step(TRIAL, inputs, model=name) for name in set().union(*models.values())}
+    return {
+        table: [step(table, inputs, needs=[*towers, *(trials[name] for name in names)])]
+        for table, names in models.items()
+    }
 
 
 def run_experiments(session: "Session", steps: list[Step]) -> None:
-    pass
+    from lsm_duck.experiments.contests import Trial
+    from lsm_duck.experiments.tables import write_experiment
+    from lsm_duck.pipeline.stages.inputs import site_files
+
+    store = session.store
+    common = {
+        "sites": site_files(session),
+        "measured_only": session.catalog.analysis.timesteps == "measured",
+    }
+    trials = {table: _trials_of(table) for table in steps}
+    needed = {name: trial for own in trials.values() for name, trial in own.items()}
+    _run_trials(session, {name: t for name, t in needed.items() if session.due([t])}, common)
+
+    jobs = []
+    for table, own in trials.items():
+        results = {name: Trial(store.paths([t]), store.note(t)) for name, t in own.items()}
+        if results and all(result.failure for result in results.values()):
+            reason = next(iter(results.values())).failure
+            raise UserError(f"No model of `{table.kind}` can be trained: {reason}.")
+        jobs.append(common | {"table": table.kind, "out": store.path(table), "trials": results})
+    for index, _ in session.executor.completed("Writing the experiments", write_experiment, jobs):
+        store.finish(steps[index])
+
+
+def _trials_of(table: Step) -> dict[str, Step]:
+    return {str(need.model): need for need in table.needs if need.kind == TRIAL}
+
+
+def _run_trials(session: "Session", trials: dict[str, Step], common: dict[str, Any]) -> None:
+    from lsm_duck.empirical.coverage import survey
+    from lsm_duck.empirical.names import parse_name
+    from lsm_duck.empirical.sites import Setup
+    from lsm_duck.experiments.trials import run_trial
+
+    if not trials:
+        return
+    catalog, store, names = session.catalog, session.store, list(trials)
+    gaps = survey(common["sites"], map(parse_name, names), session.executor)
+    # Only the greedy choice needs errors as well as metrics.
+    with_errors = set(models_of("greedy_ensemble"))
+    files: dict[str, list[Path]] = {
+        name: [store.path(trial, part=part) for part in range(1 + (name in with_errors))]
+        for name, trial in trials.items()
+    }
+    with store.scratch() as scratch:
+        setup = Setup(catalog.training.forcing == "measured", catalog.analysis.seed, scratch)
+        jobs = [
+            common | {"name": name, "gaps": gaps, "setup": setup, "outputs": files[name]}
+            for name in names
+        ]
+        for index, failure in session.executor.completed("Trying models", run_trial, jobs):
+            store.finish(trials[names[index]], failure, [] if failure else files[names[index]])

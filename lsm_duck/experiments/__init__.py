@@ -1,0 +1,1 @@
+"""Haughton et al.'s (2018) experiments on what makes fluxes predictable."""
