@@ -1,0 +1,1 @@
+"""Where a model loses, and what a change to it did."""

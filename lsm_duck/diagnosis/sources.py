@@ -1,0 +1,79 @@
+"""A lake's per-site files, checked once and read side by side."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from difflib import get_close_matches
+from typing import TypeVar
+
+import pyarrow as pa
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from lsm_duck.errors import UserError
+from lsm_duck.lake.reader import Lake
+from lsm_duck.lake.series import read_series
+from lsm_duck.text import printable
+from lsm_duck.variables import FLUXES
+
+T = TypeVar("T")
+# Each thread holds one site in memory, and more than a few only queue for the interpreter.
+MOST_THREADS = 4
+
+
+def chosen_fluxes(flux: str | Iterable[str] | None) -> list[str]:
+    """In the usual order and spelling. All three, if none is named."""
+    named = [flux] if isinstance(flux, str) else list(flux or FLUXES)
+    known = {name.casefold(): name for name in FLUXES}
+    for name in named:
+        if name.casefold() not in known:
+            raise UserError(f"There is no flux `{printable(name)}`. Choose {', '.join(FLUXES)}.")
+    return [name for key, name in known.items() if key in map(str.casefold, named)]
+
+
+class Sources:
+    """The sites at which every one of `models` has output."""
+
+    def __init__(self, lake: Lake, models: Sequence[str]) -> None:
+        _check_models(lake, models)
+        if not {"observations", "timesteps", "simulations"} <= lake.datasets.keys():
+            fix = (
+                "This bundle was exported without them; ask for one that has them."
+                if lake.manifest.get("kind") == "bundle"
+                else "Run `lsm-duck build scores fingerprints`."
+            )
+            raise UserError(f"{lake.folder} lacks the timestep tables that this needs. {fix}")
+        self.lake = lake
+        with lake.connect(["sites"]) as connection:
+            rows = connection.sql("select site, igbp, step_seconds from sites").fetchall()
+        self.igbp: dict[str, str | None] = {site: igbp for site, igbp, _ in rows}
+        self.step_seconds: dict[str, int] = {site: step for site, _, step in rows}
+        self.observations = lake.site_files("observations", self.igbp)
+        self.timesteps = lake.site_files("timesteps", self.igbp)
+        self.simulations = {
+            model: lake.site_files("simulations", self.igbp, model)
+            for model in {*models, *lake.roles["benchmarks"]}
+        }
+        for model in models:
+            if not self.simulations[model]:
+                raise UserError(f"{lake.folder} has no timesteps of `{printable(model)}`.")
+        files = self.observations, self.timesteps, *(self.simulations[m] for m in models)
+        self.sites = sorted(site for site in self.igbp if all(site in each for each in files))
+
+    def simulated(self, model: str, site: str, fluxes: Iterable[str]) -> dict[str, NDArray]:
+        return read_series(self.simulations[model][site], fluxes)
+
+    def each_site(self, work: Callable[[str], T], sites: Iterable[str] | None = None) -> list[T]:
+        """In threads, since reading, DuckDB and NumPy all release the interpreter."""
+        threads = min(MOST_THREADS, pa.cpu_count())
+        with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(work, self.sites if sites is None else sites))
+
+
+def _check_models(lake: Lake, models: Sequence[str]) -> None:
+    known = lake.roles["evaluated"] + lake.roles["empirical"]
+    for model in models:
+        if model not in known:
+            by_case = {name.casefold(): name for name in known}
+            near = get_close_matches(model.casefold(), by_case, 1)
+            hint = f"Did you mean `{by_case[near[0]]}`?" if near else f"It has: {', '.join(known)}."
+            raise UserError(printable(f"The lake has no model `{model}`. {hint}"))

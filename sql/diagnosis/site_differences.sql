@@ -1,0 +1,31 @@
+-- One row per driver pair and pixel of one site: B minus A, summed over their common timesteps.
+-- `site_rows` has `timesteps` and the two models side by side.
+with paired as (
+    select
+        {% for driver in limits %}
+            {{ bin_in('cell', driver) }} as {{ driver }}_bin,
+        {% endfor %}
+        abs({{ signed_error('a', flux) }}) as a_error,
+        abs({{ signed_error('b', flux) }}) as b_error,
+        {{ flux }}_bar as bar
+    from site_rows
+    where {{ flux }} is not null and a is not null and b is not null
+)
+
+select
+    count(*) as n,
+    count(bar) as judged,
+    sum((b_error > bar)::integer - (a_error > bar)::integer)::bigint as more_losses,
+    sum(b_error - a_error) as more_error,
+    case
+        {% for x, y in pairs %}
+            when grouping({{ x }}_bin, {{ y }}_bin) = 0
+                then { 'pair': {{ loop.index0 }}, 'x_bin': {{ x }}_bin, 'y_bin': {{ y }}_bin }
+        {% endfor %}
+    end as pixel
+from paired
+group by grouping sets (
+    {% for x, y in pairs %}
+        ({{ x }}_bin, {{ y }}_bin){{ ',' if not loop.last }}
+    {% endfor %}
+)
