@@ -47,7 +47,11 @@ def survey_inputs(catalog: Catalog) -> Inputs:
 def _find_towers(catalog: Catalog, disk: Disk, inputs: Inputs) -> list[str]:
     """Returns every site that is named or has files, chosen or not."""
     patterns = {"met": catalog.observations.met.pattern, "flux": catalog.observations.flux.pattern}
-    seen = {site.casefold(): site for p in patterns.values() for site in disk.match(p) if site}
+    seen = {
+        site.casefold(): site
+        for pattern in patterns.values()
+        for site in _sites_in_paths(disk, pattern, catalog.sites or ())
+    }
     known = list(({site.casefold(): site for site in catalog.sites or ()} | seen).values())
     chosen = {site.casefold() for site in catalog.sites or known}
     chosen -= {site.casefold() for site in catalog.exclude}
@@ -73,6 +77,16 @@ def _find_towers(catalog: Catalog, disk: Disk, inputs: Inputs) -> list[str]:
     if not inputs.towers and not (catalog.sites and sites):
         _fail(inputs, "No site that is not excluded has both a met file and a flux file.")
     return known
+
+
+def _sites_in_paths(disk: Disk, pattern: str, listed: tuple[str, ...]) -> list[str]:
+    """Where a listed site claims a file, no other name is read out of that file's path."""
+    claims = {path: site for site, paths in disk.match(pattern, listed).items() for path in paths}
+    return [
+        site
+        for site, paths in disk.match(pattern).items()
+        if site and claims.get(paths[0], site).casefold() == site.casefold()
+    ]
 
 
 def _by_site(disk: Disk, pattern: str, known: list[str], sites: list[str]) -> Files:

@@ -158,7 +158,8 @@ def read_document(path: Path) -> Entry:
     if path.stat().st_size > MAX_BYTES:
         raise UserError(f"{path} is too large for a catalog: the limit is {MAX_BYTES // 1024} kB.")
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        # Text pasted from a web page brings no-break spaces.
+        text = path.read_text(encoding="utf-8-sig").replace("\xa0", " ")
         hidden = re.sub(r"(?i)\{ *site *\}", _HIDDEN_SITE, text)
         root = yaml.compose(hidden, Loader=yaml.BaseLoader)
     except (UnicodeDecodeError, yaml.reader.ReaderError) as error:
@@ -177,8 +178,8 @@ def _syntax_message(path: Path, text: str, error: yaml.MarkedYAMLError) -> str:
     line = "".join(text.split("\n")[index : index + 1])
     if "\t" in line:
         hint = "YAML does not allow tabs here: use spaces."
-    elif "\xa0" in line:
-        hint = "The line holds a no-break space: type a plain one."
+    elif line.startswith("```"):
+        hint = "Remove the ``` lines that came with the pasted text."
     elif "alias" in str(error):
         hint = "Put a path that starts with * in quotes."
     elif "escape" in str(error):

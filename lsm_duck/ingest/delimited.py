@@ -12,7 +12,7 @@ from lsm_duck.errors import UserError
 from lsm_duck.ingest.dialects import MISSING_TEXT
 from lsm_duck.ingest.names import Names
 
-MAX_BYTES = 1 << 30
+MAX_BYTES = 500_000_000
 MAX_COLUMNS = 2000
 HEADER_WITHIN_LINES = 100
 _LONGEST_LINE = 100_000
@@ -31,7 +31,7 @@ def split_units(heading: str) -> tuple[str, str]:
 def read_delimited(path: Path, time_names: Iterable[str]) -> tuple[list[str], pl.DataFrame, str]:
     """The headings, the rows below them, and the separator. Blank cells are null."""
     if path.stat().st_size > MAX_BYTES:
-        raise UserError("is larger than 1 GB, the limit for CSV. Split it by site, or use Parquet.")
+        raise UserError("is over 500 MB, the limit for CSV. Split it by site, or use Parquet.")
     skip, separator, headings = _find_header(path, tuple(time_names))
     if len(headings) > MAX_COLUMNS:
         raise UserError(f"has more than {MAX_COLUMNS:,} columns, the limit.")

@@ -20,27 +20,24 @@ def weigh(
     """`modelled` may hold SWdown beside the fluxes; `rows` is the sample."""
     evidence: dict[str, Any] = {}
     tamed = {}
-    for flux in WILD.keys() & modelled.keys():
+    for flux in filter(modelled.__contains__, WILD):
         own, seen = modelled[flux][rows].astype(np.float64), observed[flux][rows]
-        if np.count_nonzero(own + seen == own + seen) < 4 * FEWEST:
+        if np.count_nonzero(np.isfinite(own + seen)) < 4 * FEWEST:
             # A run or a tower that is mostly gaps needs a sample of its own.
             shared = np.flatnonzero(~np.isnan(modelled[flux] + observed[flux]))
             shared = shared[sample_rows(shared, 0, len(shared))]
-            evidence[flux] = _compare(modelled[flux][shared], observed[flux][shared], flux)
+            evidence[flux] = _compare(modelled[flux][shared], observed[flux][shared])
         else:
-            evidence[flux] = _compare(own, seen, flux)
+            evidence[flux] = _compare(own, seen)
         if flux in HEAT:
             tamed[flux] = np.minimum(np.maximum(own, -WILD[flux]), WILD[flux])
-    evidence = {flux: evidence[flux] for flux in WILD if flux in evidence}
-    if len(tamed) == 2:
-        _weigh_partition(evidence, tamed, observed["Qle"][rows] + observed["Qh"][rows])
     angle = (rows * axis.step % DAY) * np.float32(2 * np.pi / DAY)
     waves = np.stack([np.cos(angle.astype(np.float32)), np.sin(angle.astype(np.float32))])
     phases: list[tuple[str, Any, Any]] = []
     if tamed:
         seen = sum(observed[flux][rows] for flux in tamed)
         seen = observed["SWdown"][rows] if np.isnan(seen).all() else seen
-        phases.append((" + ".join(sorted(tamed, reverse=True)), sum(tamed.values()), seen))
+        phases.append((" + ".join(tamed), sum(tamed.values()), seen))
     if "SWdown" in modelled:
         phases.append(("SWdown", modelled["SWdown"][rows], observed["SWdown"][rows]))
     lags = {name: _lag_hours(own, seen, waves) for name, own, seen in phases}
@@ -52,7 +49,7 @@ def _paired(own: NDArray, seen: NDArray) -> NDArray | slice:
     return np.isfinite(total) if not np.isfinite(total.sum()) else slice(None)
 
 
-def _compare(own: NDArray, seen: NDArray, flux: str) -> dict[str, float]:
+def _compare(own: NDArray, seen: NDArray) -> dict[str, float]:
     both = _paired(own, seen)
     pair = np.array([own[both], seen[both]], np.float64)
     count = pair.shape[1]
@@ -73,7 +70,7 @@ def _compare(own: NDArray, seen: NDArray, flux: str) -> dict[str, float]:
         # Which way the long tail points: a flipped sign turns it, a shifted clock does not.
         "tail": (high + low - 2 * mid) / (high - low),
         "seen_tail": (seen_high + seen_low - 2 * seen_mid) / (seen_high - seen_low),
-        "ordinary": np.count_nonzero((size > 0) & (size < WILD[flux])) / count,
+        "ordinary": np.count_nonzero((size > 0) & (size < 3 * max(seen_high, -seen_low))) / count,
         "peak": float(size.max()) / (high - low),
     }
 
@@ -82,16 +79,6 @@ def _correlation(first: NDArray, second: NDArray) -> float:
     first, second = first - first.sum() / len(first), second - second.sum() / len(second)
     scale = float(first @ first) ** 0.5 * float(second @ second) ** 0.5
     return float(first @ second) / scale if scale else 0.0
-
-
-def _weigh_partition(evidence: dict[str, Any], own: dict[str, NDArray], seen: NDArray) -> None:
-    """How much the sum of the heat fluxes would gain in correlation if one were turned."""
-    total, difference = own["Qle"] + own["Qh"], own["Qle"] - own["Qh"]
-    both = _paired(total, seen)
-    seen = seen[both].astype(np.float64)
-    if len(seen) >= FEWEST:
-        as_is, turned = _correlation(total[both], seen), _correlation(difference[both], seen)
-        evidence["Qh"]["gain"], evidence["Qle"]["gain"] = turned - as_is, -turned - as_is
 
 
 def _lag_hours(own: NDArray, seen: NDArray, waves: NDArray) -> float | None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from lsm_duck.catalog.document import abridge
 from lsm_duck.catalog.lines import changed, entry_line
-from lsm_duck.catalog.spec import Source
+from lsm_duck.catalog.spec import Source, T
 from lsm_duck.findings import Finding, Severity, finding
 from lsm_duck.ingest.units import conversion
 from lsm_duck.variables import FLUXES, UNITS
@@ -43,10 +43,9 @@ class _Verdict:
     faults: list[tuple[str, str | None]] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
-    def stop(self, guard: str | None, message: str, flux: str | None = None) -> None:
+    def stop(self, guard: str, message: str, flux: str | None = None) -> None:
         self.faults.append((message, flux))
-        if guard:
-            self.confirmed = changed(self.confirmed, confirm=(*self.confirmed.confirm, guard))
+        self.confirmed = changed(self.confirmed, confirm=(*self.confirmed.confirm, guard))
 
     def fix(self, by_site: dict[str, dict[str, Any]], everywhere: bool) -> None:
         """One setting for the whole model where that will do, and otherwise one a site."""
@@ -60,7 +59,7 @@ class _Verdict:
     def note(self, severity: Severity, message: str, **where: str) -> None:
         self.findings.append(finding(severity, message, model=self.model, **where))
 
-    def unconfirmed(self, guard: str, evidence: Evidence) -> Evidence:
+    def unconfirmed(self, guard: str, evidence: dict[str, T]) -> dict[str, T]:
         if not self.source.sites:
             return {} if guard in self.source.confirm else evidence
         return {s: own for s, own in evidence.items() if guard not in self.source.at(s).confirm}
@@ -89,9 +88,10 @@ def judge_model(model: str, source: Source, evidence: Evidence) -> list[Finding]
             )
             verdict.note("info", message, variable=flux)
         _judge_size(verdict, flux, stable)
-    heat_turned = [_judge_sign(verdict, flux, stable) for flux in ("Qle", "Qh")]
-    # A turned flux spoils the phase of the sum, and a shifted clock the sign of NEE.
-    shifted = _judge_phase(verdict, stable, trust_heat=not any(heat_turned))
+    turned = _judge_sign(verdict, "Qle", stable) | _judge_sign(verdict, "Qh", stable)
+    turned |= {site for site, own in stable.items() if _is_lopsided(own)}
+    # A turned or outsize flux spoils the phase of the sum, and a shifted clock the sign of NEE.
+    shifted = _judge_phase(verdict, stable, turned)
     _judge_sign(verdict, "NEE", {s: own for s, own in stable.items() if s not in shifted})
     _judge_stamps(verdict, {s: own for s, own in present.items() if s not in shifted}, stable)
     return verdict.conclude()
@@ -130,8 +130,8 @@ def _unusable(evidence: Evidence, present: Evidence) -> str | None:
             "sites. Name the column with `site_column`, or put {site} in the path."
         )
     if evidence and not present:
-        hint = "Check the names in its site column, and its fill values."
-        cause = next((own["outside"] for own in evidence.values() if "outside" in own), hint)
+        hint = "Its fluxes are all missing."
+        cause = next((own["absent"] for own in evidence.values() if "absent" in own), hint)
         return f"it has no value within any tower's record. {cause}"
     return None
 
@@ -144,6 +144,10 @@ def _is_unstable(evidence: dict[str, Any]) -> bool:
             if not (uniform and (abs(own["corr"]) > 0.3 or own["ordinary"] < 0.2)):
                 return True
     return False
+
+
+def _is_lopsided(evidence: dict[str, Any]) -> bool:
+    return any(evidence.get(flux, {}).get("spread", 1) > SIZE_FACTOR for flux in ("Qle", "Qh"))
 
 
 def _measures(verdict: _Verdict, flux: str, guard: str, evidence: Evidence) -> Evidence:
@@ -198,22 +202,22 @@ def _looks_turned(flux: str, own: dict[str, float]) -> bool:
     if flux == "NEE":
         return own["corr"] < -0.1
     # Half a day's shift also spoils the correlation, but leaves the long tail where it was.
-    tail = own["tail"] if own["seen_tail"] > -0.15 else -own["tail"]
-    against = own["corr"] < -0.2 and tail < 0.15
+    against = own["corr"] < -0.2 and own["tail"] < 0.15
     upside_down = own["tail"] < -0.4 and own["seen_tail"] > 0.4 and own["corr"] < 0.2
-    # A model that only shares out the heat badly still has the right sum.
-    return (against or upside_down) and own.get("gain", 0) > -0.05
+    return against or upside_down
 
 
-def _judge_sign(verdict: _Verdict, flux: str, evidence: Evidence) -> bool:
+def _judge_sign(verdict: _Verdict, flux: str, evidence: Evidence) -> set[str]:
+    """Returns the sites at which the flux is turned, whether or not that is meant."""
     sites = _measures(verdict, flux, "sign", evidence)
+    meant = evidence.keys() - verdict.unconfirmed(f"{flux} sign", evidence).keys()
     turned = {site: own for site, own in sites.items() if _looks_turned(flux, own)}
     most = 2 * len(turned) > len(sites)
     if not most:
         # A few sites are only suspected where the case is plain.
         turned = {site: own for site, own in turned.items() if own["corr"] < -0.6}
     if not turned:
-        return False
+        return meant
     correlation = median(own["corr"] for own in turned.values())
     convention = "negative for uptake" if flux == "NEE" else "positive upward"
     message = (
@@ -224,7 +228,7 @@ def _judge_sign(verdict: _Verdict, flux: str, evidence: Evidence) -> bool:
         sign = -next(iter(turned.values()))["sign"]
         advice = f"A single tower can run that way; if it is wrong, set `NEE: {{sign: {sign}}}`."
         verdict.note("warning", f"{message} {advice}", variable=flux)
-        return False
+        return meant
     verdict.stop(f"{flux} sign", message, flux)
     # Sites that look neither way follow the rest; those that are plainly right stay as they are.
     wrong = {s: own for s, own in sites.items() if s in turned or (most and own["corr"] < 0.6)}
@@ -232,23 +236,26 @@ def _judge_sign(verdict: _Verdict, flux: str, evidence: Evidence) -> bool:
     verdict.fix(
         {site: {flux: fix} for site, fix in fixes.items()}, everywhere=len(wrong) == len(sites)
     )
-    return True
+    return meant | wrong.keys()
 
 
-def _judge_phase(verdict: _Verdict, evidence: Evidence, trust_heat: bool) -> set[str]:
-    """Returns the sites that are out of phase."""
+def _judge_phase(verdict: _Verdict, evidence: Evidence, turned: set[str]) -> set[str]:
+    """Returns the sites that are out of phase, whether or not that is meant."""
     moves, estimated = {}, False
-    for site, own in verdict.unconfirmed("phase", evidence).items():
+    for site, own in evidence.items():
+        # Over a few days, one cloudy morning moves the peak.
+        leeway = 2 if own["days"] < 7 else 1
         lags = [
             lag
             for name, lag in reversed(own["lags"].items())
-            if abs(lag) > LAG_HOURS[name] and (trust_heat or name == "SWdown")
+            if abs(lag) > LAG_HOURS[name] * leeway and (site not in turned or name == "SWdown")
         ]
         if own["displaced"] or lags:
             moves[site] = own["displaced"] or round(-lags[0])
             estimated |= not own["displaced"]
+    shifted, moves = set(moves), verdict.unconfirmed("phase", moves)
     if not moves:
-        return set()
+        return shifted
     listed = abridge(f"{site} ({-hours:+g} h)" for site, hours in moves.items())
     basis = (
         "The hours are estimated from the daily cycle: check them against the run's set-up."
@@ -269,7 +276,7 @@ def _judge_phase(verdict: _Verdict, evidence: Evidence, trust_heat: bool) -> set
         for site, hours in moves.items()
     }
     verdict.fix(fixes, everywhere=len(fixes) == len(evidence))
-    return set(moves)
+    return shifted
 
 
 def _judge_stamps(verdict: _Verdict, evidence: Evidence, stable: Evidence) -> None:
@@ -283,11 +290,11 @@ def _judge_stamps(verdict: _Verdict, evidence: Evidence, stable: Evidence) -> No
             verdict.note("info" if shown == {"start"} else "warning", message, site=site)
         return
     stamp = "end" if "end" in shown else "start"
-    verdict.stop(
-        None,
+    message = (
         f"Nothing in {evidence[doubtful[0]]['file']} shows whether a stamp marks the start or the "
         f"end of its step, at {abridge(doubtful)}: it has no time bounds, no copy of SWdown, and "
         "does not span the tower's record exactly. Choose `stamp: start` or `stamp: end` (CABLE, "
-        "JULES and CLM stamp the end; so does a run with an extra step zero).",
+        "JULES and CLM stamp the end; so does a run with an extra step zero)."
     )
+    verdict.faults.append((message, None))
     verdict.fix({site: {"stamp": stamp} for site in doubtful}, everywhere=shown <= {stamp})

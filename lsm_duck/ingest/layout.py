@@ -94,7 +94,7 @@ def _template(root: Path, path: Path, site: str, exact: bool = False) -> str:
     def masked(part: str) -> str:
         return re.sub(_DATES, digits, re.sub(_NETWORKS, "*", part))
 
-    # A folder such as `run_2019` names a run; only a site's folder or a bare date varies within one.
+    # A folder such as `run_2019` names a run; only a site's folder or a bare date varies.
     folders = [masked(f) if SITE in f or re.fullmatch(_DATES, f) else f for f in folders]
     return re.sub(r"\*(?:[-_.]?\*)+", "*", "/".join((*folders, masked(name))))
 
@@ -163,7 +163,7 @@ def _model_names(patterns: list[str]) -> list[str]:
     plain = ("out", "output", "outputs", "hist", "history", "runs", "run", "models", "data", "")
     words = []
     for pattern in patterns:
-        *folders, name = re.sub(r"\{site\}|\*|\[0-9\]", "", pattern).split("/")
+        *folders, name = re.sub(r"\{site\}|\*|\[0-9\]|\[(.)\]", r"\1", pattern).split("/")
         parts = [*folders, *re.split(r"[_.]", name.rpartition(".")[0])]
         words.append([w for part in parts if (w := part.strip("-_. ")).lower() not in plain])
     names: list[str] = []

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from lsm_duck.ingest.dialects import FILL_VALUES
 from lsm_duck.ingest.subject import Subject
 
+# Infinite and larger values are held here: they count against a model, and sums stay finite.
+LARGEST = 1e30
 _NETCDF_DEFAULTS = {"i2": -32767, "u2": 65535, "i4": -2147483647, "i8": -9223372036854775806}
 # Nearly every series lies within these, and then needs no search for the usual fill values.
 _LOW, _HIGH = max(x for x in FILL_VALUES if x < 0), min(x for x in FILL_VALUES if x > 0)
@@ -33,7 +35,8 @@ def decode(stored: NDArray, attributes: Mapping[str, Any], name: str, subject: S
     a wild value counts against a model."""
     fills = [*declared_fills(attributes, stored.dtype), *subject.settings.fill]
     low, high = (float(stored.min()), float(stored.max())) if stored.size else (0, 0)
-    packed = "scale_factor" in attributes or "add_offset" in attributes
+    scale, offset = attributes.get("scale_factor", 1), attributes.get("add_offset", 0)
+    packed = scale != 1 or offset != 0
     usual = low > _LOW and high < _HIGH / 2
     if usual and not packed and stored.dtype.kind == "f":
         margin = 1e-6 * max(-low, high)
@@ -44,12 +47,10 @@ def decode(stored: NDArray, attributes: Mapping[str, Any], name: str, subject: S
         stored = stored.view(stored.dtype.str.replace("i", "u"))
     values = stored if stored.dtype.kind == "f" and not packed else stored.astype(np.float64)
     values = np.where(missing, np.nan, values)
-    if packed:
-        return values * attributes.get("scale_factor", 1) + attributes.get("add_offset", 0)
     suspects = (values <= _LOW) | (values >= _HIGH / 2)
-    if suspects.any():
+    if stored.dtype.kind == "f" or not packed:
         _blank_undeclared(values, suspects, name, subject)
-    return values
+    return (values * scale + offset if packed else values).clip(-LARGEST, LARGEST)
 
 
 def _equal_to_any(stored: NDArray, fills: list[float] | tuple[float, ...]) -> NDArray[np.bool_]:

@@ -66,7 +66,9 @@ def place(series: Series, name: str, placement: Placement, axis: Axis) -> NDArra
     return fine if parts == 1 else _mean(fine.reshape(-1, parts))
 
 
-def match_sunlight(series: Series, sunlight: NDArray, axis: Axis) -> int | None:
+def match_sunlight(
+    series: Series, sunlight: NDArray, axis: Axis, exactly: bool = False
+) -> int | None:
     """The seconds to add to the stamps for the series' SWdown to be the tower's, step for step.
 
     None unless it is plainly a copy: a similar series is no proof of timing.
@@ -93,7 +95,7 @@ def match_sunlight(series: Series, sunlight: NDArray, axis: Axis) -> int | None:
                 return shift
     best, *others = sorted(misfits, key=misfits.__getitem__) or [0]
     clear = others and misfits[best] < min(0.03, misfits[others[0]] / 3)
-    return best if clear else None
+    return best if clear and not exactly else None
 
 
 def sample_rows(values: NDArray, low: int, high: int, size: int = 1500) -> NDArray[np.int64]:

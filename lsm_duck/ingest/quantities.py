@@ -13,12 +13,10 @@ from numpy.typing import NDArray
 from lsm_duck.ingest.clock import Stamps
 from lsm_duck.ingest.dialects import ALIASES, SAME_UNITS, STANDARD_NAMES
 from lsm_duck.ingest.names import Names
+from lsm_duck.ingest.numbers import LARGEST
 from lsm_duck.ingest.subject import Subject
 from lsm_duck.ingest.units import conversion
 from lsm_duck.variables import FLUXES, UNITS
-
-# Infinite and larger values are held here: they count against a model, and sums stay finite.
-LARGEST = 1e30
 
 # The parts of a sum: each one's sign, and its name in the file.
 Terms = list[tuple[int, str]]
@@ -59,7 +57,7 @@ def read_quantity(file: File, variable: str, terms: Terms) -> Quantity:
         multiplier = factor * sign * (own.scale or 1) * (term_sign if len(terms) > 1 else 1)
         values = file.series(name, summable=variable != "SWdown")
         if (multiplier, offset) != (1, 0) or len(terms) > 1:
-            values = values.astype(np.float64).clip(-LARGEST, LARGEST) * multiplier + offset
+            values = values.astype(np.float64) * multiplier + offset
         total = values if total is None else total + values
     assert total is not None
     _note_repairs(file.subject, variable, terms, sign, factor)

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from lsm_duck.catalog.lines import flow
 from lsm_duck.catalog.spec import SITE, Source
-from lsm_duck.ingest.clock import HOUR, show_span, show_time
+from lsm_duck.ingest.clock import DAY, HOUR, show_span, show_time
 from lsm_duck.ingest.evidence import WILD, weigh
+from lsm_duck.ingest.numbers import LARGEST
 from lsm_duck.ingest.placing import Axis, place, sample_rows
-from lsm_duck.ingest.quantities import LARGEST
 from lsm_duck.ingest.records import Run, Tower
 from lsm_duck.ingest.series import Series, degrees_apart, read_series
 from lsm_duck.ingest.stamps import SUNLIGHT, settle
@@ -23,8 +23,8 @@ def read_run(model: str, tower: Tower, files: tuple[Path, ...], source: Source) 
     subject = Subject(model, tower.site, source)
     series = read_series(files, subject, FLUXES, ("SWdown",))
     if series is None:
-        subject.note("info", f"{files[0].name} has no rows for this site.")
-        return Run({}, {}, subject.findings)
+        subject.note("info", f"{files[0].name} has no rows for {tower.site}.")
+        return _absent(subject)
     start = int(tower.time[0].astype("datetime64[s]").astype(np.int64))
     axis = Axis(start, tower.info["step_seconds"], len(tower.time))
     _check_step(series, axis, subject)
@@ -38,7 +38,7 @@ def read_run(model: str, tower: Tower, files: tuple[Path, ...], source: Source) 
             f"{series.path.name} runs from {show_time(first)} to {show_time(last)}, outside the "
             f"tower's {show_time(axis.start)} to {show_time(axis.end)}.",
         )
-        return Run({}, {"outside": subject.findings[-1]["message"]}, subject.findings)
+        return _absent(subject)
     if outside := (max(axis.start - first, 0) + max(last - axis.end, 0)) // series.step:
         subject.note("info", f"{outside:,} steps outside the tower's record are not used.")
 
@@ -59,6 +59,7 @@ def read_run(model: str, tower: Tower, files: tuple[Path, ...], source: Source) 
     evidence |= {
         "file": series.path.name,
         "step": series.step,
+        "days": (min(last, axis.end) - max(first, axis.start)) / DAY,
         "stamp": settled.placement.stamp,
         "basis": settled.basis,
         "shift": settled.placement.shift / HOUR,
@@ -66,6 +67,12 @@ def read_run(model: str, tower: Tower, files: tuple[Path, ...], source: Source) 
         "unsplit": not (SITE in source.pattern or source.site or "split_by_site" in series.facts),
     }
     return Run(placed, evidence, subject.findings)
+
+
+def _absent(subject: Subject) -> Run:
+    """The model lacks the site; the reason is kept in case it lacks them all."""
+    reason = " ".join(found["message"] for found in subject.findings if not found["variable"])
+    return Run({}, {"absent": reason}, subject.findings)
 
 
 def _check_step(series: Series, axis: Axis, subject: Subject) -> None:
@@ -108,5 +115,4 @@ def _inspect(fluxes: dict[str, NDArray], flux: str, subject: Subject) -> float:
             f"the model.{held}",
             flux,
         )
-        fluxes[flux] = values.clip(-LARGEST, LARGEST)
     return float(wild / count)

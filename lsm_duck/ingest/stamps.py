@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lsm_duck.catalog.spec import Stamp
 from lsm_duck.ingest.clock import DAY, HOUR, from_noleap, show_span, show_time, to_noleap
@@ -50,10 +51,9 @@ class _Case:
 def settle(series: Series, tower: Tower, axis: Axis, subject: Subject) -> tuple[Series, Settled]:
     """The series comes back in its true calendar."""
     case = _Case(series, axis, tower.info, subject)
-    matched = match_sunlight(series, tower.values["SWdown"], axis)
-    if other := _other_calendar(case, tower, matched):
+    if other := _other_calendar(case, tower.values["SWdown"]):
         case = replace(case, series=other)
-        matched = match_sunlight(other, tower.values["SWdown"], axis)
+    matched = match_sunlight(case.series, tower.values["SWdown"], axis)
     settled = _by_sunlight(case, matched) if matched is not None else None
     settled = settled or _by_axis(case)
     placement = settled.placement
@@ -77,7 +77,7 @@ def day_edges(series: Series, shift: int = 0) -> list[Stamp]:
     return [stamp for stamp, span in spans.items() if span[0] % DAY == span[1] % DAY == 0]
 
 
-def _other_calendar(case: _Case, tower: Tower, matched: int | None) -> Series | None:
+def _other_calendar(case: _Case, sunlight: NDArray) -> Series | None:
     """The series without or with leap days, if the file's calendar is not the one it keeps."""
     series, axis = case.series, case.axis
     if case.subject.settings.time.calendar or case.covers(Placement()):
@@ -93,9 +93,10 @@ def _other_calendar(case: _Case, tower: Tower, matched: int | None) -> Series | 
         any(all(replace(case, series=s).edges_met(Placement(stamp))) for stamp in STAMPS)
         for s in (series, other)
     ]
-    if matched is not None or exact[0]:
+    # Under clear skies one day's sunlight is nearly the next's, so only an exact copy tells.
+    if exact[0] or match_sunlight(series, sunlight, axis, exactly=True) is not None:
         return None
-    by_sunlight = match_sunlight(other, tower.values["SWdown"], axis) is not None
+    by_sunlight = match_sunlight(other, sunlight, axis, exactly=True) is not None
     if exact[1] and other.noleap and not by_sunlight:
         raise case.subject.refusal(
             series.path,

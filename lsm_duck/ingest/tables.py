@@ -1,5 +1,6 @@
 """One CSV or Parquet file of model output, seen as the NetCDF files are."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,17 +11,18 @@ from typing import Any
 import polars as pl
 from numpy.typing import NDArray
 
+from lsm_duck.catalog.document import abridge
+from lsm_duck.catalog.spec import Stamp
 from lsm_duck.errors import UserError
 from lsm_duck.ingest import clock, dates, delimited
-from lsm_duck.ingest.dialects import MISSING_TEXT, SITE_COLUMNS, TIME_NAMES, UNIT_KINDS
+from lsm_duck.ingest.dialects import MISSING_TEXT, SITE_COLUMNS, TIME_NAMES
 from lsm_duck.ingest.names import Names
 from lsm_duck.ingest.numbers import decode
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.ingest.units import conversion
 
 MAX_ROWS = 100_000_000
 _DATE_PARTS = ("year", "month", "day", "hour", "minute")
-_STAMP_IN_NAME = {"timestamp_start": "start", "timestamp_end": "end"}
+_STAMP_IN_NAME: dict[str, Stamp] = {"timestamp_start": "start", "timestamp_end": "end"}
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,9 @@ class TableFile:
     def stamps(self, example: str) -> clock.Stamps:
         name = next(filter(None, map(self.names.find, self._time_names)), None)
         stamps = self._from_column(name) if name else self._from_parts()
-        stamps.stamp = _STAMP_IN_NAME.get((name or "").lower())  # type: ignore[assignment]
+        stamps.stamp = _STAMP_IN_NAME.get((name or "").lower())
+        if name and self._table.units[name].upper() in ("UTC", "GMT"):
+            stamps.zone = 0
         untimed = self._rows.filter(pl.Series(stamps.seconds).is_nan())[example].drop_nulls()
         valued = untimed.filter(~untimed.cast(str).str.to_lowercase().is_in(MISSING_TEXT))
         if len(valued):
@@ -93,9 +97,11 @@ class TableFile:
         if held.has_nulls():
             raise UserError(f"has rows without a site in its column `{self._site_column}`.")
         site = self.subject.site.casefold()
-        return rows.filter(
-            column.is_in([s for s in held if s.strip().casefold() == site])
-        ).collect()
+        spellings = [name for name in held if name.strip().casefold() == site]
+        if len(held) and not spellings:
+            names = abridge(repr(name[:40]) for name in held.sort())
+            self.subject.note("info", f"{self.path.name} holds other sites only: {names}.")
+        return rows.filter(column.is_in(spellings)).collect()
 
     def _column(self, name: str) -> pl.Series:
         if name.casefold() in self._table.repeated:
@@ -161,10 +167,10 @@ def _load(path: Path, time_names: tuple[str, ...], version: tuple[int, int]) -> 
             raise UserError(f"has more than {MAX_ROWS:,} rows, the limit. Split it by site.")
         return _named(rows, rows.collect_schema().names(), ())
     headings, texts, separator = delimited.read_delimited(path, time_names)
-    # The row below the names may hold their units.
+    # A row without a number, right below the names, holds their units.
     first = texts.row(0) if len(texts) else ()
-    cells = tuple((cell or "").strip("()[]") for cell in first)
-    has_units = any(conversion(kind, c) for c in cells for kind in UNIT_KINDS if len(c) > 2)
+    cells = tuple((cell or "").strip("()[]-") for cell in first)
+    has_units = not any(re.match(r"[-+.]?\d", cell) for cell in cells)
     table = _named(texts.slice(int(has_units)).lazy(), headings, cells if has_units else ())
     decimal_comma = any(map(delimited.has_decimal_comma, texts))
     return _Table(table.rows, table.units, table.repeated, separator, decimal_comma)

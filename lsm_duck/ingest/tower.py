@@ -10,17 +10,20 @@ from numpy.typing import NDArray
 
 from lsm_duck.catalog.discovery import TowerFiles
 from lsm_duck.catalog.spec import Closure, Observations, setting_for
+from lsm_duck.findings import Severity
 from lsm_duck.ingest.clock import DAY
 from lsm_duck.ingest.closure import NEEDS, close_balance
 from lsm_duck.ingest.flags import MEASURED, network_of, read_measured
 from lsm_duck.ingest.placing import Axis, place
-from lsm_duck.ingest.quantities import LARGEST
 from lsm_duck.ingest.records import Tower
 from lsm_duck.ingest.series import read_series
 from lsm_duck.ingest.subject import Subject
 from lsm_duck.ingest.tower_time import Side, settle_tower
 from lsm_duck.ingest.weather import complete_weather
 from lsm_duck.variables import FLUXES, FORCING
+
+# No instrument reads this: it is infinity, or a fill value of some unknown kind.
+_ABSURD = 1e15
 
 
 def read_tower(site: str, files: TowerFiles, observations: Observations, closure: Closure) -> Tower:
@@ -48,9 +51,9 @@ def _read_side(
     if series is None:
         raise subject.refusal(paths[0], "has no time steps for this site.")
     for name, values in series.values.items():
-        if np.fmax.reduce(np.abs(values)) >= LARGEST:
-            series.values[name] = np.where(np.abs(values) >= LARGEST, np.nan, values)
-            subject.note("warning", f"{name} has infinite values; taken as missing.", name)
+        if np.fmax.reduce(values) > _ABSURD or np.fmin.reduce(values) < -_ABSURD:
+            series.values[name] = np.where(np.abs(values) > _ABSURD, np.nan, values)
+            subject.note("warning", f"{name} goes beyond ±{_ABSURD:g}; taken as missing.", name)
     return Side(series, subject)
 
 
@@ -79,8 +82,8 @@ def _on_axis(side: Side, name: str, axis: Axis) -> tuple[NDArray[np.float32], ND
     if name + MEASURED in series.values:
         measured &= place(series, name + MEASURED, side.placement, axis) == 1
         if not measured.any():
-            severity = "warning" if name in FLUXES else "info"
-            subject.note(severity, f"By its flags, no value of {name} was measured.", name)  # type: ignore[arg-type]
+            severity: Severity = "warning" if name in FLUXES else "info"
+            subject.note(severity, f"By its flags, no value of {name} was measured.", name)
     return values, measured
 
 

@@ -19,6 +19,8 @@ _PLAUSIBLE = {
 
 def complete_weather(met: Series, subject: Subject) -> None:
     values = met.values
+    if {"RH", "Tair", "Qair", "Psurf"} <= values.keys():
+        _repair_rh(values, subject)
     for name, limits in _PLAUSIBLE.items():
         if name in values and not subject.settings.variable(name).units:
             _check_median(met, name, limits, subject)
@@ -66,12 +68,33 @@ def _check_median(met: Series, name: str, limits: tuple, subject: Subject) -> No
         )
 
 
-def _repair_vpd(met: Series, subject: Subject) -> None:
-    """PLUMBER2's OzFlux files hold kPa under the label hPa. RH is too unreliable to tell."""
-    vpd, tair, qair, psurf = (_thinned(met.values[n]) for n in ("VPD", "Tair", "Qair", "Psurf"))
+def _repair_rh(values: Values, subject: Subject) -> None:
+    """Some OzFlux files hold most of RH as a fraction under the label %, and the rest as %."""
+    low = np.flatnonzero(values["RH"] <= 1.5)
+    if len(low) < 0.01 * len(values["RH"]) or subject.settings.variable("RH").units:
+        return
+    rh, tair, qair, psurf = (values[name][low] for name in ("RH", "Tair", "Qair", "Psurf"))
+    implied = _vapour(qair, psurf) / _saturation(tair)
+    fractions = low[(rh > implied / 2) & (rh < implied * 2)]
+    if len(fractions) > len(low) / 2:
+        values["RH"] = values["RH"].copy()
+        values["RH"][fractions] *= 100
+        message = f"{len(fractions):,} values of RH are fractions, by Tair, Qair and Psurf"
+        subject.note("info", f"{message}; turned into percentages.", "RH")
+
+
+def _vpd_ratios(vpd: NDArray, tair: NDArray, qair: NDArray, psurf: NDArray) -> NDArray:
     implied = (_saturation(tair) - _vapour(qair, psurf)) / 100
     dry = implied > 3
-    ratio = _median(vpd[dry] / implied[dry])
+    return vpd[dry] / implied[dry]
+
+
+def _repair_vpd(met: Series, subject: Subject) -> None:
+    """PLUMBER2's OzFlux files hold kPa under the label hPa. RH is too unreliable to tell."""
+    columns = [met.values[name] for name in ("VPD", "Tair", "Qair", "Psurf")]
+    ratios = _vpd_ratios(*map(_thinned, columns))
+    # A sample settles it, unless the air is seldom dry.
+    ratio = _median(ratios if len(ratios) > 500 else _vpd_ratios(*columns))
     if ratio is not None and 0.05 < ratio < 0.2:
         met.values["VPD"] = met.values["VPD"] * np.float32(10)
         message = f"VPD is {ratio:.2f} of what Tair, Qair and Psurf imply, so it is in kPa"

@@ -1,0 +1,155 @@
+"""Model output as CSV and Parquet."""
+
+from datetime import timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+from lsm_duck.errors import UserError
+from lsm_duck.ingest import delimited
+from tests.ingest.factory import (
+    SECONDS,
+    START,
+    assert_tidy,
+    ingest,
+    offered_lines,
+    synthetic,
+    write_tower,
+)
+
+TIMES = START.astype("M8[ms]") + SECONDS.astype("m8[s]")
+
+
+def frame(site="XX-Aaa"):
+    return pl.DataFrame({"time": TIMES, **synthetic(site)[2]})
+
+
+def text(time_format="%Y-%m-%d %H:%M:%S", rows=None):
+    return (frame() if rows is None else rows).write_csv(datetime_format=time_format)
+
+
+def read(folder, content, entry="m: runs/{site}.csv"):
+    (folder / "runs").mkdir(exist_ok=True)
+    data = content if isinstance(content, bytes) else content.encode()
+    (folder / "runs/XX-Aaa.csv").write_bytes(data)
+    return ingest(folder, entry).fluxes
+
+
+HEAD, BODY = text().split("\n", 1)
+SAVED = {
+    "plain": text(),
+    "BOM and CRLF": "\ufeff" + text().replace("\n", "\r\n"),
+    "semicolons": text().replace(",", ";"),
+    "decimal commas": text().replace(",", ";").replace(".", ","),
+    "tabs": text().replace(",", "\t"),
+    "spaces": text("%Y-%m-%dT%H:%M").replace(",", "   "),
+    "letter case": f"{HEAD.upper()}\n{BODY}",
+    "empty rows": f"\n{HEAD}\n,,,\n" + BODY.replace("\n", "\n\n", 3) + ",,,\n\n",
+    "a title": f"My run, version 2\n# made today\n{text()}",
+    "units in the header": f"Time, Qle (W/m2), Qh [W m-2], NEE (µmol/m2/s)\n{BODY}",
+    "a row of units": f"{HEAD}\n-,W/m2,W/m2,umol/m2/s\n{BODY}",
+    "R": frame()
+    .with_row_index("")
+    .write_csv(datetime_format="%F %T", quote_style="non_numeric")
+    .replace(" 00:00:00", ""),
+    "reversed": text(rows=frame().reverse()),
+    "a Z that is not meant": text("%Y-%m-%dT%H:%M:%SZ"),
+    "FLUXNET": text("%Y%m%d%H%M").replace("time", "TIMESTAMP_START"),
+    "day first": text("%d.%m.%Y %H:%M"),
+    "month first": text("%-m/%-d/%y %-I:%M %p"),
+    "date and time apart": text("%F,%H:%M").replace("time", "date,time"),
+    "parts of a date": text("%Y,%-m,%-d,%-H,%-M").replace("time", "year,month,day,hour,minute"),
+    "end stamps": text(rows=frame().with_columns(pl.col("time") + timedelta(minutes=30))),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_csv_however_it_is_saved(folder, way):
+    assert_tidy(read(folder, SAVED[way]))
+
+
+@pytest.mark.parametrize("blank", ["", "NA", "NaN", "#N/A", "-9999"])
+def test_missing_values(folder, blank):
+    lines = text().split("\n")
+    lines[4] = ",".join([lines[4][:19], blank, blank, blank])
+    assert_tidy(read(folder, "\n".join(lines)), missing=3)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (text().replace(".", ","), "more values than the header"),
+        (text() + "2004-03-11 00:00:00,12 W,1,1\n", "`Qle` holds `12 W`"),
+        (text() + "mean,1,1,1\n", "`mean` is not a time"),
+        (text() + ",1,1,1\n", "a value but no time"),
+        (text().replace("Qh", "qle"), "more than one column `Qle`"),
+        (text() + BODY, "duplicate time stamps"),
+        (text().encode("utf-16"), "not UTF-8"),
+        (BODY, "no header"),
+        ("", "no header"),
+        (HEAD, "no rows"),
+        (text("%d/%m/%Y %H:%M", frame()[480:528]), "day or the month first"),
+        (text("%s"), "do not say what they count"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
+)
+def test_what_is_unclear_is_refused(folder, content, words):
+    with pytest.raises(UserError, match=words) as error:
+        read(folder, content)
+    assert "XX-Aaa.csv" in str(error.value)
+
+
+def test_counted_times_take_their_units_from_the_catalog(folder):
+    with pytest.raises(UserError) as error:
+        read(folder, text("%s"))
+    assert_tidy(read(folder, text("%s"), offered_lines(error)[0]))
+
+
+def test_a_comma_that_may_group_thousands_is_not_guessed():
+    with pytest.raises(UserError, match="`1,234`"):
+        delimited.to_numbers(pl.Series(["1,234", "56"]), ",", decimal_comma=False)
+    grouped = pl.Series(["1,234.5", "-7.25"])
+    assert delimited.to_numbers(grouped, ",", decimal_comma=False).to_list() == [1234.5, -7.25]
+
+
+def test_size_limit(folder, monkeypatch):
+    monkeypatch.setattr(delimited, "MAX_BYTES", 100)
+    with pytest.raises(UserError, match="the limit for CSV"):
+        read(folder, text())
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_site_column(folder, suffix):
+    for site in ("XX-Bbb", "XX-Ccc"):
+        write_tower(folder, site)
+    rows = pl.concat(frame(s).with_columns(Site=pl.lit(s.lower())) for s in ("XX-Aaa", "XX-Bbb"))
+    path = folder / f"all.{suffix}"
+    getattr(rows.sort("time"), f"write_{suffix}")(path)
+    runs = ingest(folder, f"m: {path.name}").runs
+    for site in ("XX-Aaa", "XX-Bbb"):
+        assert_tidy(runs[site].fluxes, site)
+    assert runs["XX-Ccc"].fluxes == {}
+    getattr(frame(), f"write_{suffix}")(path)
+    with pytest.raises(UserError, match="no `site` column"):
+        ingest(folder, f"m: {path.name}")
+    assert list(ingest(folder, f"m: {{path: {path.name}, site: XX-Aaa}}").runs) == ["XX-Aaa"]
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        pl.col("time"),
+        pl.col("time").dt.replace_time_zone("UTC"),
+        pl.col("time").dt.replace_time_zone("Etc/GMT-10").dt.convert_time_zone("UTC"),
+        pl.col("time").dt.replace_time_zone("Etc/GMT-10").dt.convert_time_zone("Australia/Sydney"),
+        pl.col("time").cast(pl.String),
+    ],
+)
+def test_parquet(folder, out, time):
+    path = out.with_suffix(".parquet")
+    frame().with_columns(time).write_parquet(path)
+    np.testing.assert_array_equal(ingest(folder).fluxes["Qle"], synthetic()[2]["Qle"])
+    path.write_bytes(path.read_bytes()[:-50])
+    with pytest.raises(UserError, match="truncated"):
+        ingest(folder)
