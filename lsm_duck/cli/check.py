@@ -8,7 +8,8 @@ import click
 
 from lsm_duck.catalog.document import abridge
 from lsm_duck.cli.options import catalog_option, resource_options
-from lsm_duck.findings import Finding
+from lsm_duck.errors import UserError
+from lsm_duck.findings import Finding, finding
 from lsm_duck.variables import FLUXES
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ def command(
     spec = load_catalog(catalog)
     with open_runner(jobs, memory, scheduler) as run:
         sites, findings = inspect_inputs(spec, run)
+    findings += _filter_errors(spec.filters)
     readable = {name: site for name, site in sites.items() if site.info}
     _show_table("Towers: share of timesteps with a value (and measured)", _tower_rows(readable))
     refused = {
@@ -59,6 +61,16 @@ def command(
     if errors := sum(found["severity"] == "error" for found in findings):
         raise click.ClickException(f"{errors} problem{'s' * (errors > 1)} would stop a build.")
     click.echo("Nothing in the inputs would stop a build. Next: lsm-duck build")
+
+
+def _filter_errors(filters: dict[str, str]) -> Iterator[Finding]:
+    for name, condition in filters.items():
+        from lsm_duck.analysis.filters import check_conditions
+
+        try:
+            check_conditions({name: condition})
+        except UserError as error:
+            yield finding("error", str(error))
 
 
 def _share(part: int, whole: int) -> str:

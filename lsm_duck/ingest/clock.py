@@ -14,6 +14,7 @@ from lsm_duck.ingest.subject import Subject
 
 DAY = 86400
 HOUR = 3600
+MAX_STEPS = 10_000_000
 CALENDARS = {
     "standard": "standard", "gregorian": "standard", "proleptic_gregorian": "proleptic_gregorian",
     "julian": "julian", "noleap": "noleap", "no_leap": "noleap", "365_day": "noleap",
@@ -24,7 +25,8 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _UNITS = re.compile(
     r"(?P<unit>[a-z]+) +since +(?P<year>\d{1,4})[-/](?P<month>\d\d?|[a-z]{3})[-/](?P<day>\d\d?)"
     r"(?:[t_ ]+(?P<hour>\d\d?)(?::(?P<minute>\d\d?)(?::(?P<second>\d\d?(?:\.\d*)?))?)?)?"
-    r" *(?P<utc>z|utc|gmt)? *(?:(?P<sign>[+-])?(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
+    r" *(?:(?P<utc>z|utc|gmt)|lst|local(?: time)?)?"
+    r" *(?:(?P<sign>[+-])?(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
 )
 
 

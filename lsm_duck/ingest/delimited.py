@@ -28,11 +28,11 @@ def split_units(heading: str) -> tuple[str, str]:
     return (both[1], both[2]) if both else (heading, "")
 
 
-def read_delimited(path: Path, time_names: Iterable[str]) -> tuple[list[str], pl.DataFrame, str]:
+def read_delimited(path: Path, known_names: Iterable[str]) -> tuple[list[str], pl.DataFrame, str]:
     """The headings, the rows below them, and the separator. Blank cells are null."""
     if path.stat().st_size > MAX_BYTES:
         raise UserError("is over 500 MB, the limit for CSV. Split it by site, or use Parquet.")
-    skip, separator, headings = _find_header(path, tuple(time_names))
+    skip, separator, headings = _find_header(path, tuple(known_names))
     if len(headings) > MAX_COLUMNS:
         raise UserError(f"has more than {MAX_COLUMNS:,} columns, the limit.")
     # One column more than the header has, to catch rows that are too long.
@@ -63,7 +63,7 @@ def read_delimited(path: Path, time_names: Iterable[str]) -> tuple[list[str], pl
     return headings, rows.filter(pl.any_horizontal(pl.all().is_not_null()), ~is_header), separator
 
 
-def _find_header(path: Path, time_names: tuple[str, ...]) -> tuple[int, str, list[str]]:
+def _find_header(path: Path, known_names: tuple[str, ...]) -> tuple[int, str, list[str]]:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = list(islice(iter(lambda: file.readline(_LONGEST_LINE), ""), HEADER_WITHIN_LINES))
     if "\0" in "".join(lines[:1]):
@@ -76,8 +76,8 @@ def _find_header(path: Path, time_names: tuple[str, ...]) -> tuple[int, str, lis
             text = line.strip() if separator == " " else line.rstrip("\n")
             cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
             names = Names(split_units(cell)[0] for cell in cells)
-            # A title may mention time too, so the last such line above the data is the header.
-            if len(cells) > 1 and any(map(names.find, time_names)):
+            # A title may use these words too, so the last such line above the data is the header.
+            if len(cells) > 1 and any(map(names.find, known_names)):
                 if separator != " " or not found:
                     found = index, separator, cells
                 break

@@ -70,6 +70,8 @@ class NetcdfFile:
         variable, attributes = self.variables[name], self.attributes(name)
         along = (d for d in variable.dimensions if d in self.variables[example].dimensions)
         self._time_dimension = max(along, key=lambda d: len(self.dataset.dimensions[d]))
+        if len(self.dataset.dimensions[self._time_dimension]) > clock.MAX_STEPS:
+            raise self.subject.refusal(self.path, f"has over {clock.MAX_STEPS:,} steps, the limit.")
         stored = self._stored(name)
         if stored.dtype.kind in "SUO":
             from lsm_duck.ingest.dates import from_texts

@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.catalog.spec import TABLE_SUFFIXES, Stamp
-from lsm_duck.ingest.clock import DAY, HOUR, Stamps, from_noleap, show_span, show_time
+from lsm_duck.ingest.clock import DAY, HOUR, MAX_STEPS, Stamps, from_noleap, show_span, show_time
 from lsm_duck.ingest.netcdf import open_netcdf
 from lsm_duck.ingest.quantities import File, Terms, locate, read_quantity
 from lsm_duck.ingest.subject import Subject
 
-MAX_STEPS = 10_000_000
 LONGEST_STEP = 6 * HOUR
 _STEPS = np.array([step for step in range(60, LONGEST_STEP + 1, 60) if DAY % step == 0])
 

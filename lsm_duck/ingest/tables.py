@@ -19,9 +19,9 @@ from lsm_duck.ingest.dialects import MISSING_TEXT, SITE_COLUMNS, TIME_NAMES
 from lsm_duck.ingest.names import Names
 from lsm_duck.ingest.numbers import decode
 from lsm_duck.ingest.subject import Subject
+from lsm_duck.variables import FLUXES
 
 MAX_ROWS = 100_000_000
-_DATE_PARTS = ("year", "month", "day", "hour", "minute")
 _STAMP_IN_NAME: dict[str, Stamp] = {"timestamp_start": "start", "timestamp_end": "end"}
 
 
@@ -141,16 +141,18 @@ class TableFile:
         return dates.from_texts(texts, self.path, self.subject)
 
     def _from_parts(self) -> clock.Stamps:
-        year, month, day, hour = map(self.names.find, _DATE_PARTS[:4])
-        if not (year and month and day and hour):
+        year, month, day, doy, hour = map(self.names.find, ("year", "month", "day", "doy", "hour"))
+        if not (year and hour and ((month and day) or doy)):
             problem = f"has no time column. Name it, from: {self.names}."
             raise self.subject.refusal(self.path, problem, {"time": {"variable": "NAME"}})
-        parts = (
-            pl.col(name).cast(pl.String).str.replace(r"\.0$", "") for name in (year, month, day)
-        )
+        columns = [year, month, day] if month and day else [year]
+        parts = [pl.col(name).cast(pl.String).str.replace(r"\.0$", "") for name in columns]
         days = self._rows.select(pl.concat_str(parts, separator="-")).to_series()
-        stamps = dates.from_texts(days, self.path, self.subject)
+        by_doy = doy and len(columns) == 1
+        stamps = dates.from_texts(days + "-1-1" if by_doy else days, self.path, self.subject)
         stamps.seconds += self._hours(hour)
+        if doy and by_doy:
+            stamps.seconds += (self._numbers(doy) - 1) * clock.DAY
         return stamps
 
     def _hours(self, hour: str) -> NDArray:
@@ -166,7 +168,7 @@ def _load(path: Path, time_names: tuple[str, ...], version: tuple[int, int]) -> 
         if rows.select(pl.len()).collect().item() > MAX_ROWS:
             raise UserError(f"has more than {MAX_ROWS:,} rows, the limit. Split it by site.")
         return _named(rows, rows.collect_schema().names(), ())
-    headings, texts, separator = delimited.read_delimited(path, time_names)
+    headings, texts, separator = delimited.read_delimited(path, (*time_names, *FLUXES))
     # A row without a number, right below the names, holds their units.
     first = texts.row(0) if len(texts) else ()
     cells = tuple((cell or "").strip("()[]-") for cell in first)
@@ -179,8 +181,12 @@ def _load(path: Path, time_names: tuple[str, ...], version: tuple[int, int]) -> 
 def _named(rows: pl.LazyFrame, headings: list[str], row_of_units: tuple[str, ...]) -> _Table:
     units: dict[str, str] = {}
     columns, seen, repeated = [], set(), set()
-    for index, heading in enumerate(headings):
-        name, own = delimited.split_units(heading)
+    headed = [delimited.split_units(heading) for heading in headings]
+    timed = any(map(Names(name for name, _ in headed).find, (*TIME_NAMES, "year")))
+    for index, (name, own) in enumerate(headed):
+        # pandas saves a time index without a name.
+        if not timed and (name == "__index_level_0__" or (index, name) == (0, "")):
+            name = "time"
         if name.casefold() in seen:
             repeated.add(name.casefold())
         elif name:

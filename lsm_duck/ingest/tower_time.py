@@ -73,8 +73,8 @@ def _stated_zone(met: Side, flux: Side, utc_offset: float | None) -> int | None:
     """The zone that the files name, unless the sun shows that they keep local time anyway."""
     if any(side.series.facts.get("time_shown_in", "").upper() == "UTC" for side in (met, flux)):
         return 0
-    zone, noon = met.series.zone, _noon(met.series)
-    if zone is None or noon is None:
+    zone = met.series.zone
+    if zone is None or (noon := _noon(met.series)) is None:
         return zone if utc_offset is not None else None
     if utc_offset is None:
         return zone if abs(noon - 12) > 2.5 else None

@@ -91,9 +91,17 @@ def test_check_shows_all_problems_at_once(here):
     (here / "a/XX-Aa1.nc").write_text("no")
     write(here / "b/XX-Aa1.nc", {"Qh": -synthetic("XX-Aa1")[2]["Qh"]})
     write(here / "b/XX-Aa10.nc", synthetic()[2], time=SECONDS * 48)
-    write_catalog(here, "a: a/{site}.nc\n  b: b/{site}.nc\n  c: c/{site}.nc")
+    write_catalog(
+        here, "a: a/{site}.nc\n  b: b/{site}.nc\n  c: c/{site}.nc", rest="filters: {f: Tir > 1}"
+    )
     result = run("check", "--jobs", "1")
     assert result.exit_code == 1
-    assert "4 problems" in result.stderr
-    for words in ("truncated", "Qh looks sign-flipped", "daily output", "c: c/{site}.nc"):
+    assert "5 problems" in result.stderr
+    for words in (
+        "truncated",
+        "Qh looks sign-flipped",
+        "daily output",
+        "filters.f",
+        "c: c/{site}.nc",
+    ):
         assert words in result.stdout

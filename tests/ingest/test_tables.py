@@ -60,6 +60,8 @@ SAVED = {
     "month first": text("%-m/%-d/%y %-I:%M %p"),
     "date and time apart": text("%F,%H:%M").replace("time", "date,time"),
     "parts of a date": text("%Y,%-m,%-d,%-H,%-M").replace("time", "year,month,day,hour,minute"),
+    "day of year": text("%Y,%j,%-H,%-M").replace("time", "Year,DOY,Hour,Minute"),
+    "a pandas index": text().replace("time", ""),
     "end stamps": text(rows=frame().with_columns(pl.col("time") + timedelta(minutes=30))),
 }
 

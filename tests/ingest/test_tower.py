@@ -35,6 +35,12 @@ def test_vpd_in_kpa_under_the_label_hpa(tmp_path):
     assert "multiplied by 10" in messages(tower)
 
 
+def test_rh_that_is_mostly_a_fraction_under_the_label_percent(tmp_path):
+    percent = 100 * 900 / (900 + 100 * MET["VPD"])
+    mixed = np.where(np.arange(STEPS) < 900, percent / 100, percent)
+    np.testing.assert_allclose(read(tmp_path, MET | {"RH": mixed}).values["RH"], percent, rtol=1e-6)
+
+
 def test_derived_weather(tmp_path):
     ones = np.ones(STEPS, "f4")
     met = {
