@@ -38,8 +38,10 @@ class Batch(NamedTuple):
     targets: NDArray
 
 
-def fit(inputs: int, batches: Iterator[Batch], updates: int, seed: int) -> Weights:
-    weights = _initial_weights(inputs, np.random.default_rng(seed))
+def fit(
+    inputs: int, batches: Iterator[Batch], updates: int, random: np.random.Generator
+) -> Weights:
+    weights = _initial_weights(inputs, random)
     state = _OPTIMISER.init(weights)
     for done, batch in enumerate(islice(batches, updates)):
         rate = LEARNING_RATE * (1 + np.cos(np.pi * done / updates)) / 2

@@ -21,7 +21,9 @@ from lsm_duck.variables import FLUXES
 VEGETATION = (
     "ENF", "EBF", "DNF", "DBF", "MF", "CSH", "OSH", "WSA", "SAV", "GRA", "WET", "CRO",
 )  # fmt: skip
-PLACE_INPUTS = len(VEGETATION) + 1
+APART = ("Precip", "CO2air")
+# CO2air, canopy height and the vegetation types, which come last among the inputs.
+PLACE_INPUTS = len(VEGETATION) + 2
 SITES_FOR_PLACE = 150
 # Days in a stretch, and those at its start that only fill the memory.
 STRETCH, WARM_UP = 128, 48
@@ -29,9 +31,11 @@ STRETCHES_PER_BATCH = 16
 STEPS_PER_DAY = 2
 # Timesteps kept for training, over all sites.
 TRAINING_ROWS = 1_000_000
-UPDATES_PER_SITE, MIN_UPDATES, MAX_UPDATES = 40, 150, 4_000
-# Times the spread of the sites' means, over the square root of their number.
-BLUR = 3.0
+UPDATES_PER_SITE, MIN_UPDATES, MAX_UPDATES = 25, 150, 3_000
+# Their predictions are averaged, which takes out much of the luck of one training run.
+NETWORKS = 3
+# Times the variance of the sites' means, over the square root of their number.
+BLUR = 4.0
 MIN_ROWS = 50
 BLOCK = 8_192
 
@@ -50,10 +54,12 @@ def _inputs(spec: Learner, file: SiteFile) -> tuple[NDArray, NDArray, NDArray]:
     """Timestep by input; day by input; where a prediction is possible."""
     series, possible = read_forcing(spec, file)
     rain_mm = series["Precip"].clip(0) * DAY
-    columns = [values for name, values in recent_inputs(series, file.step) if name != "Precip"]
+    columns = [values for name, values in recent_inputs(series, file.step) if name not in APART]
     daily = [daily_means(values, file.step) for values in columns]
     columns.append(np.log1p(fading_mean(rain_mm, 6 * HOUR, file.step)))
     daily.append(np.log1p(daily_means(rain_mm, file.step)))
+    columns.append(series["CO2air"])
+    daily.append(daily_means(series["CO2air"], file.step))
 
     height, igbp = file.info.get("canopy_height"), file.info.get("igbp")
     place = [np.nan if height is None else np.log1p(max(height, 0))]
@@ -88,40 +94,44 @@ def fit_and_predict(
 ) -> Iterator[tuple[str, Series]]:
     samples = [dict(np.load(setup.file(site, "npz"))) for site in teachers]
     samples = [sample for sample in samples if len(sample["steps"])]
-    counts = sum((np.isfinite(sample["targets"]).sum(axis=0) for sample in samples), np.zeros(3))
+    counts = sum(
+        (np.isfinite(sample["targets"]).sum(axis=0) for sample in samples), np.zeros(len(FLUXES))
+    )
     if counts.max() < MIN_ROWS:
         return
-    scalings = {
-        part: _scaling([sample[part] for sample in samples], used)
-        for part, used in (("days", known), ("steps", known), ("targets", counts >= MIN_ROWS))
-    }
-    # Among few sites, vegetation and height are little more than a site's name: they start faint.
-    for part in ("days", "steps"):
-        scalings[part].weight[-PLACE_INPUTS:] *= min(1, len(samples) / SITES_FOR_PLACE)
+    strengths = known.astype(float)
+    # Among few sites, these inputs are little more than a site's name, so they start faint.
+    strengths[-PLACE_INPUTS:] *= min(1, len(samples) / SITES_FOR_PLACE)
+    scalings = {part: _scaling(samples, part, strengths) for part in ("days", "steps")}
+    scalings["targets"] = _scaling(samples, "targets", counts >= MIN_ROWS)
     updates = int(np.clip(UPDATES_PER_SITE * len(samples), MIN_UPDATES, MAX_UPDATES))
     batches = _batches(samples, scalings, setup.random("batches"))
-    weights = network.fit(len(known), batches, updates, setup.library_seed("network"))
+    random = setup.random("weights")
+    networks = [network.fit(len(known), batches, updates, random) for _ in range(NETWORKS)]
     mean, weight = scalings["targets"]
+    spread = np.divide(1, weight, out=np.zeros_like(weight), where=weight > 0)
     for site, file in pupils.items():
         steps, days, possible = _inputs(spec, file)
-        memory = _memory(weights, scalings["days"](days))
-        day = day_numbers(file.rows, file.step)
-        outputs = _outputs(weights, memory, day, steps, scalings["steps"])
+        days, day = scalings["days"](days), day_numbers(file.rows, file.step)
+        runs = [_outputs(w, _memory(w, days), day, steps, scalings["steps"]) for w in networks]
+        outputs = np.mean(runs, axis=0)
         yield site, {
-            flux: np.where(possible, mean[i] + outputs[:, i] / weight[i], np.nan)
+            flux: np.where(possible, mean[i] + outputs[:, i] * spread[i], np.nan)
             for i, flux in enumerate(FLUXES)
             if counts[i] >= MIN_ROWS
         }  # fmt: skip
 
 
-def _scaling(parts: Sequence[NDArray], used: NDArray) -> Scaling:
-    values = np.ma.masked_invalid(
-        np.concatenate([part[:: len(part) // 2000 + 1] for part in parts])
-    )
-    mean, spread = values.mean(axis=0, dtype=float), values.std(axis=0, dtype=float).filled(0)
-    varies = np.ma.ptp(values, axis=0).filled(0) > 0
-    weight = np.where(varies, 1 / np.where(varies, spread, 1), 1.0 if len(used) == 3 else 0.0)
-    return Scaling(mean.filled(0).astype(np.float32), (weight * used).astype(np.float32))
+def _scaling(samples: Sequence[Series], part: str, strengths: NDArray) -> Scaling:
+    """One column at a time, to spare memory. A column that never varies is not used."""
+    mean, weight = np.zeros((2, len(strengths)), np.float32)
+    for index, strength in enumerate(strengths):
+        values = np.concatenate([sample[part][:, index] for sample in samples], dtype=float)
+        values = values[~np.isnan(values)]
+        if len(values):
+            mean[index] = values.mean()
+            weight[index] = strength / values.std() if np.ptp(values) else 0
+    return Scaling(mean, weight)
 
 
 def _stretch(first: int, length: int) -> NDArray:
@@ -134,21 +144,25 @@ def _batches(
     samples: Sequence[Series], scalings: dict[str, Scaling], random: np.random.Generator
 ) -> Iterator[network.Batch]:
     """Each stretch is shifted as a whole, so that the network cannot tell the sites apart."""
-    means = np.stack([scalings["days"](sample["days"]).mean(axis=0) for sample in samples])
-    spread = means.std(axis=0)
-    spread[-PLACE_INPUTS:] = scalings["days"].weight[-PLACE_INPUTS:] > 0
-    blur = BLUR * spread / np.sqrt(len(samples)) / scalings["days"].weight.clip(1e-20)
+    blurs = {part: _blur(samples, scalings[part], part) for part in ("days", "steps")}
     target_mean, target_weight = scalings["targets"]
     while True:
         chosen = random.integers(len(samples), size=STRETCHES_PER_BATCH)
         drawn = [_draw(samples[index], random) for index in chosen]
         days, steps, targets = (np.stack(part, axis=1) for part in zip(*drawn, strict=True))
-        shift = (blur * random.standard_normal((len(chosen), len(blur)))).astype(np.float32)
+        shift = random.standard_normal((len(chosen), days.shape[-1]), np.float32)
         yield network.Batch(
-            scalings["days"](days + shift),
-            scalings["steps"](steps + shift[:, None]),
-            (targets - target_mean) * np.where(target_weight > 0, target_weight, np.nan),
+            scalings["days"](days) + shift * blurs["days"],
+            scalings["steps"](steps) + shift[:, None] * blurs["steps"],
+            (targets - target_mean) * target_weight,
         )
+
+
+def _blur(samples: Sequence[Series], scaling: Scaling, part: str) -> NDArray:
+    """Largest for the inputs that vary more between the sites than within them."""
+    between = np.var([scaling(sample[part]).mean(axis=0) for sample in samples], axis=0)
+    between[-PLACE_INPUTS:] = scaling.weight[-PLACE_INPUTS:] > 0
+    return (BLUR * between / np.sqrt(len(samples))).astype(np.float32)
 
 
 def _draw(sample: Series, random: np.random.Generator) -> tuple[NDArray, NDArray, NDArray]:
