@@ -9,6 +9,8 @@ _HOMES = {
     "UserError": "errors",
     "build": "pipeline.build",
     "connect": "lake.reader",
+    "export": "bundle.export",
+    "verify": "bundle.checksums",
     "predictability": "experiments.entry",
 }
 __all__ = list(_HOMES)

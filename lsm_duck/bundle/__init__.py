@@ -1,0 +1,1 @@
+"""Parquet bundles for collaborators: choosing what goes out, writing it and checking it."""

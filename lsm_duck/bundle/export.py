@@ -1,0 +1,188 @@
+"""`export`: a lake's results as a folder of plain Parquet."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+import pyarrow as pa
+
+from lsm_duck.analysis.selections import FEW_SITES
+from lsm_duck.bundle import writing
+from lsm_duck.bundle.checksums import write_checksums
+from lsm_duck.bundle.credit import credits
+from lsm_duck.bundle.documents import write_documents
+from lsm_duck.bundle.privacy import public_provenance
+from lsm_duck.bundle.selection import Selection
+from lsm_duck.errors import UserError
+from lsm_duck.lake.database import select
+from lsm_duck.lake.files import PARTIAL
+from lsm_duck.lake.layout import FORMAT, MANIFEST, STORE
+from lsm_duck.lake.parquet import file_schema
+from lsm_duck.lake.reader import Lake, find_lake
+from lsm_duck.lake.tables import DEFINITIONS, TABLES
+from lsm_duck.lake.templates import render
+from lsm_duck.query.running import plain_errors
+
+if TYPE_CHECKING:
+    from lsm_duck.bundle.repooling import Repooling
+
+SERIES = ("observations", "simulations", "timesteps")
+
+
+def export(
+    folder: str | Path,
+    lake: str | Path | None = None,
+    catalog: str | Path = "data_catalog.yaml",
+    *,
+    models: Sequence[str] = (),
+    without: Sequence[str] = (),
+    sites: Sequence[str] = (),
+    timesteps: bool = False,
+    cells: bool = False,
+) -> Path:
+    """Write a bundle into `folder`, which must be new or empty, and return that.
+
+    `models` chooses among the evaluated models; the empirical ones stay unless named in `without`.
+    `timesteps` adds the observations and model output, and `cells` adds `loss_cells`.
+    """
+    opened, target = Lake(find_lake(lake, catalog)), Path(folder).resolve()
+    opened.require("sites", *(SERIES if timesteps else ()), *(["loss_cells"] if cells else []))
+    names = ([each] if isinstance(each, str) else list(each) for each in (models, without, sites))
+    selection = Selection(opened, _stored(opened, "sites")["site"].to_list(), *names)
+    _check_target(target, opened)
+    with _staged(target) as (staged, scratch), plain_errors(opened):
+        bundle = _Bundle(opened, selection, staged, scratch)
+        for name in _asked_for(opened, timesteps, cells):
+            bundle.add(name)
+        bundle.finish()
+    return target
+
+
+def _asked_for(lake: Lake, timesteps: bool, cells: bool) -> Iterator[str]:
+    """`errors` is never stored: it is many times the size of the tables that it is a view on."""
+    for name, table in DEFINITIONS.items():
+        if name == "loss_cells":
+            wanted = cells
+        elif any(column.name == "time" for column in table.columns):
+            wanted = timesteps and name != "errors" and name in lake.datasets
+        else:
+            wanted = name in TABLES and name in lake.datasets
+        if wanted:
+            yield name
+
+
+def _stored(lake: Lake, name: str) -> pl.DataFrame:
+    files = lake.files(name) if name in lake.datasets else []
+    parts = [writing.stored_rows(lake, TABLES[name], file) for file in files]
+    return pl.DataFrame(pa.concat_tables([file_schema(name).empty_table(), *parts]))
+
+
+class _Bundle:
+    def __init__(self, lake: Lake, selection: Selection, folder: Path, scratch: Path) -> None:
+        self.lake, self.selection, self.folder, self.scratch = lake, selection, folder, scratch
+        self.datasets: dict[str, list[str]] = {}
+        # The lake may itself be a bundle.
+        self.earlier = lake.provenance.get("bundle", {})
+        self.left_out: dict[str, str] = dict(self.earlier.get("left_out", {}))
+
+    def add(self, name: str) -> None:
+        table, selection = DEFINITIONS[name], self.selection
+        if reason := selection.objection(name) or self._pooling_objection(name):
+            self.left_out[name] = reason
+        elif name == "loss_cells":
+            self.datasets[name] = writing.write_cells(self.folder, self.lake, selection.models)
+        elif table.partitions:
+            self.datasets[name] = writing.write_partitions(self.folder, self.lake, table, selection)
+        else:
+            self.datasets[name] = writing.write_whole(
+                self.folder, table, [self._rows(name).to_arrow()]
+            )
+
+    def finish(self) -> None:
+        provenance = self._provenance()
+        tables = {name: writing.definition(self.lake, name) for name in self.datasets}
+        # File names are judged as they were, before anything in them was withheld.
+        towers = self._rows("sites").to_dicts(), _stored(self.lake, "inputs").to_dicts()
+        write_documents(self.folder, tables, provenance, credits(*towers))
+        manifest = {
+            "format": FORMAT,
+            "kind": "bundle",
+            "version": self.lake.manifest["version"],
+            "datasets": self.datasets,
+            "provenance": provenance,
+        }
+        (self.folder / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+        write_checksums(self.folder)
+
+    def _pools_other_sites(self, name: str) -> bool:
+        by_site = any(column.name == "site" for column in DEFINITIONS[name].columns)
+        return bool(self.selection.withheld_sites) and not by_site and name != "models"
+
+    def _pooling_objection(self, name: str) -> str | None:
+        if not self._pools_other_sites(name):
+            return None
+        from lsm_duck.bundle.repooling import REPOOLED, RESAMPLED
+
+        if name not in REPOOLED or not {"simulations", "timesteps"} <= {*self.lake.datasets}:
+            return "pools sites that were left out"
+        if name in RESAMPLED and len(self.selection.sites) < FEW_SITES:
+            return f"needs {FEW_SITES} sites or more to resample"
+        return None
+
+    @cached_property
+    def _repooling(self) -> "Repooling":
+        from lsm_duck.bundle.repooling import Repooling
+
+        return Repooling(self.lake, self.selection, self.scratch)
+
+    def _rows(self, name: str) -> pl.DataFrame:
+        if self._pools_other_sites(name):
+            return self._repooling.table(name)
+        if name == "combined_fingerprints" and "evaluated" in self.selection.broken:
+            fingerprints = self._rows("fingerprints").to_arrow()
+            return pl.DataFrame(select(render(f"analysis/{name}"), fingerprints=fingerprints))
+        return self.selection.rows(name, _stored(self.lake, name))
+
+    def _provenance(self) -> dict[str, Any]:
+        selection = self.selection
+        provenance = public_provenance(self.lake, selection.redactor, selection.withheld_filters)
+        if not selection.has_loss_filters:
+            provenance["analysis"] = provenance["analysis"] | {"thresholds": []}
+        about = {
+            "exported": datetime.now(UTC).isoformat(timespec="seconds"),
+            "sites": selection.sites,
+            "sites_chosen": bool(selection.withheld_sites or self.earlier.get("sites_chosen")),
+            "left_out": self.left_out,
+        }
+        return provenance | {"roles": selection.roles, "bundle": about}
+
+
+def _check_target(target: Path, lake: Lake) -> None:
+    if any(target.is_relative_to(lake.folder / name) for name in (STORE, *DEFINITIONS)):
+        raise UserError(f"{target} lies among the lake's own files. Choose a folder outside it.")
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise UserError(
+            f"{target} is in use, and nothing is overwritten. Give a new or empty folder."
+        )
+
+
+@contextmanager
+def _staged(target: Path) -> Iterator[tuple[Path, Path]]:
+    """A hidden folder that becomes `target` on success, and a scratch folder."""
+    # A folder that exists is filled, not replaced: it may be a mount, or the shell's own.
+    home = target if target.exists() else target.parent
+    home.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(PARTIAL, ".", home) as scratch:
+        (staged := Path(scratch, "bundle")).mkdir()
+        yield staged, Path(scratch)
+        if home != target:
+            staged.rename(target)
+            return
+        for entry in sorted(staged.iterdir(), key=lambda entry: entry.name == MANIFEST):
+            entry.rename(target / entry.name)

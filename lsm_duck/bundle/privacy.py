@@ -1,0 +1,87 @@
+"""Taking local paths, the user's name and withheld names out of text that is passed on."""
+
+import getpass
+import re
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from lsm_duck.lake.reader import Lake
+
+WITHHELD = "[withheld]"
+# Columns that may quote the inputs. Other text is ours, or the name of a model, site or filter.
+FREE_TEXT = ("message", "failure", "file", "licence")
+# Any other key stays behind: `sources`, for one, holds path patterns.
+PUBLIC_PROVENANCE = ("lsm_duck", "built", "roles", "analysis", "training", "bundle")
+
+# Units such as W/m2, web addresses and divisions by a number are not paths.
+_PATH = re.compile(
+    r"""(?:(?<![\w/)])(?:file://|~\w*|\.\.?)?/[^\W\d][^\s/'"`]*/ | (?<!\w)~/
+    | \b[A-Za-z]:[\\/] | \\\\\w)[^\s'"`]*""",
+    re.VERBOSE,
+)
+_SQL_TEXT_OR_COMMENT = re.compile(r"'(?:[^']|'')*'|--[^\n]*|/\*.*?\*/", re.DOTALL)
+
+
+class Redactor:
+    """`kept` names stay whole even where they hold a `withheld` one, as CABLE-POP holds CABLE."""
+
+    def __init__(self, kept: Iterable[str], withheld: Iterable[str] = ()) -> None:
+        self._kept = {name.casefold() for name in kept}
+        self._withheld = {name.casefold() for name in withheld}
+        names = sorted({*kept, *withheld, *_user_names()}, key=len, reverse=True)
+        # An underscore divides words, as it does in file names.
+        self._names = re.compile(
+            rf"(?<![^\W_])(?:{'|'.join(map(re.escape, names)) or '(?!)'})(?![^\W_])", re.IGNORECASE
+        )
+
+    def mentions_withheld(self, text: str) -> bool:
+        return any(name.casefold() in self._withheld for name in self._names.findall(text))
+
+    def text(self, text: str) -> str:
+        return self._names.sub(
+            lambda name: name[0] if name[0].casefold() in self._kept else WITHHELD,
+            _PATH.sub(WITHHELD, text),
+        )
+
+    def condition(self, sql: str) -> str:
+        """A user's filter, without its comments or any string that could be a path."""
+
+        def public(part: re.Match[str]) -> str:
+            if not part[0].startswith("'"):
+                return " "
+            return f"'{WITHHELD}'" if {"/", "\\"} & {*part[0]} else part[0]
+
+        return " ".join(self.text(_SQL_TEXT_OR_COMMENT.sub(public, sql)).split())
+
+    def rows(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.with_columns(
+            pl.col(name).replace({text: self.text(text) for text in texts})
+            for name in FREE_TEXT
+            if name in rows.columns and (texts := rows[name].drop_nulls().unique().to_list())
+        )
+
+
+def public_provenance(
+    lake: Lake, redactor: Redactor, without_filters: Collection[str] = ()
+) -> dict[str, Any]:
+    provenance = {key: lake.provenance[key] for key in PUBLIC_PROVENANCE if key in lake.provenance}
+    filters = {
+        name: redactor.condition(text)
+        for name, text in lake.provenance.get("filters", {}).items()
+        if name not in without_filters
+    }
+    return provenance | {"filters": filters}
+
+
+@cache
+def _user_names() -> set[str]:
+    names = set()
+    # A container may run under a number that has no account.
+    with suppress(KeyError, OSError, RuntimeError):
+        names |= {getpass.getuser(), Path.home().name}
+    return names - {""}

@@ -1,0 +1,114 @@
+"""A bundle's Parquet files: compressed, and describing themselves to any reader."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from lsm_duck.bundle.selection import Selection
+from lsm_duck.errors import UserError
+from lsm_duck.lake.database import literal
+from lsm_duck.lake.layout import partition
+from lsm_duck.lake.parquet import arrow_field, read_table
+from lsm_duck.lake.reader import Lake
+from lsm_duck.lake.tables import DEFINITIONS
+from lsm_duck.lake.tables.definition import Column, Table
+from lsm_duck.variables import FLUXES
+
+# Each thread holds one site's series.
+THREADS = 4
+CELL_ROWS = 500_000
+SERIES_ENCODINGS = {"FLOAT": "BYTE_STREAM_SPLIT", "TIMESTAMP": "DELTA_BINARY_PACKED"}
+
+
+def definition(lake: Lake, name: str) -> Table:
+    """With the columns that depend on the lake's drivers."""
+    table = DEFINITIONS[name]
+    if name != "loss_cells":
+        return table
+    bins = (
+        Column(f"{driver}_bin", "INTEGER", f"Bin of {driver}, from 0; NULL where it is missing")
+        for driver in lake.grid.limits
+    )
+    return table._replace(columns=(*table.columns[:3], *bins, *table.columns[3:]))
+
+
+def stored_rows(lake: Lake, table: Table, file: str) -> pa.Table:
+    schema = _schema(table)
+    rows = read_table(lake.folder / file, schema.names)
+    if rows.column_names != schema.names:
+        raise UserError(f"`{table.name}` in {lake.folder} lacks columns. Build it again.")
+    return rows.cast(schema)
+
+
+def write_whole(folder: Path, table: Table, parts: Iterable[pa.Table]) -> list[str]:
+    """One file. Returns its name, as a manifest lists it."""
+    _write(folder / (name := f"{table.name}.parquet"), table, parts)
+    return [name]
+
+
+def write_cells(folder: Path, lake: Lake, models: list[str]) -> list[str]:
+    names = ", ".join(["null", *map(literal, models)])
+    with lake.connect(["loss_cells"]) as connection:
+        connection.execute("set enable_progress_bar = false")
+        query = connection.sql(f"from loss_cells where model in ({names})")
+        batches = (pa.Table.from_batches([each]) for each in query.to_arrow_reader(CELL_ROWS))
+        return write_whole(folder, definition(lake, "loss_cells"), batches)
+
+
+def write_partitions(folder: Path, lake: Lake, table: Table, selection: Selection) -> list[str]:
+    """File by file, so that a site's rows stay aligned and memory does not grow with the sites."""
+    names, parts = {}, Counter[str]()
+    for file in lake.files(table.name):
+        keys = dict(part.partition("=")[::2] for part in file.split("/"))
+        model, site = (unquote(keys[key]) if key in keys else None for key in ("model", "site"))
+        if selection.keeps(model, site):
+            place = f"{table.name}/{partition(model, site)}"
+            names[file] = f"{place}part-{parts[place]}.parquet"
+            parts[place] += 1
+
+    def copy(file: str) -> None:
+        rows = stored_rows(lake, table, file)
+        if table.name == "timesteps" and "best" in selection.broken:
+            rows = _without_bars(rows)
+        _write(folder / names[file], table, [rows])
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        list(pool.map(copy, names))
+    return list(names.values())
+
+
+def _without_bars(rows: pa.Table) -> pa.Table:
+    """A bar is the error of one of the best models."""
+    for bar in (f"{flux}_bar" for flux in FLUXES):
+        rows = rows.drop_columns(bar).append_column(bar, pa.nulls(len(rows)))
+    return rows
+
+
+def _schema(table: Table) -> pa.Schema:
+    """Only Arrow reads a field's metadata, so the file's own repeats it."""
+    columns = {c.name: {"units": c.unit, "description": c.meaning} for c in table.columns}
+    return pa.schema(
+        [arrow_field(column) for column in table.columns if column.name not in table.partitions],
+        {"description": table.meaning, "one row per": table.grain, "columns": json.dumps(columns)},
+    )
+
+
+def _write(path: Path, table: Table, parts: Iterable[pa.Table]) -> None:
+    schema, options = _schema(table), {}
+    if table.partitions:
+        kinds = {c.name: c.type for c in table.columns if c.type in SERIES_ENCODINGS}
+        encodings = {name: SERIES_ENCODINGS[kind] for name, kind in kinds.items()}
+        options = {"use_dictionary": False, "column_encoding": encodings}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        pa.OSFile(str(path), "wb") as file,
+        pq.ParquetWriter(file, schema, compression="zstd", **options) as writer,
+    ):
+        for rows in parts:
+            writer.write_table(rows.select(schema.names).cast(schema))
