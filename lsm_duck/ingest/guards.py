@@ -140,7 +140,7 @@ def _is_unstable(evidence: dict[str, Any]) -> bool:
     """Wild values that are not simply an ordinary run in the wrong unit."""
     for own in (evidence[flux] for flux in FLUXES if flux in evidence):
         if own["wild"] > UNSTABLE_SHARE:
-            uniform = own.get("spread", 0) > SIZE_FACTOR and own["peak"] < 20
+            uniform = SIZE_FACTOR < own.get("spread", 0) < 1e12 and own["peak"] < 20
             if not (uniform and (abs(own["corr"]) > 0.3 or own["ordinary"] < 0.2)):
                 return True
     return False
@@ -260,7 +260,7 @@ def _judge_phase(verdict: _Verdict, evidence: Evidence, turned: set[str]) -> set
     basis = (
         "The hours are estimated from the daily cycle: check them against the run's set-up."
         if estimated
-        else "Moved back, its time axis is exactly the tower's."
+        else "Moved back, its time axis meets the tower's exactly."
     )
     verdict.stop(
         "phase",
@@ -281,13 +281,16 @@ def _judge_phase(verdict: _Verdict, evidence: Evidence, turned: set[str]) -> set
 
 def _judge_stamps(verdict: _Verdict, evidence: Evidence, stable: Evidence) -> None:
     """Where a site's files do not show their stamp, the model's other sites may."""
-    unsettled = [site for site, own in evidence.items() if not own["basis"]]
-    shown = {own["stamp"] for own in evidence.values() if own["basis"] and not own["shift"]}
+    unsettled = [site for site, own in evidence.items() if not own["settled"]]
+    shown = {own["stamp"] for own in evidence.values() if own["settled"] and not own["shift"]}
     doubtful = list(verdict.unconfirmed("phase", {s: stable[s] for s in unsettled if s in stable}))
-    if not doubtful or shown == {"start"}:
+    likely = shown == {"start"} or (
+        not shown and all(evidence[site]["starts_with_tower"] for site in unsettled)
+    )
+    if likely or not doubtful:
         for site in unsettled:
-            message = "Nothing in the files shows where a stamp lies; taken as the start of a step."
-            verdict.note("info" if shown == {"start"} else "warning", message, site=site)
+            message = "The files do not prove where a stamp lies; taken as the start of a step."
+            verdict.note("info" if likely else "warning", message, site=site)
         return
     stamp = "end" if "end" in shown else "start"
     message = (

@@ -14,7 +14,7 @@ from lsm_duck.ingest import clock, tiles
 from lsm_duck.ingest.classic import promised_bytes
 from lsm_duck.ingest.dialects import PLACE_NAMES, TIME_NAMES
 from lsm_duck.ingest.names import Names
-from lsm_duck.ingest.numbers import declared_fills, decode
+from lsm_duck.ingest.numbers import declared_fills, decode, packing
 from lsm_duck.ingest.subject import Subject
 
 MAX_VALUES = 100_000_000
@@ -94,7 +94,8 @@ class NetcdfFile:
             if self.variables[name].size == 1 and not self.subject.is_model:
                 steps = len(self.dataset.dimensions[self._time_dimension])
                 return np.full(steps, self._numbers(name).item())
-            raise self.subject.refusal(self.path, f"`{name}` does not lie along the time axis.")
+            problem = f"`{name}` is not on the time axis. Name another, or `none`, in the catalog."
+            raise self.subject.refusal(self.path, problem)
         others = self.dimensions(name)
         if not others:
             return self._numbers(name).ravel()
@@ -118,7 +119,7 @@ class NetcdfFile:
         place: dict[str, Any] = dict.fromkeys((*PLACE_NAMES, "igbp"))
         for key, aliases in PLACE_NAMES.items():
             name = next(filter(None, map(self.names.find, aliases)), None)
-            if name and self.variables[name].size == 1 and self.variables[name].dtype is not str:
+            if name and self.variables[name].size == 1 and self._stored(name).dtype.kind in "fiu":
                 value = self._numbers(name).item()
                 place[key] = round(value, 5) if np.isfinite(value) else None
         if name := self.names.find("IGBP_veg_short"):
@@ -191,7 +192,5 @@ def _without_padding(stored: NDArray, attributes: dict[str, Any]) -> NDArray:
     numbers = stored
     if not -1e19 < low <= high < 1e19 or any(low <= fill <= high for fill in fills):
         numbers = np.where(np.isin(stored, fills) | (np.abs(stored) >= 1e19), np.nan, stored)
-    if "scale_factor" in attributes or "add_offset" in attributes:
-        scale, offset = attributes.get("scale_factor", 1), attributes.get("add_offset", 0)
-        return numbers.astype(np.float64) * scale + offset
-    return numbers
+    scale, offset = packing(attributes)
+    return numbers if (scale, offset) == (1, 0) else numbers.astype(np.float64) * scale + offset

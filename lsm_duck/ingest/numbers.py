@@ -30,12 +30,20 @@ def declared_fills(attributes: Mapping[str, Any], dtype: np.dtype) -> list[float
     return fills
 
 
+def packing(attributes: Mapping[str, Any]) -> tuple[float, float]:
+    """The factor and offset of packed values."""
+    try:
+        return float(attributes.get("scale_factor", 1)), float(attributes.get("add_offset", 0))
+    except (TypeError, ValueError) as error:
+        raise OSError("a scale_factor or add_offset is not a number") from error
+
+
 def decode(stored: NDArray, attributes: Mapping[str, Any], name: str, subject: Subject) -> NDArray:
     """Floats that need no repair come back as they are. `valid_range` is ignored on purpose:
     a wild value counts against a model."""
     fills = [*declared_fills(attributes, stored.dtype), *subject.settings.fill]
     low, high = (float(stored.min()), float(stored.max())) if stored.size else (0, 0)
-    scale, offset = attributes.get("scale_factor", 1), attributes.get("add_offset", 0)
+    scale, offset = packing(attributes)
     packed = scale != 1 or offset != 0
     usual = low > _LOW and high < _HIGH / 2
     if usual and not packed and stored.dtype.kind == "f":

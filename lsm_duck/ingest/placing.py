@@ -113,7 +113,10 @@ def _gather(
     times = starts[:, None] + np.arange(parts) * series.step - placement.shift
     exists: NDArray | bool = True
     if series.noleap:
+        local, exists_locally = to_noleap(times + placement.shift)
         times, exists = to_noleap(times)
+        # Nothing tells on which clock the leap day was left out, so the hours between are not used.
+        exists = exists & exists_locally & (local - placement.shift == times)
     rows = (times + placement.lead(series) - series.first) // series.step
     held = exists & (rows >= 0) & (rows < series.length)
     return _mean(np.where(held, values.take(rows, mode="clip"), np.nan))

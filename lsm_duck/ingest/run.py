@@ -14,7 +14,7 @@ from lsm_duck.ingest.numbers import LARGEST
 from lsm_duck.ingest.placing import Axis, place, sample_rows
 from lsm_duck.ingest.records import Run, Tower
 from lsm_duck.ingest.series import Series, degrees_apart, read_series
-from lsm_duck.ingest.stamps import SUNLIGHT, settle
+from lsm_duck.ingest.stamps import FIRST_STAMP, SUNLIGHT, settle
 from lsm_duck.ingest.subject import Subject
 from lsm_duck.variables import FLUXES, UNITS
 
@@ -61,7 +61,8 @@ def read_run(model: str, tower: Tower, files: tuple[Path, ...], source: Source) 
         "step": series.step,
         "days": (min(last, axis.end) - max(first, axis.start)) / DAY,
         "stamp": settled.placement.stamp,
-        "basis": settled.basis,
+        "settled": settled.basis not in (None, FIRST_STAMP),
+        "starts_with_tower": settled.basis == FIRST_STAMP,
         "shift": settled.placement.shift / HOUR,
         "displaced": settled.displaced and settled.displaced / HOUR,
         "unsplit": not (SITE in source.pattern or source.site or "split_by_site" in series.facts),

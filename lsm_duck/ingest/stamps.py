@@ -18,6 +18,8 @@ from lsm_duck.ingest.subject import Subject
 from lsm_duck.variables import FLUXES
 
 CATALOG, SUNLIGHT, BOUNDS, AXIS = "the catalog", "its SWdown", "its time bounds", "its time axis"
+# Weak: a run with a step zero that stops early begins the same way.
+FIRST_STAMP = "its first stamp"
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Settled:
     placement: Placement
     # What settled the stamp; None where "start" is only assumed, which a guard then weighs.
     basis: str | None
-    # Where the axis is as long as the tower's record but lies hours off it: the seconds to add.
+    # Where the axis has the tower's edges but lies hours off them: the seconds to add.
     displaced: int | None = None
 
 
@@ -57,6 +59,8 @@ def settle(series: Series, tower: Tower, axis: Axis, subject: Subject) -> tuple[
     settled = _by_sunlight(case, matched) if matched is not None else None
     settled = settled or _by_axis(case)
     placement = settled.placement
+    if settled.basis == SUNLIGHT and case.covers(Placement()) and not case.covers(placement):
+        subject.note("warning", "The axis is the tower's, but the run's SWdown is shifted on it.")
     if not placement.fits(case.series, axis):
         raise subject.refusal(
             series.path,
@@ -151,7 +155,10 @@ def _by_axis(case: _Case) -> Settled:
     if not stamp:
         stamp, basis = fitting[0] if len(fitting) == 1 else _by_edges(case, shift), AXIS
     placement = Placement(stamp or "start", shift)
-    gap = _displacement(case, placement)
+    stops_midday = not case.edges_met(placement)[1] and placement.span(series)[1] % DAY
+    if basis == AXIS and stamp == "start" and stops_midday:
+        basis = FIRST_STAMP
+    gap = _displacement(case, placement) or _missed_edge(case, placement)
     if gap and abs(gap) <= series.step and known:
         if stated:
             case.subject.note(
@@ -170,6 +177,16 @@ def _displacement(case: _Case, placement: Placement) -> int | None:
     moved = replace(placement, shift=placement.shift + gap)
     whole = first + gap == case.axis.start or all(case.edges_met(moved))
     return gap if whole and abs(gap) <= FURTHEST_ZONE + case.series.step else None
+
+
+def _missed_edge(case: _Case, placement: Placement) -> int | None:
+    """A part of the record in UTC misses the edge that it shares by the site's time zone."""
+    if any(case.edges_met(placement)) or case.info.get("longitude") is None:
+        return None
+    solar = case.info["longitude"] / 15 * HOUR
+    first, last = placement.span(case.series)
+    gaps = (case.axis.end - last, case.axis.start - first)
+    return next((g for g in gaps if g % HOUR == 0 and abs(g - solar) <= 1.5 * HOUR), None)
 
 
 def _zone_shift(case: _Case, known: Stamp | None) -> int:

@@ -171,7 +171,7 @@ def _load(path: Path, time_names: tuple[str, ...], version: tuple[int, int]) -> 
     headings, texts, separator = delimited.read_delimited(path, (*time_names, *FLUXES))
     # A row without a number, right below the names, holds their units.
     first = texts.row(0) if len(texts) else ()
-    cells = tuple((cell or "").strip("()[]-") for cell in first)
+    cells = tuple("" if (c or "").lower() in MISSING_TEXT else c.strip("()[]") for c in first)
     has_units = not any(re.match(r"[-+.]?\d", cell) for cell in cells)
     table = _named(texts.slice(int(has_units)).lazy(), headings, cells if has_units else ())
     decimal_comma = any(map(delimited.has_decimal_comma, texts))

@@ -38,6 +38,8 @@ def complete_weather(met: Series, subject: Subject) -> None:
 def _saturation(tair: NDArray) -> NDArray:
     """Saturation vapour pressure in Pa."""
     celsius = tair.astype(np.float64) - 273.15
+    # The formula has a pole at 30 K, which only a faulty reading comes near.
+    celsius[celsius < -200] = np.nan
     return 610.94 * np.exp(17.625 * celsius / (celsius + 243.04))
 
 

@@ -79,6 +79,16 @@ def test_a_stretch_without_proof_stops_unless_other_sites_show_the_habit(folder,
         ingest(folder)
 
 
+def test_a_run_that_stops_early_vouches_for_no_other_site(folder, out):
+    write(out, rows_of(MODEL, slice(500)), time=SECONDS[:500])
+    assert_tidy(ingest(folder).fluxes, missing=ROWS >= 500)
+    write_tower(folder, "XX-Bbb")
+    with_step_zero = rows_of(synthetic("XX-Bbb")[2], np.r_[0, ROWS])
+    write(folder / "runs/XX-Bbb.nc", with_step_zero, time=np.r_[0, SECONDS + 1800])
+    with pytest.raises(UserError, match="start or the end of its step, at XX-Aaa, XX-Bbb"):
+        ingest(folder)
+
+
 def test_fluxes_never_move_the_axis(folder, out):
     late = {flux: np.roll(values, 1) for flux, values in MODEL.items()}
     write(out, late)
@@ -121,6 +131,20 @@ def test_utc(folder, out):
     with pytest.raises(UserError, match=r"utc_offset: \{XX-Aaa: 10\}"):
         ingest(folder, entry)
     assert_tidy(ingest(folder, entry, "utc_offset: {XX-Aaa: 10}").fluxes, missing=~kept)
+
+
+def test_a_stretch_in_utc_is_noticed_even_one_hour_from_greenwich(folder, out):
+    write_tower(folder, longitude=10.0)
+    write(out, rows_of(MODEL, slice(500, None)), time=SECONDS[500:] + 900 - 3600)
+    with pytest.raises(UserError, match=r"out of phase.*\(-1 h\)") as error:
+        ingest(folder)
+    assert_tidy(ingest(folder, offered_lines(error)[0]).fluxes, missing=ROWS < 500)
+
+
+def test_in_utc_the_hours_about_a_skipped_leap_day_are_not_guessed(folder, out):
+    time = SECONDS[:-48] - 10 * 3600
+    write(out, rows_of(SUNNY, ~LEAP_DAY), time=time, time_attributes={"calendar": "noleap"})
+    assert_tidy(ingest(folder).fluxes, missing=slice(9 * 48, 10 * 48 + 20))
 
 
 def test_a_zone_suffix_on_a_stretch_is_asked_about(folder, out):
