@@ -9,7 +9,9 @@ _HOMES = {
     "UserError": "errors",
     "build": "pipeline.build",
     "connect": "lake.reader",
+    "plot": "figures.plotting",
     "export": "bundle.export",
+    "report": "page.report",
     "verify": "bundle.checksums",
     "predictability": "experiments.entry",
 }

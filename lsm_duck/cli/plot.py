@@ -1,0 +1,69 @@
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lsm_duck.cli.options import lake_options
+from lsm_duck.figures.kinds import FORMATS, KINDS
+
+DAY = click.DateTime(["%Y-%m-%d"])
+FIGURES = "\b\nFigures:\n" + "\n".join(
+    f"  {name:<20}{kind.meaning}{f' (--{kind.subject})' if kind.subject else ''}"
+    for name, kind in KINDS.items()
+)
+
+
+@click.command("plot", epilog=FIGURES)
+@click.argument("figures", nargs=-1, metavar="[FIGURE]...")
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(path_type=Path),
+    default="figures",
+    show_default=True,
+    help="A folder or, for a single picture, a file.",
+)
+@click.option(
+    "--format",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    help="By default png, or what --output ends in.",
+)
+@click.option("--model", "models", multiple=True, metavar="NAME", help="Only this; repeatable.")
+@click.option("--flux", "fluxes", multiple=True, metavar="FLUX", help="Only this; repeatable.")
+@click.option(
+    "--pair",
+    "pairs",
+    nargs=2,
+    multiple=True,
+    metavar="X Y",
+    help="Only this pair of drivers in the fingerprints; repeatable.",
+)
+@click.option("--site", "sites", multiple=True, metavar="NAME", help="Draw this site; repeatable.")
+@click.option("--start", type=DAY, metavar="YYYY-MM-DD", help="The first day of a site's figures.")
+@click.option("--end", type=DAY, metavar="YYYY-MM-DD", help="Their last day.")
+@click.option("--compare", nargs=2, metavar="A B", help="Draw the change from model A to model B.")
+@click.option("--title", help="In place of each figure's own title.")
+@click.option("--dpi", default=200, show_default=True, help="Dots per inch of a PNG.")
+@click.option("--jobs", "-j", type=click.IntRange(min=1), help="Cores to use; all by default.")
+@lake_options
+def command(start: datetime | None, end: datetime | None, **options: Any) -> None:
+    """Draw the named figures, or all that the lake has results for.
+
+    \b
+    Example:
+      lsm-duck plot
+      lsm-duck plot fingerprints inmv --flux Qle --format pdf
+      lsm-duck plot --site AU-Lit --model CABLE
+      lsm-duck plot --compare main branch
+    """
+    from lsm_duck.figures.plotting import plot
+
+    files = plot(
+        start=start.date() if start else None,
+        end=end.date() if end else None,
+        progress=True,
+        on_skip=lambda message: click.echo(message, err=True),
+        **options,
+    )
+    click.echo("\n".join(map(str, files)))

@@ -1,0 +1,4 @@
+-- The fingerprints of the chosen models and fluxes.
+select *
+from fingerprints
+where list_contains(getvariable('models'), model) and list_contains(getvariable('fluxes'), flux)

@@ -1,0 +1,10 @@
+-- One row per flux, series and month of the year.
+select
+    flux,
+    model,
+    month(time) as x,
+    1 as step,
+    avg(value) as y
+from common_timesteps
+group by all
+order by all

@@ -1,0 +1,14 @@
+-- One row per chosen model, flux and scored timestep of one site, within the chosen days.
+select
+    model,
+    flux,
+    time,
+    observed::double as observed,
+    simulated::double as simulated
+from errors
+where
+    site = getvariable('site')
+    and list_contains(getvariable('models'), model)
+    and list_contains(getvariable('fluxes'), flux)
+    and time::date >= coalesce(getvariable('first_day')::date, '-infinity'::date)
+    and time::date <= coalesce(getvariable('last_day')::date, 'infinity'::date)
