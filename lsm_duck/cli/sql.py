@@ -23,6 +23,13 @@ from lsm_duck.errors import UserError
     help="By default a table, or what --output ends in.",
 )
 @click.option("--output", "-o", type=click.Path(path_type=Path), metavar="FILE", help="Write here.")
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="A value for the file, such as model=CABLE or flux=Qh.",
+)
 @click.option("--tables", is_flag=True, help="List the tables and their columns.")
 @click.option("--examples", is_flag=True, help="List the example queries.")
 @lake_options
@@ -31,6 +38,7 @@ def command(
     file: Path | None,
     form: str | None,
     output: Path | None,
+    settings: tuple[str, ...],
     tables: bool,
     examples: bool,
     catalog: Path,
@@ -41,7 +49,7 @@ def command(
     \b
     Example:
       lsm-duck sql "from scores where filter = 'none'"
-      lsm-duck sql -f worst_sites --output worst.csv
+      lsm-duck sql -f worst_sites --set flux=Qh --output worst.csv
       lsm-duck sql --tables errors
     """
     from lsm_duck.lake.reader import Lake, find_lake
@@ -62,7 +70,7 @@ def command(
 
         prompt(opened, form)
     else:
-        text = files.read_query(query, file, opened)
+        text = files.read_query(query, file, settings, opened)
         with running.plain_errors(opened), running.connect_for(opened, text) as connection:
             if (result := connection.sql(text)) is not None:
                 write_result(connection, result, form, output)

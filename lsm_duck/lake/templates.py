@@ -28,15 +28,15 @@ def sql_text(name: str) -> str:
 
 
 def render(name: str, grid: Grid | None = None, /, **values: Any) -> str:
-    """`name` is a path under `sql/`, such as `analysis/edges`. Users' text is never a value."""
+    """`name` is a path under `sql/`, such as `analysis/edges`. Values go in as they are."""
     return _compiled(sql_text(name)).render(_context(grid, values))
 
 
-def render_user_query(text: str, grid: Grid) -> str:
+def render_user_query(text: str, grid: Grid, values: dict[str, str]) -> str:
     import jinja2
 
     try:
-        return _compiled(text).render(_context(grid, {}))
+        return _compiled(text).render(_context(grid, values))
     except (jinja2.TemplateError, TypeError, ValueError) as error:
         raise UserError(f"The query's template is wrong: {error}") from error
 

@@ -1,30 +1,53 @@
 """Where a query comes from: the command line, standard input, a file or `sql/examples/`."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from lsm_duck.errors import UserError
+from lsm_duck.lake.database import literal
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.templates import SQL_FOLDER, render_user_query
+from lsm_duck.variables import FLUXES
 
 EXAMPLES = SQL_FOLDER / "examples"
 
 
-def read_query(query: str | None, file: Path | None, lake: Lake) -> str:
+def read_query(query: str | None, file: Path | None, settings: Sequence[str], lake: Lake) -> str:
     """Only a file is a template, so braces in a typed name stay text."""
     if file:
-        example = EXAMPLES / f"{file.stem}.sql"
-        if not file.exists() and not example.exists():
-            raise UserError(f"There is no file {file}. `lsm-duck sql --examples` lists examples.")
-        is_example = not file.exists() and file.parent.name in ("", EXAMPLES.name)
-        query = render_user_query(
-            _decode((example if is_example else file).read_bytes(), file), lake.grid
-        )
+        text = _decode(_locate(file).read_bytes(), file)
+        query = render_user_query(text, lake.grid, _template_values(settings, lake))
+    elif settings:
+        raise UserError("--set gives values to a file's template. Give --file too.")
     elif query is None or query == "-":
         query = _decode(sys.stdin.buffer.read(), "Standard input")
     if not query.strip():
         raise UserError("The query is empty.")
     return query
+
+
+def _locate(file: Path) -> Path:
+    example = EXAMPLES / f"{file.stem}.sql"
+    if file.exists():
+        return file
+    if file.parent.name in ("", EXAMPLES.name) and example.exists():
+        return example
+    raise UserError(f"There is no file {file}. `lsm-duck sql --examples` lists the examples.")
+
+
+def _template_values(settings: Sequence[str], lake: Lake) -> dict[str, str]:
+    """Each as a quoted SQL string. `model` and `flux` always have a value."""
+    choices = {"model": [*lake.roles["evaluated"], *lake.roles["empirical"]], "flux": FLUXES}
+    values = {name: known[0] if known else "" for name, known in choices.items()}
+    for setting in settings:
+        name, equals, value = setting.partition("=")
+        if not equals or not name.isidentifier():
+            raise UserError(f"--set {setting} is not NAME=VALUE.")
+        if value not in choices.get(name, [value]):
+            raise UserError(f"There is no {name} {value}. There are: {', '.join(choices[name])}.")
+        values[name] = value
+    return {name: literal(value) for name, value in values.items()}
 
 
 def list_examples() -> str:

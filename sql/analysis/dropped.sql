@@ -1,4 +1,4 @@
--- One row per timestep that a loss-ratio filter drops for some model and flux, with a flag for each.
+-- One row per timestep that a loss-ratio filter drops for any model and flux, with their flags.
 with verdicts as (
     select
         {% for threshold in thresholds %}

@@ -34,6 +34,6 @@ select
 from binned
 group by grouping sets (
     {% for x, y in pairs %}
-        ({{ x }}_bin, {{ y }}_bin {{ ', week' if by_week }}){{ ',' if not loop.last }}
+        ({{ x }}_bin, {{ y }}_bin{{ ', week' if by_week }}){{ ',' if not loop.last }}
     {% endfor %}
 )

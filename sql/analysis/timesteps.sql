@@ -2,13 +2,12 @@
 -- error must pass to be a loss. `site_rows` has the observations and the best models side by side.
 with scored as (
     select
-        * exclude ({{ fluxes | join(', ') }}),
         {% for flux in fluxes %}
-            {% if measured_only %}
-                case when {{ flux }}_measured then {{ flux }} end as {{ flux }},
-            {% else %}
-                {{ flux }},
-            {% endif %}
+            case when {{ flux ~ '_measured' if measured_only else 'true' }} then {{ flux }} end
+                as {{ flux }},
+            {% for slot in best %}
+                abs({{ signed_error('best' ~ slot ~ '_' ~ flux, flux) }}) as {{ flux }}_{{ slot }},
+            {% endfor %}
         {% endfor %}
         {{ cell_key() }} as cell
     from site_rows
@@ -17,20 +16,19 @@ with scored as (
 select
     {% for flux in fluxes %}
         {{ flux }},
-        {% if best %}
-            -- greatest skips NULL, and a timestep is judged only if every best model has a value.
-            case
-                when {% for slot in best %} best{{ slot }}_{{ flux }} is not null and {% endfor %} true
-                    then greatest(
-                        {% for slot in best %}
-                            abs({{ signed_error('best' ~ slot ~ '_' ~ flux, flux) }})
-                            {{ ',' if not loop.last }}
-                        {% endfor %}
-                    )
-            end as {{ flux }}_bar,
-        {% else %}
-            null::double as {{ flux }}_bar,
-        {% endif %}
+        -- greatest skips NULL, but a timestep is judged only if every best model has a value.
+        case
+            when {{ flux }} is null then null
+            {% for slot in best %}
+                when {{ flux }}_{{ slot }} is null then null
+            {% endfor %}
+            else greatest(
+                {% for slot in best %}
+                    {{ flux }}_{{ slot }},
+                {% endfor %}
+                null::double
+            )
+        end as {{ flux }}_bar,
     {% endfor %}
     cell
 from scored

@@ -1,15 +1,15 @@
 {#- Errors are taken in double precision, where the difference of two floats is exact. -#}
 {% macro signed_error(simulated, observed) -%}
-({{ simulated }}::double - {{ observed }}::double)
+    ({{ simulated }}::double - {{ observed }}::double)
 {%- endmacro %}
 
 {% macro loss_ratio(losses, n) -%}
-(100 * ({{ losses }})::double / nullif({{ n }}, 0))
+    (100 * ({{ losses }})::double / nullif({{ n }}, 0))
 {%- endmacro %}
 
 {#- Weeks start on Monday; 1970-01-01 was a Thursday. -#}
 {% macro week(time) -%}
-floor((epoch({{ time }}) / 86400 + 3) / 7)::integer
+    floor((epoch({{ time }}) / 86400 + 3) / 7)::integer
 {%- endmacro %}
 
 {#-
@@ -17,7 +17,7 @@ A BIGINT holds a yes or no for up to 21 models and the three fluxes, so that one
 and one join serve them all. The flag of a model's slot and a flux is bit slot + 21 * flux.
 -#}
 {% macro flag(slot, flux) -%}
-{{ 2 ** (slot + 21 * fluxes.index(flux)) }}
+    {{ 2 ** (slot + 21 * fluxes.index(flux)) }}
 {%- endmacro %}
 
 {#-
@@ -25,11 +25,12 @@ The number of rows with a flag set. A model's three flags lie 21 bits apart, so 
 all three, unless there are enough rows for one count to run into the next.
 -#}
 {% macro count_flag(flags, slot, flux) -%}
-{%- set shift = 21 * fluxes.index(flux) -%}
-{%- if rows < 2 ** 21 -%}
+    {%- set shift = 21 * fluxes.index(flux) -%}
+    {%- if rows < 2 ** 21 -%}
 {%- set lanes = 1 + 2 ** 21 + 2 ** 42 -%}
-((sum(({{ flags }} >> {{ slot }}) & {{ lanes }})::bigint >> {{ shift }}) & {{ 2 ** 21 - 1 }})::integer
+((sum(({{ flags }} >> {{ slot }}) & {{ lanes }})::bigint >> {{ shift }})
+        & {{ 2 ** 21 - 1 }})::integer
 {%- else -%}
-sum(({{ flags }} >> {{ slot + shift }}) & 1)::integer
-{%- endif -%}
+        sum(({{ flags }} >> {{ slot + shift }}) & 1)::integer
+    {%- endif -%}
 {%- endmacro %}

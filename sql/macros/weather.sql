@@ -1,18 +1,18 @@
 {#- Saturation vapour pressure in Pa, by the Magnus formula. -#}
 {% macro saturation_pa() -%}
-(610.94 * exp(17.625 * (Tair::double - 273.15) / (Tair::double - 273.15 + 243.04)))
+    (610.94 * exp(17.625 * (Tair::double - 273.15) / (Tair::double - 273.15 + 243.04)))
 {%- endmacro %}
 
 {#- The built-in weather filters, as conditions on `observations`. -#}
 {% macro daytime() -%}
-SWdown > 10
+    SWdown > 10
 {%- endmacro %}
 
 {% macro windy() -%}
-Wind > 2
+    Wind > 2
 {%- endmacro %}
 
 {% macro physical() -%}
-Qair <= 0.622 * {{ saturation_pa() }} / (Psurf - {{ saturation_pa() }})
-and VPD::double * 100 <= {{ saturation_pa() }}
+    Qair <= 0.622 * {{ saturation_pa() }} / (Psurf - {{ saturation_pa() }})
+    and VPD::double * 100 <= {{ saturation_pa() }}
 {%- endmacro %}

@@ -1,0 +1,19 @@
+-- What each filter does to one model's iNMV, beside its controls.
+-- Like for like rescores the benchmarks on the kept timesteps, shuffled is the gain from
+-- selection alone, and held out is the gain that carries over to other weeks.
+select
+    scores.model,
+    scores.flux,
+    scores.filter,
+    round(scores.removed_pct) as removed_pct,
+    round(scores.inmv, 2) as inmv,
+    {% for control in ['like_for_like', 'shuffled', 'held_out'] %}
+        round(max(controls.inmv) filter (where controls.control = '{{ control }}'), 2)
+            as {{ control }},
+    {% endfor %}
+    round(max(controls.alone_pct)) as alone_pct
+from scores
+left join controls using (model, flux, filter)
+where scores.model = {{ model }}
+group by all
+order by scores.flux, removed_pct

@@ -1,0 +1,19 @@
+-- Each evaluated model's iNMV with its interval, and the benchmarks that it beats.
+select
+    scores.flux,
+    scores.model,
+    round(scores.inmv, 2) as inmv,
+    round(score_intervals.inmv_low, 2) as low,
+    round(score_intervals.inmv_high, 2) as high,
+    (
+        select string_agg(head_to_head.benchmark, ', ' order by head_to_head.benchmark)
+        from head_to_head
+        where
+            head_to_head.model = scores.model
+            and head_to_head.flux = scores.flux
+            and head_to_head.verdict = 'beats'
+    ) as beats
+from scores
+inner join score_intervals using (model, flux, filter)
+where scores.filter = 'none'
+order by scores.flux, scores.inmv
