@@ -22,7 +22,9 @@ def measure(command: Sequence[object]) -> tuple[float, int]:
             if _ends_within(process, SAMPLE_SECONDS):
                 break
             with contextlib.suppress(psutil.NoSuchProcess):
-                family = [process, *process.children(recursive=True)] if samples % 5 == 0 else family
+                family = (
+                    [process, *process.children(recursive=True)] if samples % 5 == 0 else family
+                )
                 peak = max(peak, sum(member.memory_info().rss for member in family))
             samples += 1
         seconds = time.perf_counter() - began

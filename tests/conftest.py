@@ -11,3 +11,23 @@ def shared():
     if not folder:
         pytest.skip("LSM_DUCK_SHARED does not name the folder of real data")
     return Path(folder).resolve()
+
+
+class InProcessPool:
+    def __init__(self, resources):
+        pass
+
+    def completed(self, function, jobs):
+        for index, job in enumerate(jobs):
+            yield index, function(**job)
+
+    def close(self):
+        pass
+
+
+@pytest.fixture(scope="module")
+def in_process():
+    """Run a build's jobs in the test's process, which saves a second of start-up for each build."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("lsm_duck.pipeline.local.LocalPool", InProcessPool)
+        yield

@@ -160,7 +160,7 @@ def _write_rows(out: Path, rows: Sequence[tuple[Any, ...]]) -> None:
 def gather_statistics(
     files: Sequence[Path], outputs: Sequence[tuple[str, Selection | None, Path]]
 ) -> None:
-    """Each output is a model, one of its selections or None for all, and the file for those rows."""
+    """Each output is a model, one of its selections or None for all, and their file."""
     rows = pl.concat(pl.read_ipc(file.read_bytes()) for file in files)
     rows = rows.sort("draw", "flux", "site", maintain_order=True)
     by_model = rows.partition_by("model", as_dict=True)

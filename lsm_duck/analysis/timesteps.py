@@ -14,7 +14,7 @@ from lsm_duck.variables import FLUXES
 
 
 def side_by_side(rows: pa.Table, prefix: str, simulations: Sequence[Path | None]) -> pa.Table:
-    """Add a column `<prefix><slot>_<flux>` for each model. Rows are aligned, so nothing is joined."""
+    """Add a column `<prefix><slot>_<flux>` for each model. Rows are aligned: no join."""
     columns = dict(zip(rows.column_names, rows.columns, strict=True))
     nothing = pa.nulls(len(rows), pa.float32())
     for slot, file in enumerate(simulations):

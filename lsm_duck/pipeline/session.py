@@ -1,4 +1,4 @@
-"""What the stages of one build share: the plan, the store, the workers, and what is known so far."""
+"""What the stages of one build share: the plan, the store, the workers and what is known."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -25,7 +25,7 @@ class Session:
     def completed(
         self, title: str, function: str, jobs: Sequence[Job]
     ) -> Iterator[tuple[int, Any]]:
-        """Run `function`, a name within `lsm_duck.analysis`, and yield each job's index and result."""
+        """Run `function`, named within `lsm_duck.analysis`; yield each job's index and result."""
         return self.executor.completed(title, _InWorker(function), jobs)
 
     def run(self, title: str, function: str, jobs: Sequence[Job]) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from lsm_duck.pipeline.session import Session
@@ -24,7 +25,7 @@ def write_tables(session: Session) -> None:
 def _sources(session: Session, step: Step) -> dict[str, Any]:
     if describe := DESCRIPTIONS.get(step.kind):
         return {"rows": describe(session)}
-    files = defaultdict(list)
+    files = defaultdict[str, list[Path]](list)
     for need in step.needs:
         files[need.kind] += session.store.paths([need])
     analysis = session.catalog.analysis

@@ -1,0 +1,205 @@
+import os
+import random
+import shutil
+
+import pyarrow.dataset
+import pytest
+
+from lsm_duck import UserError
+from lsm_duck.lake.reader import Lake
+from lsm_duck.pipeline.store import Store
+from tests.experiment import Experiment, assert_same_tables, contents
+
+
+@pytest.fixture
+def experiment(tmp_path, in_process):
+    experiment = Experiment(tmp_path, days=14).write()
+    experiment.build()
+    return experiment
+
+
+@pytest.fixture
+def finished(monkeypatch):
+    """The steps that are run from here on."""
+    steps, finish = [], Store.finish
+    monkeypatch.setattr(
+        Store,
+        "finish",
+        lambda self, step, *a, **k: (steps.append(step), finish(self, step, *a, **k)),
+    )
+    return steps
+
+
+def files(folder):
+    return {
+        path.relative_to(folder): path.stat().st_mtime_ns
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
+
+
+def test_a_second_build_touches_nothing(experiment):
+    before = files(experiment.lake)
+    experiment.build()
+    assert files(experiment.lake) == before
+
+
+def test_a_changed_model_redoes_only_that_model(experiment, finished):
+    experiment.add_model("lsm", 2.0)
+    experiment.write_model("lsm")
+    experiment.build()
+    assert {step.model for step in finished} == {"lsm", "mean of models", None}
+    assert not {"observations", "timesteps", "kept"} & {step.kind for step in finished}
+
+
+def test_a_new_filter_redoes_no_losses(experiment, finished):
+    experiment.catalog["filters"] = {"warm": "Tair > 290"}
+    experiment.build()
+    assert {step.detail.filter for step in finished if step.kind == "statistics"} == {"warm"}
+    assert not {"simulations", "fingerprint", "cell_counts"} & {step.kind for step in finished}
+
+
+def test_trained_models_are_kept_when_an_evaluated_one_changes(experiment, finished):
+    experiment.catalog["empirical"] = ["1lin"]
+    experiment.build("simulations")
+    assert experiment.rows("select count(Qle) from simulations where model = '1lin'") == [
+        (5 * 672,)
+    ]
+    finished.clear()
+    experiment.write_model("lsm")
+    experiment.build("sites")
+    experiment.build()
+    assert {step.model for step in finished if step.kind == "simulations"} == {"lsm"}
+
+
+def test_a_file_swapped_with_the_same_size_and_date_is_noticed(experiment):
+    file = experiment.run_file("lsm", experiment.sites[0])
+    before, scores = file.stat(), experiment.rows("from scores")
+    shutil.copyfile(experiment.run_file("other", experiment.sites[0]), file)
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert file.stat().st_size == before.st_size
+    experiment.build()
+    assert experiment.rows("from scores") != scores
+
+
+def test_scores_and_fingerprints_do_not_pay_for_controls(tmp_path, in_process, finished):
+    experiment = Experiment(tmp_path, days=14).write()
+    experiment.build("scores", "fingerprints")
+    assert {step.detail.control for step in finished if step.kind == "statistics"} == {""}
+    tables = set(Lake(experiment.lake).tables)
+    assert {"errors", "loss_cells", "metrics", "findings"} <= tables
+    assert not {"controls", "ranks", "score_intervals"} & tables
+
+
+def test_a_partial_build_withdraws_what_it_outdates(experiment):
+    experiment.write_model("lsm")
+    experiment.build("fingerprints")
+    assert "scores" not in Lake(experiment.lake).tables
+    assert not (experiment.lake / "scores").exists()
+
+
+def test_a_removed_model_and_site_leave_nothing(experiment):
+    site = experiment.sites[0]
+    del experiment.catalog["models"]["other"]
+    experiment.catalog["observations"]["exclude"] = [site]
+    experiment.build()
+    cold = experiment.build(lake=experiment.folder / "cold")
+    assert {p.relative_to(cold) for p in cold.rglob("*")} == {
+        p.relative_to(experiment.lake) for p in experiment.lake.rglob("*")
+    }
+    assert not [
+        path
+        for path in map(str, experiment.lake.rglob("*"))
+        if site in path or "model=other" in path
+    ]
+
+
+def test_other_tools_see_each_row_once_while_an_old_version_is_held(experiment):
+    held = Lake(experiment.lake)
+    experiment.write_model("lsm")
+    experiment.build()
+    rows = pyarrow.dataset.dataset(held.folder / "simulations", partitioning="hive").to_table()
+    assert rows.num_rows == 6 * 5 * 672
+    assert rows.schema.field("NEE").metadata[b"units"] == b"umol/m2/s"
+
+
+def test_an_unknown_table_suggests_the_nearest(experiment):
+    with pytest.raises(UserError, match="Did you mean `scores`"):
+        experiment.build("score")
+
+
+def change_model(experiment, chance):
+    model = chance.choice(list(experiment.catalog["models"]))
+    experiment.add_model(model, chance.uniform(0.6, 2))
+    experiment.write_model(model)
+
+
+def change_tower(experiment, chance):
+    site = chance.choice(experiment.sites)
+    experiment.observed[site] = experiment.noisy(site, 1.0)
+    experiment.weather[site]["Wind"] *= 1.1
+    experiment.write_tower(site)
+
+
+def add_or_remove_model(experiment, chance):
+    name = chance.choice(["lsm", "other", "third"])
+    if not experiment.catalog["models"].pop(name, None):
+        experiment.add_model(name, 1.1)
+        experiment.write_model(name)
+
+
+def lose_a_file(experiment, chance):
+    model = chance.choice(list(experiment.catalog["models"]))
+    experiment.run_file(model, chance.choice(experiment.sites[1:4])).unlink(missing_ok=True)
+
+
+def change_sites(experiment, chance):
+    experiment.catalog["observations"]["exclude"] = chance.sample(
+        experiment.sites[1:4], chance.randint(0, 2)
+    )
+
+
+def change_role(experiment, chance):
+    role = chance.choice(["benchmarks", "best", "empirical"])
+    names = ["rough", "fair", "good", "fine", "ST_lin", "STH_km27"]
+    experiment.catalog[role] = chance.sample(names, chance.choice([0, 2, 3]))
+
+
+def change_setting(experiment, chance):
+    settings = [
+        {"bins": chance.randint(3, 20)},
+        {"limits": "data"},
+        {"thresholds": [chance.randint(30, 100)]},
+        {"seed": chance.randint(1, 9)},
+        {"as_published": True},
+        {"pairs": [["VPD", "Wind"]]},
+        {"resamples": 25},
+    ]
+    experiment.catalog["analysis"] |= chance.choice(settings)
+
+
+def change_filter(experiment, chance):
+    experiment.catalog["filters"] = {chance.choice("ab"): f"Tair > {chance.randint(280, 300)}"}
+
+
+CHANGES = [
+    change_model,
+    change_tower,
+    add_or_remove_model,
+    lose_a_file,
+    change_sites,
+    change_role,
+    change_setting,
+    change_filter,
+]
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("LSM_DUCK_SEQUENCES", 3))))
+def test_any_sequence_of_changes_equals_a_cold_build(experiment, seed):
+    chance = random.Random(seed)
+    experiment.catalog["analysis"]["resamples"] = 20
+    for change in chance.sample(CHANGES, 6):
+        change(experiment, chance)
+        experiment.build(*chance.choice([(), ("scores",), ("fingerprints",), ("sites",)]))
+    cold = experiment.build(lake=experiment.folder / "cold")
+    assert_same_tables(contents(experiment.build()), contents(cold))
