@@ -64,7 +64,7 @@ def _compare(own: NDArray, seen: NDArray) -> dict[str, float]:
         return {"spread": 0.0}
     clipped = np.minimum(np.maximum(pair, quantiles[:, :1]), quantiles[:, -1:])
     size = np.abs(pair[0])
-    return {
+    measures = {
         "spread": (high - low) / (seen_high - seen_low),
         "corr": _correlation(clipped[0], clipped[1]),
         # Which way the long tail points: a flipped sign turns it, a shifted clock does not.
@@ -73,6 +73,8 @@ def _compare(own: NDArray, seen: NDArray) -> dict[str, float]:
         "ordinary": np.count_nonzero((size > 0) & (size < 3 * max(seen_high, -seen_low))) / count,
         "peak": float(size.max()) / (high - low),
     }
+    # Short, since every build reads them again.
+    return {name: float(f"{value:.3g}") for name, value in measures.items()}
 
 
 def _correlation(first: NDArray, second: NDArray) -> float:
@@ -99,4 +101,4 @@ def _lag_hours(own: NDArray, seen: NDArray, waves: NDArray) -> float | None:
     if ((fits * moments).sum(1) <= 0.15 * (pair * pair).sum(1)).any():
         return None
     turn = complex(*fits[0]) / complex(*fits[1])
-    return float(np.angle(turn)) * 12 / np.pi
+    return round(float(np.angle(turn)) * 12 / np.pi, 2)
