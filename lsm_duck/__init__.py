@@ -8,7 +8,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "UserError": "errors",
     "build": "pipeline.build",
+    "compare": "diagnosis.comparison",
     "connect": "lake.reader",
+    "explain": "diagnosis.explanation",
     "plot": "figures.plotting",
     "export": "bundle.export",
     "report": "page.report",

@@ -4,12 +4,10 @@ import polars as pl
 import pyarrow as pa
 
 from lsm_duck.diagnosis.sources import Sources, chosen_fluxes
-from lsm_duck.errors import UserError
 from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import read_table
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.templates import render
-from lsm_duck.text import printable
 
 
 def difference_fingerprints(lake: Lake, a: str, b: str, flux: str) -> pl.DataFrame:
@@ -21,8 +19,6 @@ def difference_fingerprints(lake: Lake, a: str, b: str, flux: str) -> pl.DataFra
     """
     (flux,) = chosen_fluxes(flux)
     sources = Sources(lake, [a, b])
-    if not sources.sites:
-        raise UserError(printable(f"`{a}` and `{b}` have no site in common."))
     query = render("diagnosis/site_differences", lake.grid, flux=flux)
 
     def site_pixels(site: str) -> pa.Table:

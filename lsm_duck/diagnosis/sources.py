@@ -15,7 +15,7 @@ from lsm_duck.lake.series import read_series
 from lsm_duck.text import printable
 from lsm_duck.variables import FLUXES
 
-T = TypeVar("T")
+T, U = TypeVar("T"), TypeVar("U")
 # Each thread holds one site in memory, and more than a few only queue for the interpreter.
 MOST_THREADS = 4
 
@@ -44,9 +44,14 @@ class Sources:
             raise UserError(f"{lake.folder} lacks the timestep tables that this needs. {fix}")
         self.lake = lake
         with lake.connect(["sites"]) as connection:
-            rows = connection.sql("select site, igbp, step_seconds from sites").fetchall()
-        self.igbp: dict[str, str | None] = {site: igbp for site, igbp, _ in rows}
-        self.step_seconds: dict[str, int] = {site: step for site, _, step in rows}
+            rows = connection.sql(
+                "select site, igbp, step_seconds, timesteps from sites"
+            ).fetchall()
+        self.igbp, self.step_seconds, self.lengths = (
+            {row[0]: row[column] for row in rows} for column in (1, 2, 3)
+        )
+        settings = lake.provenance["analysis"]
+        self.seed, self.resamples = int(settings["seed"]), int(settings["resamples"])
         self.observations = lake.site_files("observations", self.igbp)
         self.timesteps = lake.site_files("timesteps", self.igbp)
         self.simulations = {
@@ -58,15 +63,20 @@ class Sources:
                 raise UserError(f"{lake.folder} has no timesteps of `{printable(model)}`.")
         files = self.observations, self.timesteps, *(self.simulations[m] for m in models)
         self.sites = sorted(site for site in self.igbp if all(site in each for each in files))
+        if not self.sites:
+            raise UserError(printable(f"There is no site that has all of: {', '.join(models)}."))
 
-    def simulated(self, model: str, site: str, fluxes: Iterable[str]) -> dict[str, NDArray]:
-        return read_series(self.simulations[model][site], fluxes)
+    def simulated(self, model: str, site: str, flux: str) -> NDArray:
+        return read_series(self.simulations[model][site], [flux])[flux]
 
-    def each_site(self, work: Callable[[str], T], sites: Iterable[str] | None = None) -> list[T]:
-        """In threads, since reading, DuckDB and NumPy all release the interpreter."""
-        threads = min(MOST_THREADS, pa.cpu_count())
-        with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(work, self.sites if sites is None else sites))
+    def each_site(self, work: Callable[[str], T]) -> list[T]:
+        return in_threads(work, self.sites)
+
+
+def in_threads(work: Callable[[U], T], items: Iterable[U]) -> list[T]:
+    """Reading, DuckDB and NumPy all release the interpreter."""
+    with threadpool_limits(1), ThreadPoolExecutor(min(MOST_THREADS, pa.cpu_count())) as pool:
+        return list(pool.map(work, items))
 
 
 def _check_models(lake: Lake, models: Sequence[str]) -> None:

@@ -1,0 +1,43 @@
+from pathlib import Path
+
+import click
+
+from lsm_duck.cli.explain import answer_options
+
+# Click uses 1 and 2 for mistakes.
+REGRESSION_STATUS = 3
+
+
+@click.command("compare")
+@click.argument("a")
+@click.argument("b")
+@click.option(
+    "--fail-on-regression",
+    is_flag=True,
+    help=f"Exit with status {REGRESSION_STATUS} if B is significantly worse than A.",
+)
+@answer_options
+def command(
+    a: str,
+    b: str,
+    fail_on_regression: bool,
+    flux: tuple[str, ...],
+    form: str,
+    catalog: Path,
+    lake: Path | None,
+) -> None:
+    """Show what changed from A, the baseline, to B, the candidate.
+
+    Every change is B minus A, on the timesteps that both have.
+
+    \b
+    Example:
+      lsm-duck compare main my-branch
+      lsm-duck compare main my-branch --format markdown --fail-on-regression
+    """
+    from lsm_duck.diagnosis.comparison import compare
+
+    result = compare(a, b, lake, catalog, flux)
+    click.echo(result.formatted(form))
+    if fail_on_regression and result.regression:
+        click.get_current_context().exit(REGRESSION_STATUS)

@@ -1,0 +1,178 @@
+"""The metric suite and iNMV for two models on their common timesteps."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from polars import col
+
+from lsm_duck.analysis.selections import FEW_SITES, UNFILTERED
+from lsm_duck.diagnosis.results import Change, Estimate
+from lsm_duck.diagnosis.sources import Sources
+from lsm_duck.diagnosis.tallies import estimate, pooled_ratio
+from lsm_duck.lake.database import select
+from lsm_duck.lake.parquet import read_table
+from lsm_duck.lake.series import read_series
+from lsm_duck.lake.templates import render
+from lsm_duck.metrics.inmv import inmv_terms
+from lsm_duck.metrics.resampling import resample_weeks, site_generator
+from lsm_duck.metrics.samples import Sample, Series
+from lsm_duck.metrics.scorer import Scorer
+from lsm_duck.metrics.statistics import pair_statistics, statistics_frame
+from lsm_duck.metrics.suite import METRICS, badness, metric_values
+
+INMV = "inmv"
+# Draw 0 is the record itself; the others are resamples of its weeks.
+KEYS = {"draw": pl.Int32, "flux": pl.String, "site": pl.String, "model": pl.String}
+MOST_WEEK_DRAWS = 200
+# A change below this share of a metric, or of iNMV's scale, is rounding.
+NEGLIGIBLE = 0.001
+
+Row = tuple[Any, ...]
+
+
+class _Scored(NamedTuple):
+    """One site and flux."""
+
+    flux: str
+    site: str
+    # Rows of `Statistics`; none if the lake's own metrics are on the same timesteps.
+    rows: list[Row]
+
+
+class Changes:
+    def __init__(self, sources: Sources, a: str, b: str, sites: dict[str, list[str]]) -> None:
+        """`sites` has, for each flux, those with a common timestep."""
+        self.sources, self.a, self.b, self._sites = sources, a, b, sites
+        self._benchmarks = sources.lake.roles["benchmarks"]
+        self._weeks: dict[tuple[str, str], int] = {}
+        stored = self._stored_metrics()
+        self._stored = set(stored.select("flux", "site", "model").unique().rows())
+        scored = list(chain.from_iterable(sources.each_site(self._score_site)))
+        reused = pl.DataFrame(
+            [(each.flux, each.site) for each in scored if not each.rows],
+            schema={"flux": pl.String, "site": pl.String},
+            orient="row",
+        )
+        rows = statistics_frame(KEYS, [row for each in scored for row in each.rows])
+        values = metric_values(rows, list(KEYS)).drop("n")
+        values = pl.concat(
+            [values, stored.join(reused, on=["flux", "site"]).select(values.columns)]
+        )
+        self._pairs = self._paired(values)
+
+    def _stored_metrics(self) -> pl.DataFrame:
+        lake, schema = self.sources.lake, {**KEYS, "metric": pl.String, "value": pl.Float64}
+        if "metrics" not in lake.tables:
+            return pl.DataFrame(schema=schema)
+        with lake.connect(["metrics"]) as connection:
+            return connection.sql(
+                "select 0 as draw, flux, site, model, metric, value from metrics "
+                "where filter = ? and list_contains(?, model)",
+                params=[UNFILTERED.filter, [self.a, self.b, *self._benchmarks]],
+            ).pl()
+
+    def _score_site(self, site: str) -> list[_Scored]:
+        return [self._score(flux, site) for flux, sites in self._sites.items() if site in sites]
+
+    def _score(self, flux: str, site: str) -> _Scored:
+        sources = self.sources
+        observed = read_series(sources.timesteps[site], [flux])[flux]
+        pair = {model: sources.simulated(model, site, flux) for model in (self.a, self.b)}
+        common = ~np.logical_or.reduce([np.isnan(v) for v in (observed, *pair.values())])
+        benchmarks = [m for m in self._benchmarks if site in sources.simulations[m]]
+        by_weeks = len(self._sites[flux]) < FEW_SITES
+        is_whole = np.array_equal(common, ~np.isnan(observed))
+        is_stored = all((flux, site, model) in self._stored for model in (*pair, *benchmarks))
+        if is_whole and is_stored and not by_weeks:
+            return _Scored(flux, site, [])
+        scorer = Scorer(observed, lambda model: sources.simulated(model, site, flux))
+        statistics = {m: scorer.score_benchmark(m, common, "common") for m in benchmarks} | {
+            m: scorer.score(Series(values), common, "common", True) for m, values in pair.items()
+        }
+        rows = [(0, flux, site, model, *each) for model, each in statistics.items()]
+        if by_weeks:
+            rows += self._week_draws(flux, site, observed, pair, common)
+        return _Scored(flux, site, rows)
+
+    def _week_draws(
+        self, flux: str, site: str, observed: NDArray, pair: dict[str, NDArray], common: NDArray
+    ) -> Iterator[Row]:
+        times = read_table(self.sources.timesteps[site], ["time"])
+        weeks = select(render("analysis/weeks"), timesteps=times)["week"].to_numpy()[common]
+        self._weeks[flux, site] = len(np.unique(weeks))
+        series = np.stack([observed, *pair.values()]).compress(common, axis=1)
+        for draw in range(1, min(self.sources.resamples, MOST_WEEK_DRAWS) + 1):
+            rows = resample_weeks(weeks, site_generator(self.sources.seed, site, draw))
+            if len(rows) >= 2:
+                tower, *models = map(_whole_sample, series.take(rows, axis=1))
+                for name, model in zip(pair, models, strict=True):
+                    yield draw, flux, site, name, *pair_statistics(tower, model, all_ten=True)
+
+    def _paired(self, values: pl.DataFrame) -> pl.DataFrame:
+        """A's and B's value of each metric, and of each iNMV term, where both are defined."""
+        # The scale stays that of the record itself, whichever weeks are drawn.
+        scale = values.filter(col("draw") == 0, col("model").is_in(self._benchmarks))
+        published = bool(self.sources.lake.provenance["analysis"]["as_published"])
+        terms = inmv_terms(values, scale, ["flux", "site"], len(self._benchmarks), published)
+        # Turning the badness back leaves the bias absolute, so that sites cannot cancel.
+        upward = col("metric").is_in([name for name in METRICS if METRICS[name].higher_is_better])
+        shown = pl.when(upward).then(-badness()).otherwise(badness())
+        both = pl.concat(
+            [
+                terms.select(*KEYS, "metric", name=pl.lit(INMV), value="term"),
+                values.drop_nulls("value").select(*KEYS, "metric", name="metric", value=shown),
+            ]
+        )
+        keys = ["draw", "flux", "site", "name", "metric"]
+        a, b = (
+            both.filter(col("model") == model).select(*keys, col("value").alias(side))
+            for side, model in (("a", self.a), ("b", self.b))
+        )
+        return (
+            a.join(b, on=keys)
+            .sort(keys)
+            .group_by(keys[:-1], maintain_order=True)
+            .agg(col("a", "b").sum(), terms=pl.len())
+        )
+
+    def of(self, flux: str, sites: Sequence[str]) -> tuple[Change | None, tuple[Change, ...]]:
+        """The change in iNMV, and in each metric, over these sites."""
+        rows = self._pairs.filter(col("flux") == flux, col("site").is_in(sites))
+        columns = {name: rows[name].to_numpy() for name in ("name", "draw", "a", "b", "terms")}
+        names = columns.pop("name")
+        weeks = sum(self._weeks.get((flux, site), 0) for site in sites)
+        changes = {
+            name: self._change(name, weeks, *(values[names == name] for values in columns.values()))
+            for name in (INMV, *METRICS)
+            if (columns["draw"][names == name] == 0).any()
+        }
+        return changes.pop(INMV, None), tuple(changes.values())
+
+    def _change(
+        self, name: str, weeks: int, draw: NDArray, a: NDArray, b: NDArray, terms: NDArray
+    ) -> Change:
+        record = draw == 0
+        before, after = (float(side[record].sum() / terms[record].sum()) for side in (a, b))
+        if weeks:
+            with np.errstate(invalid="ignore"):
+                draws = np.bincount(draw, b - a, 2)[1:] / np.bincount(draw, terms, 2)[1:]
+            change = estimate(after - before, draws, weeks, "weeks")
+        elif len(a) >= FEW_SITES:
+            change = pooled_ratio(b - a, terms, "sites", self.sources)
+        else:
+            change = Estimate(after - before)
+        negligible = NEGLIGIBLE * (1 if name == INMV else abs(before))
+        sign = change.sign(negligible) * (
+            -1 if name != INMV and METRICS[name].higher_is_better else 1
+        )
+        same = np.abs(b - a)[record].max() <= negligible
+        verdict = "same" if same else {1: "worse", -1: "better", 0: "unclear"}[sign]
+        return Change("abs_mbe" if name == "mbe" else name, before, after, change, verdict)
+
+
+def _whole_sample(values: NDArray[np.float32]) -> Sample:
+    return Sample(values.astype(np.float64), np.sort(values).astype(np.float64))

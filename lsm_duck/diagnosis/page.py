@@ -1,0 +1,76 @@
+"""Headings, paragraphs and tables, for a terminal or as Markdown."""
+
+import html
+import re
+import textwrap
+from collections.abc import Sequence
+
+from lsm_duck.text import printable, text_table
+
+# An underscore inside a word has no meaning.
+_MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def escaped(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", html.escape(printable(text), quote=False))
+
+
+class Page:
+    """Whatever is added stays text in both forms."""
+
+    def __init__(self) -> None:
+        self._text: list[str] = []
+        self._markdown: list[str] = []
+
+    def _add(self, text: str, markdown: str) -> None:
+        self._text.append(text)
+        self._markdown.append(markdown)
+
+    def heading(self, level: int, words: str) -> None:
+        shown = printable(words)
+        rule = {1: "=", 2: "-"}.get(level)
+        underlined = f"{shown}\n{rule * len(shown)}" if rule else shown
+        self._add(underlined, f"{'#' * (level + 1)} {escaped(words)}")
+
+    def paragraph(self, *sentences: str) -> None:
+        words = " ".join(filter(None, sentences))
+        self._add(_wrapped(words), escaped(words))
+
+    def facts(self, facts: dict[str, str], sql: str) -> None:
+        """`sql` is ours, not a user's, and is never wrapped, so that it can be copied."""
+        width = max(map(len, facts)) + 2
+        text = [_wrapped(fact, f"  {name:{width}}") for name, fact in facts.items()]
+        markdown = [f"- {name}: {escaped(fact)}" for name, fact in facts.items()]
+        self._add(
+            "\n".join([*text, f"  {'SQL':{width}}{sql}"]), "\n".join([*markdown, f"- SQL: `{sql}`"])
+        )
+
+    def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], fold: str = "") -> None:
+        """With `fold`, Markdown hides the table under that title."""
+        rule = [":--", *["--:"] * (len(header) - 1)]
+        lines = [map(escaped, header), rule, *(map(escaped, row) for row in rows)]
+        markdown = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+        text = text_table(header, rows)
+        if fold:
+            markdown = (
+                f"<details><summary>{html.escape(fold)}</summary>\n\n{markdown}\n\n</details>"
+            )
+            text = f"{fold}\n{text}"
+        self._add(text, markdown)
+
+    def text(self) -> str:
+        return "\n\n".join(self._text)
+
+    def markdown(self) -> str:
+        return "\n\n".join(self._markdown)
+
+
+def _wrapped(words: str, label: str = "") -> str:
+    return textwrap.fill(
+        printable(words),
+        100,
+        initial_indent=label,
+        subsequent_indent=" " * len(label),
+        break_on_hyphens=False,
+        break_long_words=False,
+    )

@@ -1,0 +1,226 @@
+"""An explanation or a comparison, in words and tables."""
+
+from collections.abc import Sequence
+
+from lsm_duck.diagnosis.page import Page
+from lsm_duck.diagnosis.results import (
+    Change,
+    Comparison,
+    Condition,
+    Estimate,
+    Explanation,
+    Figures,
+    FluxComparison,
+    FluxExplanation,
+    Group,
+    Result,
+)
+from lsm_duck.text import number
+
+SITES_NAMED = 5
+# Of more sites than twice this, a table shows only those that changed most either way.
+SITES_EACH_WAY = 10
+NO_CONDITION = {
+    "worse everywhere": "It is worse everywhere: at low, middle and high values of every driver.",
+    "worse": "It is worse overall.",
+    "better": "Overall it is better than they are.",
+    "unclear": "Overall it cannot be told from them.",
+}
+
+
+def page_of(result: Result) -> Page:
+    if isinstance(result, Explanation):
+        return _explanation_page(result)
+    assert isinstance(result, Comparison)
+    return _comparison_page(result)
+
+
+def _explanation_page(result: Explanation) -> Page:
+    page = Page()
+    page.heading(1, f"Where {result.model} loses to {', '.join(result.best)}")
+    page.paragraph(
+        "Excess is the model's absolute error minus the mean of the best models'. A model as good",
+        f"as they are has none, and a loss ratio of {100 / (len(result.best) + 1):.0f} %.",
+        "Brackets hold 95 % intervals.",
+        _skipped(result.skipped, "no judged timestep"),
+    )
+    for flux in result.fluxes.values():
+        _explained_flux(page, flux)
+    return page
+
+
+def _explained_flux(page: Page, flux: FluxExplanation) -> None:
+    overall, unit = flux.overall, flux.unit
+    page.heading(2, flux.flux)
+    page.paragraph(
+        f"On {_extent(overall)}, the mean absolute error is {_error(overall.absolute_error, unit)}",
+        f"against their {_error(overall.reference_absolute_error, unit)}:",
+        f"{_standing(overall, unit)}.",
+    )
+    if not flux.conditions:
+        page.paragraph(
+            NO_CONDITION[flux.verdict],
+            "No condition stands out from the rest and holds up where it was not found.",
+        )
+    for rank, condition in enumerate(flux.conditions, 1):
+        page.heading(3, f"{rank}. {condition.words}")
+        _condition(page, condition, unit, "excess", rank, versions=False)
+    if rest := flux.elsewhere:
+        page.paragraph(f"In the other {rest.timesteps_pct:.0f} %, {_standing(rest, unit)}.")
+
+
+def _standing(figures: Figures, unit: str) -> str:
+    assert figures.loss_ratio
+    return (
+        f"the excess is {_estimate(figures.excess, _digits(unit), '+', unit)} and the loss ratio "
+        f"{_estimate(figures.loss_ratio, 0, unit='%')}"
+    )
+
+
+def _condition(
+    page: Page, condition: Condition, unit: str, held: str, rank: int, versions: bool
+) -> None:
+    figures, episodes = condition.figures, condition.episodes
+    theirs = "A" if versions else "the best models"
+    facts = {
+        "Share": f"{figures.timesteps_pct:.1f} % of the timesteps ({figures.n:,}), and "
+        f"{condition.excess_pct:.0f} % of the {held}{' beyond those above' * (rank > 1)}"
+    }
+    if figures.loss_ratio:
+        facts["Loss ratio"] = _estimate(figures.loss_ratio, 0, unit="%")
+        if versions:
+            facts["Loss ratio"] += f"; A {number(figures.reference_loss_ratio, 0, ' %')}"
+    facts["Mean error"] = (
+        f"{_error(figures.mean_error, unit, '+')}; "
+        f"{theirs} {_error(figures.reference_mean_error, unit, '+')}"
+    )
+    facts["Absolute error"] = (
+        f"{_error(figures.absolute_error, unit)}; "
+        f"{theirs} {_error(figures.reference_absolute_error, unit)}; "
+        f"difference {_estimate(figures.excess, _digits(unit), '+')}"
+    )
+    named = ", ".join(f"{s.site} {s.excess_pct:.0f} %" for s in condition.sites[:SITES_NAMED])
+    more = len(condition.sites) - SITES_NAMED
+    facts["Sites"] = f"{named}{f' and {more} more' if more > 0 else ''}, by share of the {held}"
+    facts["Confirmed"] = (
+        "on sites that it was not found on"
+        if condition.confirmed_on == "sites"
+        else "on other weeks only; it occurs at too few sites to tell weather from place"
+    )
+    facts["Timing"] = (
+        f"{episodes.pattern}: typically {_duration(episodes.typical_hours)}, "
+        f"with {episodes.lone_pct:.0f} % of its timesteps alone"
+    )
+    for place, episode in enumerate(episodes.worst, 1):
+        facts[f"Episode {place}"] = (
+            f"{episode.site}, {episode.start} to {episode.end}, "
+            f"mean error {_error(episode.mean_error, unit, '+')}, "
+            f"difference {_error(episode.excess, unit, '+')}"
+        )
+    page.facts(facts, condition.predicate)
+
+
+def _comparison_page(result: Comparison) -> Page:
+    page = Page()
+    page.heading(1, f"From {result.a} (A, the baseline) to {result.b} (B, the candidate)")
+    reasons = " ".join(
+        f"In {flux.flux}: {', '.join(flux.regressions)}."
+        for flux in result.fluxes.values()
+        if flux.regressions
+    )
+    page.paragraph(f"Significant regression. {reasons}" if reasons else "No significant regression.")
+    page.paragraph(
+        "Changes are B minus A on their common timesteps, and brackets hold 95 % intervals.",
+        "Lower is better, except in corr and overlap. Metrics are means over sites.",
+        _skipped(result.skipped, "no common timestep"),
+    )
+    for flux in result.fluxes.values():
+        _compared_flux(page, flux)
+    return page
+
+
+def _compared_flux(page: Page, flux: FluxComparison) -> None:
+    overall, unit = flux.overall, flux.unit
+    changes = [flux.inmv, *flux.metrics] if flux.inmv else flux.metrics
+    page.heading(2, flux.flux)
+    page.paragraph(
+        f"On {_extent(overall)}, the mean absolute error goes from",
+        _error(overall.reference_absolute_error, unit),
+        f"to {_error(overall.absolute_error, unit)},",
+        f"a change of {_estimate(overall.excess, _digits(unit), '+')}.",
+        f"The loss ratio goes from {overall.reference_loss_ratio:.1f} % to "
+        f"{overall.loss_ratio.value:.1f} %."
+        if overall.loss_ratio
+        else "",
+        f"B lacks {flux.only_a:,} timesteps that A has." if flux.only_a else "",
+        f"A lacks {flux.only_b:,} timesteps that B has." if flux.only_b else "",
+    )
+    if all(change.verdict == "same" for change in changes) and not flux.worse + flux.better:
+        page.paragraph("No change.")
+        return
+    page.table(["metric", "A", "B", "change", "verdict"], [_change_row(c) for c in changes])
+    for word, held, conditions in (("Worse", "rise", flux.worse), ("Better", "fall", flux.better)):
+        for rank, condition in enumerate(conditions, 1):
+            page.heading(3, f"{word}: {condition.words}")
+            _condition(page, condition, unit, f"{held} in error", rank, versions=True)
+        if not conditions:
+            page.paragraph(f"No condition stands out as {word.lower()}.")
+    _groups(page, "type", flux.vegetation, unit, "By vegetation type")
+    sites = sorted(flux.sites, key=lambda site: -site.figures.excess.value)
+    title = "By site"
+    if len(sites) > 2 * SITES_EACH_WAY:
+        title += f": the first and last {SITES_EACH_WAY} of {len(sites)}; --format json has all"
+        sites = sites[:SITES_EACH_WAY] + sites[-SITES_EACH_WAY:]
+    _groups(page, "site", sites, unit, title)
+
+
+def _change_row(change: Change, digits: int = 3) -> list[str]:
+    return [
+        "iNMV" if change.metric == "inmv" else change.metric,
+        number(change.a, digits),
+        number(change.b, digits),
+        _estimate(change.change, digits, "+"),
+        change.verdict,
+    ]
+
+
+def _groups(page: Page, kind: str, groups: Sequence[Group], unit: str, title: str) -> None:
+    header = [kind, "sites", "iNMV A", "iNMV B", "iNMV change", f"absolute error change, {unit}"]
+    rows = [
+        [
+            group.name,
+            str(group.figures.n_sites),
+            *(_change_row(group.inmv, 2)[1:4] if group.inmv else "---"),
+            _estimate(group.figures.excess, _digits(unit), "+"),
+        ]
+        for group in groups
+    ]
+    has_inmv = any(group.inmv for group in groups)
+    shown = [0, *[1] * (kind != "site"), *[2, 3, 4] * has_inmv, 5]
+    page.table([header[i] for i in shown], [[row[i] for i in shown] for row in rows], title)
+
+
+def _skipped(fluxes: Sequence[str], reason: str) -> str:
+    return f"Left out, with {reason}: {', '.join(fluxes)}." if fluxes else ""
+
+
+def _extent(figures: Figures) -> str:
+    return f"{figures.n:,} timesteps at {figures.n_sites} site{'s' * (figures.n_sites != 1)}"
+
+
+def _duration(hours: float) -> str:
+    return f"{hours:.3g} h" if hours < 48 else f"{hours / 24:.0f} days"
+
+
+def _digits(unit: str) -> int:
+    return 1 if unit == "W/m2" else 2
+
+
+def _error(value: float, unit: str, sign: str = "") -> str:
+    return f"{value:{sign}z,.{_digits(unit)}f} {unit}"
+
+
+def _estimate(estimate: Estimate, digits: int, sign: str = "", unit: str = "") -> str:
+    form = f"{sign}z,.{digits}f"
+    ends = "" if estimate.low is None else f" [{estimate.low:{form}} to {estimate.high:{form}}]"
+    return f"{estimate.value:{form}} {unit}".rstrip() + ends
