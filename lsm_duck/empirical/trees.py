@@ -17,31 +17,32 @@ TRAINING_ROWS = 150_000
 ROWS_PER_SITE = 2_500
 MIN_ROWS = 50
 # Times the spread of the sites' means, over the square root of their number.
-BLUR = 2.0
+BLUR = {"Qle": 1.0, "Qh": 1.0, "NEE": 2.0}
+# These say more about which site it is than about its heat fluxes.
+MINOR = ("Psurf", "CO2air")
 # Rows are predicted in blocks that stay in the processor's cache.
 BLOCK = 8_192
 
 
-def _inputs(spec: Learner, file: SiteFile) -> tuple[NDArray, int, NDArray]:
-    """Input by timestep; how many of the inputs are recent; where a prediction is possible."""
+def _inputs(spec: Learner, file: SiteFile) -> tuple[Series, list[str], NDArray]:
+    """The inputs; the names of those that are recent; where a prediction is possible."""
     series, possible = read_forcing(spec, file)
     if spec.kind == "RF":
-        return np.stack(list(series.values())), len(series), possible
-    recent = [values for _, values in recent_inputs(series, file.step)]
-    memory = [values for _, values in memory_inputs(series, file.step)]
-    return np.stack(recent + memory, dtype=np.float32), len(recent), possible
+        return series, list(series), possible
+    recent = dict(recent_inputs(series, file.step))
+    return recent | dict(memory_inputs(series, file.step)), list(recent), possible
 
 
 def prepare(spec: Learner, setup: Setup, site: str, file: SiteFile, site_count: int) -> NDArray:
     """Save the site's training rows, and return which inputs it has."""
     inputs, recent, possible = _inputs(spec, file)
     size = min(ROWS_PER_SITE, TRAINING_ROWS // site_count)
-    means = inputs.mean(axis=1, dtype=float)
-    arrays: dict[str, Any] = {"means": means, "recent": recent}
+    means = np.array([values.mean(dtype=float) for values in inputs.values()])
+    arrays: dict[str, Any] = {"means": means, "names": list(inputs), "recent": recent}
     for flux, target in zip(FLUXES, setup.targets(file, spec.required), strict=True):
         rows = np.flatnonzero(possible & ~np.isnan(target))
         rows = setup.random(site, flux).choice(rows, min(size, len(rows)), replace=False)
-        arrays[flux] = np.vstack([inputs[:, rows], target[rows]]).T
+        arrays[flux] = np.column_stack([values[rows] for values in (*inputs.values(), target)])
     np.savez(setup.file(site, "npz"), **arrays)
     return ~np.isnan(means)
 
@@ -82,13 +83,15 @@ def _fit_forest(
 def _fit_boosting(
     rows: NDArray, used: NDArray, samples: Sequence[Series], flux: str, setup: Setup
 ) -> tuple[Any, NDArray]:
-    if flux == "NEE" and len(samples) < MANY_SITES:
-        # Among few sites, long memories mostly serve to recognise a site and recall its uptake.
-        used = used[used < samples[0]["recent"]]
-    # Noise as large as the differences between sites keeps a tree from telling them apart.
+    # Among few sites, some inputs mostly serve to recognise a site and recall its fluxes.
+    if len(samples) < MANY_SITES:
+        names = samples[0]["names"][used]
+        useful = np.isin(names, samples[0]["recent"]) if flux == "NEE" else ~np.isin(names, MINOR)
+        used = used[useful]
+    # Against the same fault, inputs get noise on the scale of the differences between sites.
     spread = np.nanstd([sample["means"][used] for sample in samples], axis=0)
     noise = setup.random(flux, "blur").standard_normal((len(rows), len(used)))
-    blurred = rows[:, used] + noise * (BLUR * spread / np.sqrt(len(samples)))
+    inputs = rows[:, used] + noise * (BLUR[flux] * spread / np.sqrt(len(samples)))
     boosting = HistGradientBoostingRegressor(
         # Losses and NME are judged by absolute error, and towers have outliers.
         loss="absolute_error",
@@ -101,9 +104,12 @@ def _fit_boosting(
         early_stopping=False,
         random_state=setup.library_seed(flux),
     )
-    return boosting.fit(blurred, rows[:, -1]), used
+    return boosting.fit(inputs, rows[:, -1]), used
 
 
-def _predict(model: Any, inputs: NDArray, used: NDArray) -> NDArray:
-    starts = range(0, inputs.shape[1], BLOCK)
-    return np.concatenate([model.predict(inputs[used, i : i + BLOCK].T.copy()) for i in starts])
+def _predict(model: Any, inputs: Series, used: NDArray) -> NDArray:
+    columns = [values for index, values in enumerate(inputs.values()) if index in used]
+    blocks = (slice(start, start + BLOCK) for start in range(0, len(columns[0]), BLOCK))
+    return np.concatenate(
+        [model.predict(np.column_stack([values[rows] for values in columns])) for rows in blocks]
+    )

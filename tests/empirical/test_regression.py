@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.linear_model import LinearRegression
+
+from lsm_duck.empirical.clusters import nearest
+from lsm_duck.variables import FLUXES
+from tests.empirical.towers import nme, synthetic_towers, train_one
+
+
+def table_of(tower):
+    frame = pd.DataFrame(tower).set_index("time")
+    rain = frame["Precip"].astype(float).rolling("2D", closed="left").mean()
+    return frame.assign(rain=rain.where(frame.index >= frame.index[0] + pd.Timedelta("2D")))
+
+
+@pytest.mark.parametrize("forcing", ["all", "measured"])
+def test_a_linear_model_equals_a_refit_for_each_site(tmp_path, forcing):
+    towers = synthetic_towers()
+    _, predicted = train_one(tmp_path, "ST_lR2d_lin", towers, forcing=forcing)
+    inputs = ["SWdown", "Tair", "rain"]
+    for site, tower in towers.items():
+        others = pd.concat([table_of(t) for name, t in towers.items() if name != site]).dropna()
+        if forcing == "measured":
+            others = others.query("SWdown_measured & Tair_measured & Precip_measured")
+        for flux in FLUXES:
+            rows = others[others[f"{flux}_measured"]][[*inputs, flux]].astype(float)
+            mean, sd = rows[inputs].mean(), rows[inputs].std()
+            model = LinearRegression().fit((rows[inputs] - mean) / sd, rows[flux])
+            expected = model.predict(((table_of(tower)[inputs] - mean) / sd).fillna(0))
+            assert_allclose(predicted[site][flux], expected, rtol=1e-6, atol=1e-5)
+
+
+def test_clusters_follow_a_curve_that_a_line_cannot(tmp_path):
+    towers = synthetic_towers()
+    line, clustered = (train_one(tmp_path, name, towers)[1] for name in ("S_lin", "S_km9"))
+    observed = towers["S0"]["NEE"]
+    assert nme(clustered["S0"]["NEE"], observed) < 0.7 * nme(line["S0"]["NEE"], observed)
+
+
+def test_the_nearest_centre():
+    rng = np.random.default_rng(0)
+    centres, points = rng.normal(size=(300, 4)), rng.normal(size=(1000, 4))
+    expected = np.linalg.norm(points[:, None] - centres, axis=2).argmin(axis=1)
+    assert (nearest(centres, np.vstack([np.ones(1000), points.T])) == expected).all()
+
+
+@pytest.mark.parametrize("name", ["STHR_km27", "STHWR_lR1h_km729", "STH_km10000"])
+def test_thin_clusters_and_a_cloudburst_stay_sensible(tmp_path, name):
+    towers = synthetic_towers(3, days=10)
+    for tower in towers.values():
+        tower["Qle"] += 1e5 * tower["Precip"]
+    towers["S0"]["Precip"][300] = 0.05
+    _, predicted = train_one(tmp_path, name, towers)
+    assert abs(predicted["S0"]["Qle"]).max() < 600
+    assert nme(predicted["S1"]["Qh"], towers["S1"]["Qh"]) < 0.3
+
+
+def test_a_constant_input_changes_nothing(tmp_path):
+    towers = synthetic_towers()
+    for tower in towers.values():
+        tower["Precip"][:] = 0
+    plain, with_rain = (train_one(tmp_path, name, towers)[1] for name in ("S_lin", "SR_lin"))
+    assert_allclose(with_rain["S1"]["Qle"], plain["S1"]["Qle"], rtol=1e-6)

@@ -1,0 +1,125 @@
+import sys
+from copy import deepcopy
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
+
+from lsm_duck.errors import UserError
+from lsm_duck.pipeline.executor import open_runner
+from lsm_duck.variables import FLUXES
+from tests.empirical.towers import nme, synthetic_towers, train_all, train_one, write_sites
+
+KINDS = ["ST_lin", "STHWdT_lR1d_lT6hM_km27", "RF", "GBM", "LSTM"]
+
+
+def said(trained):
+    return [(f["site"], f["variable"]) for f in trained.findings if f["variable"]]
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_a_sites_fluxes_never_touch_its_predictions(tmp_path, name):
+    towers = synthetic_towers()
+    _, before = train_one(tmp_path, name, towers, groups=2)
+    for flux in FLUXES:
+        assert nme(before["S1"][flux], towers["S1"][flux]) < 0.5
+        towers["S1"][flux] = 500 - 30 * towers["S1"][flux]
+        towers["S1"][flux][100:400] = np.nan
+        towers["S1"][f"{flux}_measured"][::3] = False
+    _, after = train_one(tmp_path, name, towers, groups=2)
+    for flux in FLUXES:
+        assert_allclose(after["S1"][flux], before["S1"][flux], rtol=1e-6, atol=1e-5)
+        assert abs(after["S0"][flux] - before["S0"][flux]).max() > 1
+
+
+@pytest.mark.parametrize("name", KINDS[:4])
+def test_gap_filled_fluxes_are_not_learnt(tmp_path, name):
+    towers = synthetic_towers(2)
+    _, before = train_one(tmp_path, name, towers)
+    towers["S1"]["Qle"][~towers["S1"]["Qle_measured"]] = 9999
+    assert_equal(train_one(tmp_path, name, towers)[1], before)
+
+
+@pytest.mark.parametrize("name", ["STH_km27", "RF"])
+def test_identical_sites_are_held_out_together(tmp_path, name):
+    towers = synthetic_towers(3)
+    _, before = train_one(tmp_path, name, towers | {"S9": towers["S0"]})
+    towers["S0"]["Qle"] *= 5
+    _, after = train_one(tmp_path, name, towers | {"S9": towers["S0"]})
+    assert_allclose(after["S9"]["Qle"], before["S9"]["Qle"], rtol=1e-6, atol=1e-5)
+
+
+def test_company_order_and_workers_change_nothing_but_the_seed_does(tmp_path):
+    sites, names = write_sites(tmp_path, synthetic_towers(3)), ["3km27", "RF", "GBM"]
+    with open_runner(jobs=2, progress=False) as run:
+        together = train_all(tmp_path, names, dict(reversed(sites.items())), run=run)
+    for name in names:
+        assert_equal(train_all(tmp_path, [name], sites)[name][1], together[name][1])
+    reseeded = train_all(tmp_path, ["RF"], sites, seed=1)
+    assert (reseeded["RF"][1]["S0"]["Qle"] != together["RF"][1]["S0"]["Qle"]).any()
+
+
+def test_a_site_without_a_required_input_is_left_out(tmp_path):
+    towers = synthetic_towers()
+    towers["S2"]["Wind"][:] = np.nan
+    trained, predicted = train_one(tmp_path, "STHW_km27", towers)
+    assert list(predicted) == ["S0", "S1", "S3"]
+    assert said(trained) == [("S2", "Wind")]
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_a_gap_in_the_present_weather_is_a_gap_in_the_prediction(tmp_path, name):
+    towers = synthetic_towers(2)
+    towers["S0"]["SWdown"][500:520] = np.nan
+    trained, predicted = train_one(tmp_path, name, towers)
+    assert_array_equal(np.flatnonzero(np.isnan(predicted["S0"]["Qh"])), range(500, 520))
+    assert said(trained) == [("S0", "SWdown")]
+
+
+@pytest.mark.parametrize("name", ["RF", "GBM"])
+def test_a_site_without_lai_gets_the_model_without_lai(tmp_path, name):
+    towers = synthetic_towers(3)
+    towers["S0"]["LAI"][:] = np.nan
+    trained, predicted = train_one(tmp_path, name, towers)
+    assert said(trained) == [("S0", "LAI")]
+    assert nme(predicted["S1"]["Qle"], towers["S1"]["Qle"]) < 0.4
+    for tower in towers.values():
+        tower["LAI"][:] = np.nan
+    trained, without = train_one(tmp_path, name, towers)
+    assert said(trained) == [(None, "LAI")]
+    assert_equal(predicted["S0"], without["S0"])
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_a_flux_that_only_one_site_has_is_not_predicted_there(tmp_path, name):
+    towers = synthetic_towers(2)
+    for variable in ("NEE", "LAI", "CO2air", "Psurf"):
+        towers["S1"][variable][:] = np.nan
+    trained, predicted = train_one(tmp_path, name, towers)
+    assert trained.fluxes == {"S0": ["Qle", "Qh"], "S1": ["Qle", "Qh", "NEE"]}
+    assert ("S0", "NEE") in said(trained)
+    assert np.isfinite(predicted["S0"]["Qle"]).all()
+    assert np.isfinite(predicted["S1"]["NEE"]).all()
+
+
+def test_what_cannot_be_trained_says_why(tmp_path):
+    towers = synthetic_towers(2)
+    assert "the catalog has 1" in train_one(tmp_path, "GBM", {"S0": towers["S0"]})[0].failure
+    twins = {"A": towers["S0"], "B": deepcopy(towers["S0"])}
+    assert "2 different sites" in train_one(tmp_path, "1lin", twins)[0].failure
+    assert "longer than its window" in train_one(tmp_path, "6km729lag", towers)[0].failure
+    towers["S0"]["LWdown"][:] = np.nan
+    assert "with SWdown, LWdown, and" in train_one(tmp_path, "SL_lin", towers)[0].failure
+    towers["S1"]["LWdown"][:] = np.nan
+    assert "LWdown, which no site has" in train_one(tmp_path, "SL_lin", towers)[0].failure
+    for tower in towers.values():
+        tower |= {f"{flux}_measured": np.zeros(len(tower["time"]), bool) for flux in FLUXES}
+    for name in KINDS:
+        assert "measured flux" in train_one(tmp_path, name, towers)[0].failure
+
+
+def test_the_lstm_without_its_extra_is_refused_before_any_work(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "optax", None)
+    sites = write_sites(tmp_path, synthetic_towers(2))
+    with pytest.raises(UserError, match=r'pip install "\.\[lstm\]"'):
+        train_all(tmp_path, ["1lin", "LSTM"], sites, run=None)
