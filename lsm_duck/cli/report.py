@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import click
+
+from lsm_duck.cli.options import lake_options
+
+
+@click.command("report")
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(path_type=Path),
+    default="report.html",
+    show_default=True,
+    metavar="FILE",
+    help="Write here.",
+)
+@lake_options
+def command(output: Path, catalog: Path, lake: Path | None) -> None:
+    """Write one HTML page with the results, which needs no network or server.
+
+    \b
+    Example:
+      lsm-duck report --output cable.html
+    """
+    from lsm_duck.page.report import report
+
+    path = report(lake, output, catalog)
+    click.echo(f"{path}: {path.stat().st_size / 1e6:,.1f} MB. Open it in a browser.")
