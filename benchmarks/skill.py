@@ -14,6 +14,7 @@ import numpy as np
 import yaml
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.linear_model import LinearRegression
+from sklearn.metrics import pairwise_distances_argmin
 from threadpoolctl import threadpool_limits
 
 import lsm_duck
@@ -27,7 +28,7 @@ from lsm_duck.lake.series import read_series
 from lsm_duck.variables import FLUXES
 
 MODELS = ("1lin", "ST_lin", "3km27", *HAUGHTON_ENSEMBLE[3:], "6km729lag", "RF", "LSTM", "GBM")
-REFITTED = ("3km27", "STH_km243", "long_term729", "6km729lag")
+REFITTED = ("3km27", "STH_km243", "long_term729")
 
 
 def build_lake(towers, folder, models, seed):
@@ -78,7 +79,7 @@ def refit(x, y, held_out, clusters, seed):
     x, held_out = (x - mean) / sd, np.nan_to_num((held_out - mean) / sd)
     model = MiniBatchKMeans(clusters, random_state=seed).fit(x)
     used = np.unique(model.labels_)
-    labels = used[model.transform(held_out)[:, used].argmin(axis=1)]
+    labels = used[pairwise_distances_argmin(held_out, model.cluster_centers_[used])]
     predicted = np.empty(len(held_out))
     for label in np.unique(labels):
         own = model.labels_ == label

@@ -96,7 +96,7 @@ def _site_notes(
             for v in absent(spec.optional, shares)
         ),
         *(
-            (v, f"{v} is missing at {100 * shares[v]:.3g} % of timesteps; {name} needs it there.")
+            (v, f"{v} is missing at {100 * shares[v]:.3g} % of timesteps, so {name} has gaps.")
             for v in spec.required
             if shares[v] > 0
         ),

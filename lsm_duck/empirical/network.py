@@ -4,6 +4,7 @@ The cell steps through daily mean weather, so months of memory take few steps, a
 half-hourly sites look alike. A small network turns its state and the present weather into fluxes.
 """
 
+import os
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
@@ -41,6 +42,8 @@ class Batch(NamedTuple):
 def fit(
     inputs: int, batches: Iterator[Batch], updates: int, random: np.random.Generator
 ) -> Weights:
+    # JAX reads this on first use. Otherwise each worker would start a thread for every core.
+    os.environ.setdefault("PJRT_NPROC", "1")
     weights = _initial_weights(inputs, random)
     state = _OPTIMISER.init(weights)
     for done, batch in enumerate(islice(batches, updates)):

@@ -168,7 +168,10 @@ def _predict(fit: Fit, sums: NDArray, design: NDArray, labels: NDArray) -> NDArr
     regional[:, 0, 0] = regional[:, 0, 0].clip(1)
     pull = RIDGE * _solve(regional, RIDGE)[regions[enough], 1:]
     coefficients = _solve(sums[enough], _penalties(design, labels, enough.sum()), pull)
-    return sum(c.take(labels) * row for c, row in zip(coefficients.T, design, strict=True))
+    values = np.zeros(len(labels))
+    for column, row in zip(coefficients.T, design, strict=True):
+        values += column.take(labels) * row
+    return values
 
 
 def _penalties(design: NDArray, labels: NDArray, count: int) -> NDArray:

@@ -65,7 +65,9 @@ def _inputs(spec: Learner, file: SiteFile) -> tuple[NDArray, NDArray, NDArray]:
     place = [np.nan if height is None else np.log1p(max(height, 0))]
     place += [float(igbp == kind) if igbp in VEGETATION else np.nan for kind in VEGETATION]
     steps, days = (
-        np.column_stack([*part, np.tile(np.float32(place), (len(part[0]), 1))]).astype(np.float32)
+        np.column_stack([*part, np.tile(np.array(place, np.float32), (len(part[0]), 1))]).astype(
+            np.float32
+        )
         for part in (columns, daily)
     )
     return steps, days, possible

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lsm_duck.ingest.guards import identical_sites
 from lsm_duck.lake.series import read_series, write_simulation
 from lsm_duck.variables import FLUXES
 
@@ -62,10 +63,12 @@ class Setup:
 
 
 def twin_groups(sites: Sites) -> list[dict[str, SiteFile]]:
-    """Identical sites together and every other alone, in the order of their names."""
-    groups: dict[Any, dict[str, SiteFile]] = {}
+    """Sites that share fluxes together and every other alone, in the order of their names."""
+    copies = identical_sites({site: file.info for site, file in sites.items()})
+    first = {site: group[0] for group in copies for site in group}
+    groups: dict[str, dict[str, SiteFile]] = {}
     for site in sorted(sites):
-        groups.setdefault(sites[site].info["fingerprint"], {})[site] = sites[site]
+        groups.setdefault(first.get(site, site), {})[site] = sites[site]
     return list(groups.values())
 
 

@@ -15,13 +15,14 @@ from lsm_duck.variables import FLUXES
 # Skill at a new site grows with the number of sites, hardly with more rows from each.
 TRAINING_ROWS = 150_000
 ROWS_PER_SITE = 2_500
+ROWS_PER_TREE = 7_000
 MIN_ROWS = 50
 # Times the spread of the sites' means, over the square root of their number.
 BLUR = {"Qle": 1.0, "Qh": 1.0, "NEE": 2.0}
 # These say more about which site it is than about its heat fluxes.
 MINOR = ("Psurf", "CO2air")
 # Rows are predicted in blocks that stay in the processor's cache.
-BLOCK = 8_192
+BLOCK = 32_768
 
 
 def _inputs(spec: Learner, file: SiteFile) -> tuple[Series, list[str], NDArray]:
@@ -73,7 +74,7 @@ def _fit_forest(
     forest = RandomForestRegressor(
         n_estimators=32,
         max_features=0.34,
-        max_samples=0.2 if len(rows) > 5_000 else None,
+        max_samples=min(len(rows), ROWS_PER_TREE),
         min_samples_leaf=5,
         random_state=setup.library_seed(flux),
     )

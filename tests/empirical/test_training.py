@@ -123,3 +123,14 @@ def test_the_lstm_without_its_extra_is_refused_before_any_work(tmp_path, monkeyp
     sites = write_sites(tmp_path, synthetic_towers(2))
     with pytest.raises(UserError, match=r'pip install "\.\[lstm\]"'):
         train_all(tmp_path, ["1lin", "LSTM"], sites, run=None)
+
+
+def test_sites_that_share_a_year_are_held_out_together(tmp_path):
+    towers, results = synthetic_towers(3), []
+    for factor in (1, 5):
+        towers["S1"]["Qle"] *= factor
+        sites = write_sites(tmp_path, towers)
+        for site in ("S0", "S1"):
+            sites[site].info["year_digests"] = [site, "a common year"]
+        results.append(train_all(tmp_path, ["1lin"], sites)["1lin"][1]["S0"]["Qle"])
+    assert_allclose(*results, rtol=1e-6)
