@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from lsm_duck.analysis.exchange import gather, scatter
+from lsm_duck.analysis.flags import ModelFlux, count_column, judged_alike
 from lsm_duck.analysis.selections import HELD_OUT
 from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import write_table
@@ -18,17 +19,18 @@ from lsm_duck.variables import FLUXES
 def pool_cells(
     flag_files: Sequence[Path],
     part: int,
-    series: Sequence[tuple[int, str]],
+    series: Sequence[ModelFlux],
     cells: str,
     thresholds: Sequence[int],
     counts_out: dict[int, Path],
     dropped_out: Path,
 ) -> None:
     flags = gather(flag_files, part)
-    settings = {"series": series, "held_out": cells == HELD_OUT}
+    alike = judged_alike(flags["judged"], series)
+    settings = {"alike": alike, "held_out": cells == HELD_OUT}
     counts = select(render("analysis/cell_counts", rows=len(flags), **settings), loss_flags=flags)
     for slot, path in counts_out.items():
-        write_table(path, "cell_counts", _counts_of(counts, slot))
+        write_table(path, "cell_counts", _counts_of(counts, slot, alike))
     if thresholds:
         query = render("analysis/dropped", thresholds=thresholds, **settings)
         dropped = select(query, loss_flags=flags, cell_counts=counts)
@@ -36,10 +38,13 @@ def pool_cells(
         scatter(dropped_out, columns, columns.pop("site"), len(flag_files))
 
 
-def _counts_of(counts: pa.Table, slot: int) -> pa.Table:
+def _counts_of(counts: pa.Table, slot: int, alike: dict[ModelFlux, ModelFlux]) -> pa.Table:
     zeros = to_arrow(np.zeros(len(counts), np.int32))
-    columns = {"cell": counts["cell"]}
-    for name in (f"{flux}_{count}" for flux in FLUXES for count in ("n", "losses")):
-        is_counted = f"m{slot}_{name}" in counts.column_names
-        columns[name] = counts[f"m{slot}_{name}"] if is_counted else zeros
-    return pa.table(columns)
+    columns = {
+        f"{flux}_{name}": counts[count_column(name, slot, flux, alike)]
+        if (slot, flux) in alike
+        else zeros
+        for flux in FLUXES
+        for name in ("n", "losses")
+    }
+    return pa.table({"cell": counts["cell"], **columns})

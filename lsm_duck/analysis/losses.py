@@ -8,15 +8,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from lsm_duck.analysis.exchange import scatter, write_batches
+from lsm_duck.analysis.flags import ModelFlux, count_column, judged_alike
 from lsm_duck.analysis.timesteps import side_by_side
 from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import read_table
 from lsm_duck.lake.templates import Grid, render
 from lsm_duck.metrics.resampling import site_generator
 from lsm_duck.variables import FLUXES
-
-# A model's slot in the batch, and one of its fluxes.
-ModelFlux = tuple[int, str]
 
 
 def flag_losses(
@@ -68,10 +66,11 @@ def _write_pixels(
     path: Path, rows: pa.Table, series: Sequence[ModelFlux], slots: int, grid: Grid, by_week: bool
 ) -> None:
     """One batch per slot and flux, in that order, for `fingerprints.pool_pixels` to pick from."""
+    alike = judged_alike(rows["judged"], series)
     query = render(
         "analysis/site_pixels",
         grid,
-        series=series,
+        alike=alike,
         drivers=[driver for driver in grid.limits if any(driver in pair for pair in grid.pairs)],
         partly_barred=[f for f in FLUXES if rows[f"{f}_bar"].null_count > rows[f].null_count],
         rows=len(rows),
@@ -84,7 +83,9 @@ def _write_pixels(
     sums = {"n": pa.int32(), "losses": pa.int32(), "error": pa.float64()}
     schema = pa.schema({name: column.type for name, column in keys.items()} | sums)
     batches = [
-        pa.table(keys | {name: pixels[f"m{slot}_{flux}_{name}"] for name in sums}).to_batches()[0]
+        pa.table(
+            keys | {name: pixels[count_column(name, slot, flux, alike)] for name in sums}
+        ).to_batches()[0]
         if (slot, flux) in series
         else pa.RecordBatch.from_pylist([], schema)
         for slot in range(slots)

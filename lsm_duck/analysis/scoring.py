@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from polars import col
 
 from lsm_duck.analysis.exchange import gather
-from lsm_duck.analysis.selections import LIKE_FOR_LIKE, SLOTS, UNFILTERED, Selection
+from lsm_duck.analysis.flags import flag
+from lsm_duck.analysis.selections import LIKE_FOR_LIKE, UNFILTERED, Selection
 from lsm_duck.catalog.spec import MEAN_MODEL
 from lsm_duck.lake.database import select
 from lsm_duck.lake.files import atomic
@@ -94,8 +95,8 @@ class SiteData:
 
     def keeps(self, selection: Selection, model: str, flux: str) -> NDArray:
         if selection.threshold:
-            flag = 1 << (self.inputs.slots.index(model) + SLOTS * FLUXES.index(flux))
-            return (self._dropped[selection.cells, selection.filter][self.rows] & flag) == 0
+            own = flag(self.inputs.slots.index(model), flux)
+            return (self._dropped[selection.cells, selection.filter][self.rows] & own) == 0
         if selection.filter not in self._kept:
             flags = read_series(self.inputs.kept[selection.filter], ["kept"])
             self._kept[selection.filter] = flags["kept"]

@@ -1,22 +1,29 @@
 -- One row per timestep that a loss-ratio filter drops for any model and flux, with their flags.
-with verdicts as (
+with limits as (
+    -- The fewest losses that reach the threshold. In integers, so that meeting it exactly counts.
+    select
+        {% for threshold in thresholds %}
+            {% for slot, flux in alike.values() | unique %}
+                greatest(1, (m{{ slot }}_{{ flux }}_n::bigint * {{ threshold }} + 99) // 100)::int
+                    as m{{ slot }}_{{ flux }}_limit{{ threshold }},
+            {% endfor %}
+        {% endfor %}
+        *
+    from cell_counts
+),
+
+verdicts as (
     select
         {% for threshold in thresholds %}
             0::bigint
-            {% for slot, flux in series %}
-                -- In integers, so that a ratio exactly on the threshold is dropped.
-                | if(
-                    m{{ slot }}_{{ flux }}_losses > 0
-                    and m{{ slot }}_{{ flux }}_losses * 100::bigint
-                    >= m{{ slot }}_{{ flux }}_n * {{ threshold }}::bigint,
-                    {{ flag(slot, flux) }},
-                    0
-                )
+            {% for (slot, flux), (n_slot, n_flux) in alike.items() %}
+                {% set limit = 'm%d_%s_limit%d' % (n_slot, n_flux, threshold) %}
+                | ((m{{ slot }}_{{ flux }}_losses >= {{ limit }})::bigint * {{ flag(slot, flux) }})
             {% endfor %} as lrf{{ threshold }},
         {% endfor %}
         {{ 'odd_week,' if held_out }}
         cell
-    from cell_counts
+    from limits
 )
 
 select

@@ -10,8 +10,10 @@ with binned as (
 )
 
 select
-    {% for slot, flux in series %}
+    {% for slot, flux in alike.values() | unique %}
         {{ count_flag('judged', slot, flux) }} as m{{ slot }}_{{ flux }}_n,
+    {% endfor %}
+    {% for slot, flux in alike %}
         {{ count_flag('lost', slot, flux) }} as m{{ slot }}_{{ flux }}_losses,
         sum(
             {% if flux in partly_barred %}

@@ -9,7 +9,7 @@ from lsm_duck.variables import FLUXES, PAPER_LIMITS
 
 GRID = Grid(50, {name: PAPER_LIMITS[name] for name in ("SWdown", "Wind")}, (("SWdown", "Wind"),))
 QLE, QH = 1, 1 << 21
-BOTH = [(0, "Qle"), (0, "Qh")]
+BOTH = {each: each for each in [(0, "Qle"), (0, "Qh")]}
 
 
 def floats(**columns):
@@ -59,8 +59,8 @@ def test_flags_are_counted_by_model_and_flux(claimed_rows):
     given = pa.table(
         {"cell": [1, 1, 1], "judged": [QLE | QH | last] * 3, "lost": [QLE, QLE | last, 0]}
     )
-    series = [*BOTH, (20, "NEE")]
-    query = render("analysis/cell_counts", series=series, held_out=False, rows=claimed_rows)
+    alike = BOTH | {(20, "NEE"): (0, "Qle")}
+    query = render("analysis/cell_counts", alike=alike, held_out=False, rows=claimed_rows)
     found = select(query, loss_flags=given)
     assert rows(found, "m0_Qle_n", "m0_Qle_losses", "m0_Qh_losses", "m20_NEE_losses") == [
         (3, 2, 0, 1)
@@ -69,7 +69,7 @@ def test_flags_are_counted_by_model_and_flux(claimed_rows):
 
 def test_a_cell_of_over_two_million_timesteps_is_counted_exactly():
     count = 2**21 + 5
-    query = render("analysis/cell_counts", series=BOTH, held_out=False, rows=count)
+    query = render("analysis/cell_counts", alike=BOTH, held_out=False, rows=count)
     found = select(
         query, loss_flags=f"select 1 as cell, {QLE} as judged, {QLE} as lost from range({count})"
     )
@@ -81,7 +81,9 @@ def test_a_threshold_met_exactly_drops_the_cell():
         {"cell": range(6), "m0_Qle_n": [20, 20, 2, 3, 0, 1], "m0_Qle_losses": [19, 18, 1, 1, 0, 1]}
     )
     flags = pa.table({"cell": range(6), "site": [0] * 6, "step": range(6)})
-    query = render("analysis/dropped", series=[(0, "Qle")], thresholds=[95, 50], held_out=False)
+    query = render(
+        "analysis/dropped", alike={(0, "Qle"): (0, "Qle")}, thresholds=[95, 50], held_out=False
+    )
     found = select(query, cell_counts=counts, loss_flags=flags)
     assert sorted(rows(found, "step", "lrf95", "lrf50")) == [
         (0, 1, 1),
