@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test lint docs benchmark
+
+demo: $(VENV)/.product
+	$(BIN)/lsm-duck demo
+	@echo "First put lsm-duck on your path: . $(BIN)/activate"
+
+test: $(VENV)/.everything
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: $(VENV)/.everything
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/sqlfluff lint --processes 0 sql
+
+docs: $(VENV)/.product
+	$(BIN)/python -m lsm_duck.lake.dictionary > docs/tables.md
+
+benchmark: $(VENV)/.everything
+	$(BIN)/python -m benchmarks.speed
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.product: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+$(VENV)/.everything: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[lstm,cluster,dev]"
+	touch $@ $(VENV)/.product

@@ -1,0 +1,47 @@
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from lsm_duck.cli import COMMANDS, main
+from lsm_duck.lake.dictionary import tables_page
+from tests.experiment import Experiment
+
+ROOT = Path(__file__).parent.parent
+PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", PAGES[ROOT / "docs" / page], re.DOTALL)
+
+
+def test_the_tables_page_is_current():
+    assert PAGES[ROOT / "docs/tables.md"] == tables_page(), "run `make docs`"
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_and_option_is_documented(name):
+    text = "\n".join(PAGES.values())
+    assert f"lsm-duck {name}" in text
+    options = [p.opts for p in main.get_command(None, name).params if p.opts[0].startswith("-")]
+    assert [names for names in options if not any(f"{each}" in text for each in names)] == []
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    for path, text in PAGES.items():
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+            assert (path.parent / target).exists(), f"{path.name} links to {target}"
+        assert path.name == "README.md" or f"docs/{path.name}" in PAGES[ROOT / "README.md"]
+
+
+def test_the_examples_of_querying_and_building_run(tmp_path, in_process, monkeypatch):
+    monkeypatch.chdir(Experiment(tmp_path, days=14).write().folder)
+    lines = "".join(blocks("building.md", "sh") + blocks("querying.md", "sh")).splitlines()
+    for line in lines:
+        assert CliRunner().invoke(main, shlex.split(line)[1:]).exit_code == 0, line
+    names = {}
+    for code in blocks("querying.md", "python"):
+        exec(code, names)
+    assert (names["scores"].height, names["runs"].height) == (6 * 3, 6 * 5 * 672)
