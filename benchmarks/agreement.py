@@ -8,7 +8,8 @@ from lsm_duck.lake.database import literal
 # By table: our rows, their keys, and what must hold between ours and theirs.
 CHECKS = {
     "cells": (
-        "select model, flux, count(*) cells, sum(n) n, sum(losses) losses from loss_cells group by all",
+        "select model, flux, count(*) cells, sum(n) n, sum(losses) losses "
+        "from loss_cells group by all",
         ("model", "flux"),
         "ours.cells = theirs.cells and ours.n = theirs.n and ours.losses = theirs.losses",
     ),

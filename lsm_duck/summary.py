@@ -97,7 +97,7 @@ def _findings(connection: Connection) -> list[str]:
         for severity, *about, message in found
         if severity == "warning"
     ]
-    count = f'Findings: {len(found)}, warnings among them: {len(warnings)}. lsm-duck sql "from findings"'
+    count = f'Warnings: {len(warnings)}. All {len(found)} findings: lsm-duck sql "from findings"'
     return ["\n".join([*warnings[:WARNINGS_SHOWN], count])] if found else []
 
 

@@ -90,5 +90,9 @@ def _pairs(entry: Entry | None, drivers: tuple[str, ...]) -> tuple[tuple[str, st
         names = [item.choice(drivers) for item in pair.items()]
         if len(names) != 2 or names[0] == names[1]:
             pair.fail("should be pairs of different drivers, such as [[Tair, VPD], [Tair, Wind]].")
+        if (names[1], names[0]) in pairs:
+            pair.fail(
+                f"has {names[0]} and {names[1]} both ways round. Keep one: they are the same."
+            )
         pairs.append((names[0], names[1]))
     return tuple(dict.fromkeys(pairs))

@@ -111,7 +111,7 @@ NAMED_UNITS: dict[str, dict[str, tuple[float, float]]] = {
     "LAI": dict.fromkeys(_NO_UNIT, _SAME),
 }
 
-NETWORKS = ("FLUXNET2015", "LaThuile", "OzFlux", "PALS", "Urban-PLUMBER")
+NETWORKS = ("FLUXNET2015", "LaThuile", "OzFlux", "PALS", "Urban-PLUMBER", "synthetic")
 # The flags that mean "measured", by network and variable, where that is not 0 alone.
 MEASURED_FLAGS: dict[str, dict[str, tuple[float, ...]]] = {
     "OzFlux": {"*": (0, 10)},

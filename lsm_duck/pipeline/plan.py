@@ -128,9 +128,10 @@ class Plan:
         resampling = analysis.seed, analysis.resamples
         judged = evaluated if catalog.best else ()
         self.cell_counts = [self._of_model("cell_counts", m) for m in judged]
-        self.fingerprints = [self._of_model("fingerprint", m, analysis.pairs) for m in judged]
+        paired = judged if analysis.pairs else ()
+        self.fingerprints = [self._of_model("fingerprint", m, analysis.pairs) for m in paired]
         self.pixel_intervals = [
-            self._of_model("pixel_intervals", m, analysis.pairs, resampling) for m in judged
+            self._of_model("pixel_intervals", m, analysis.pairs, resampling) for m in paired
         ]
         kept = [each for by_site in self.kept.values() for each in by_site.values()]
         self.week_draws = [

@@ -26,12 +26,15 @@ MODELS = {
     "stirred": (Land(calm_night_decoupling=0), "it keeps mixing the air on calm nights"),
 }
 HEADING = "# The lsm-duck demo. The towers and the models are synthetic.\n"
+MODEL_LINES = "".join(
+    f"  {m}: runs/{m}/{{site}}.nc # {fault}\n" for m, (_, fault) in MODELS.items()
+)
 CATALOG = f"""{HEADING}observations:
   met: towers/{{site}}_Met.nc
   flux: towers/{{site}}_Flux.nc
 
 models:
-{"".join(f"  {name}: runs/{name}/{{site}}.nc # {fault}{chr(10)}" for name, (_, fault) in MODELS.items())}
+{MODEL_LINES}
 # `benchmarks` and `best` are left at their defaults, which the build trains on the towers.
 
 filters:

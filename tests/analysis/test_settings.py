@@ -24,8 +24,8 @@ def test_measured_timesteps_alone_can_be_scored(experiment):
         "select inmv from scores where (model, flux, filter) = ('lsm', 'Qle', 'lrf50')"
     )
     assert found[0][0] == pytest.approx(Oracle(experiment, "Qle").score("lsm", "lrf50")[0])
-    counts = "select count(*) from errors where model = 'lsm' and flux != 'NEE' group by flux order by flux"
-    assert experiment.rows(counts) == [(5 * 1344,), (5 * 1176,)]
+    counts = "select count(*) from errors where model = 'lsm' and flux[1] = 'Q' group by flux"
+    assert experiment.rows(f"{counts} order by flux") == [(5 * 1344,), (5 * 1176,)]
 
 
 def test_drivers_limits_pairs_and_thresholds(experiment):
@@ -40,7 +40,8 @@ def test_drivers_limits_pairs_and_thresholds(experiment):
     humidity, wind = (
         np.concatenate([w[n] for w in experiment.weather.values()]) for n in ("RH", "Wind")
     )
-    edges = "select min(x_low), max(x_high), sum(n) from fingerprints where model = 'lsm' and flux = 'Qh'"
+    edges = "select min(x_low), max(x_high), sum(n) from fingerprints"
+    edges += " where model = 'lsm' and flux = 'Qh'"
     assert experiment.rows(f"{edges} group by x_variable order by x_variable") == [
         (humidity.min(), pytest.approx(humidity.max()), len(wind)),
         (2, 6, len(wind)),
@@ -74,6 +75,20 @@ def test_an_empty_role_leaves_what_does_not_need_it(
         "select (select count(distinct filter) from metrics), exists (from scores), "
         "exists (from fingerprints), exists (from loss_cells), exists (from errors where is_loss)"
     ) == [(filters, scores, fingerprints, fingerprints, fingerprints)]
+
+
+def test_one_driver_gives_cells_but_no_fingerprints(experiment):
+    experiment.catalog["analysis"]["drivers"] = ["SWdown"]
+    experiment.write().build()
+    assert experiment.rows("select max(cell) < 12, exists (from fingerprints) from loss_cells") == [
+        (True, False)
+    ]
+
+
+def test_a_pair_cannot_be_counted_twice(experiment):
+    experiment.catalog["analysis"]["pairs"] = [["VPD", "Wind"], ["Wind", "VPD"]]
+    with pytest.raises(UserError, match="both ways round"):
+        experiment.build()
 
 
 def test_towers_alone_can_be_built(experiment):
@@ -120,7 +135,7 @@ def test_with_few_sites_weeks_are_resampled(tmp_path, in_process):
         "avg((inmv between inmv_low and inmv_high)::int) > 0.9 "
         "from scores join score_intervals using (model, flux, filter) group by all"
     ) == [("weeks", 36, True, True)]
-    query = "select distinct resampled from fingerprint_intervals where loss_ratio_low < loss_ratio_high"
+    query = "select distinct resampled from fingerprint_intervals where loss_ratio_low > 0"
     assert experiment.rows(query) == [("weeks",)]
 
 

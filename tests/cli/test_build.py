@@ -17,7 +17,8 @@ def test_the_summary_puts_the_controls_beside_a_gain(built, invoke):
     where = "where model = 'lsm' and flux = 'Qh' and filter = 'lrf95'"
     gains = dict(
         built.rows(
-            f"select 'own', inmv from scores {where} union select control, inmv from controls {where}"
+            f"select 'own', inmv from scores {where} "
+            f"union select control, inmv from controls {where}"
         )
     )
     expected = [f"{gains[name]:.2f}" for name in ("own", "like_for_like", "shuffled", "held_out")]
@@ -100,7 +101,8 @@ def test_each_help_text_has_an_example(invoke, command):
 def test_help_and_an_idle_build_load_no_heavy_library(built):
     script = (
         "import sys, lsm_duck, lsm_duck.cli; lsm_duck.build();"
-        "print(*{'numpy', 'polars', 'pyarrow', 'duckdb', 'netCDF4', 'jinja2', 'rich'} & {*sys.modules})"
+        "heavy = {'numpy', 'polars', 'pyarrow', 'duckdb', 'netCDF4', 'jinja2', 'rich'};"
+        "print(*heavy & {*sys.modules})"
     )
     assert (
         subprocess.check_output([sys.executable, "-c", script], cwd=built.folder, text=True) == "\n"
