@@ -12,6 +12,8 @@ LIGHT_EDGES = (10, 200, 500)
 LIGHTS = len(LIGHT_EDGES) + 1
 # A narrow background is drawn towards the broader one as if by this many timesteps.
 PRIOR_TIMESTEPS = 20
+# One timestep outside a region speaks for at most this many inside it.
+MOST_RELIANCE = 20
 # Shares of the mean error: below the first a ratio is noise, below the second a change is none.
 SMALL_ERROR, NO_CHANGE = 0.2, 0.001
 
@@ -85,9 +87,9 @@ class Sample:
         They are the rivals' errors as they are, or changed as they must be to match the model's
         elsewhere at the same site and in the same light: by an amount, a factor or a floor.
         """
-        counts = self.sums(~inside)
-        own, rival = (_mean_error(self.sums(e * ~inside), counts) for e in (self.own, self.rival))
-        here = self.sums(self.rival * inside) / np.maximum(self.sums(inside), 1)
+        counts = self.sums(~inside), self.sums(inside)
+        own, rival = (_mean_error(self.sums(e * ~inside), *counts) for e in (self.own, self.rival))
+        here = self.sums(self.rival * inside) / np.maximum(counts[1], 1)
         # A constant bias hides in large errors and shows in small ones, much as cubes add.
         floor = np.cbrt(here**3 + np.maximum(own**3 - rival**3, 0)) - here
         factor = own / np.maximum(rival, np.finfo(np.float32).tiny)
@@ -115,7 +117,11 @@ def _background(sums: NDArray, counts: NDArray, strata: Strata) -> NDArray[np.fl
     return mean
 
 
-def _mean_error(sums: NDArray, counts: NDArray) -> NDArray[np.float64]:
-    """By site and light, or the same light at the other sites; never below zero."""
-    broader = _background(sums, counts, Strata.LIGHT)
-    return (sums + PRIOR_TIMESTEPS * broader) / (counts + PRIOR_TIMESTEPS)
+def _mean_error(sums: NDArray, counts: NDArray, inside: NDArray) -> NDArray[np.float64]:
+    """By site and light. A handful of timesteps must not speak for a multitude `inside`, so the
+    same light at all sites fills in, and for that all lights."""
+    mean = sums.sum() / max(counts.sum(), 1)
+    for totals in ((sums.sum(0), counts.sum(0), inside.sum(0)), (sums, counts, inside)):
+        prior = PRIOR_TIMESTEPS + totals[2] / MOST_RELIANCE
+        mean = (totals[0] + prior * mean) / (totals[1] + prior)
+    return mean

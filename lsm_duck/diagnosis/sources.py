@@ -37,7 +37,7 @@ class Sources:
         _check_models(lake, models)
         if not {"observations", "timesteps", "simulations"} <= lake.datasets.keys():
             fix = (
-                "This bundle was exported without them; ask for one that has them."
+                "Ask for a bundle that was exported with --timesteps."
                 if lake.manifest.get("kind") == "bundle"
                 else "Run `lsm-duck build scores fingerprints`."
             )

@@ -128,7 +128,9 @@ def _comparison_page(result: Comparison) -> Page:
         for flux in result.fluxes.values()
         if flux.regressions
     )
-    page.paragraph(f"Significant regression. {reasons}" if reasons else "No significant regression.")
+    page.paragraph(
+        f"Significant regression. {reasons}" if reasons else "No significant regression."
+    )
     page.paragraph(
         "Changes are B minus A on their common timesteps, and brackets hold 95 % intervals.",
         "Lower is better, except in corr and overlap. Metrics are means over sites.",

@@ -1,0 +1,211 @@
+"""Both commands on a small synthetic lake, against queries and NumPy."""
+
+import json
+from itertools import groupby
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import lsm_duck
+from lsm_duck.cli import main
+from lsm_duck.diagnosis.difference import difference_fingerprints
+from lsm_duck.lake.reader import Lake
+from tests.experiment import Experiment
+
+ODD = "<b>x</b> 'y' \"z\" a|b"
+
+
+def make_experiment(folder, sites, days):
+    """`branch` is `other` with a bias in windy daylight, a gap, and no NEE."""
+    experiment = Experiment(folder, sites, days)
+    experiment.add_model("branch", 1)
+    for site, weather in experiment.weather.items():
+        inside = (weather["Wind"] > 2) & (weather["SWdown"] > 300)
+        run = {flux: experiment.runs["other"][site][flux].copy() for flux in ("Qle", "Qh")}
+        run["Qle"] += 80 * inside
+        experiment.runs["branch"][site] = run
+    experiment.runs["branch"][experiment.sites[0]]["Qle"][500:700] = np.nan
+    experiment.add_model(ODD, 1)
+    experiment.write().build("scores", "fingerprints")
+    return experiment
+
+
+@pytest.fixture(scope="module")
+def experiment(tmp_path_factory, in_process):
+    return make_experiment(tmp_path_factory.mktemp("five"), sites=5, days=70)
+
+
+@pytest.fixture(scope="module")
+def condition(experiment):
+    (only,) = lsm_duck.explain("branch", experiment.lake, flux="Qle").fluxes["Qle"].conditions
+    return only
+
+
+def run(experiment, *arguments):
+    return CliRunner().invoke(main, [*arguments, "--catalog", str(experiment.path)])
+
+
+def meeting(condition, columns, rest=""):
+    return (
+        f"select {columns} from errors join observations using (site, time) "
+        f"where model = 'branch' and flux = 'Qle' and ({condition.predicate}) {rest}"
+    )
+
+
+def test_the_figures_are_those_of_the_printed_predicate(experiment, condition):
+    assert condition.words == "SWdown above 300 W/m2 and Wind above 2 m/s"
+    figures = condition.figures
+    columns = "count(*), 100 * avg(is_loss::int), avg(error), avg(abs(error))"
+    assert experiment.rows(meeting(condition, columns))[0] == pytest.approx(
+        (figures.n, figures.loss_ratio.value, figures.mean_error, figures.absolute_error)
+    )
+    by_site = experiment.rows(meeting(condition, "site, count(*)", "group by site"))
+    assert {share.site: share.n for share in condition.sites} == dict(by_site)
+    assert figures.excess.low < figures.excess.value < figures.excess.high
+
+
+def test_excess_and_episodes_match_a_plain_loop(experiment, condition):
+    episodes = []
+    for site, weather in experiment.weather.items():
+        own, *best = (
+            abs(
+                experiment.runs[model][site]["Qle"].astype(float) - experiment.observed[site]["Qle"]
+            )
+            for model in ("branch", "good", "fine")
+        )
+        inside = (weather["Wind"] > 2) & (weather["SWdown"] > 300) & ~np.isnan(own)
+        steps = zip(inside, own - np.mean(best, axis=0), strict=True)
+        runs = ([e for _, e in each] for meets, each in groupby(steps, lambda s: s[0]) if meets)
+        episodes += [(sum(each), len(each), site) for each in runs]
+    total, steps, site = max(episodes)
+    n, worst = sum(each[1] for each in episodes), condition.episodes.worst[0]
+    assert condition.figures.excess.value == pytest.approx(sum(e[0] for e in episodes) / n)
+    assert condition.episodes.count == len(episodes)
+    assert condition.episodes.lone_pct == pytest.approx(100 * sum(e[1] == 1 for e in episodes) / n)
+    assert (worst.site, worst.excess) == (site, pytest.approx(total / steps))
+    within = f"and site = '{site}' and time >= '{worst.start}' and time < '{worst.end}'"
+    assert experiment.rows(meeting(condition, "count(*)", within)) == [(steps,)]
+
+
+def test_the_predicate_keeps_the_same_timesteps_as_a_filter(experiment, condition):
+    experiment.catalog["filters"] = {"found": condition.predicate}
+    experiment.build("scores", "fingerprints")
+    kept = "model = 'branch' and flux = 'Qle' and filter = 'found' and metric = 'mbe'"
+    assert experiment.rows(f"select sum(n) from metrics where {kept}") == [(condition.figures.n,)]
+
+
+def test_changes_on_whole_records_are_those_of_the_tables(experiment):
+    flux = lsm_duck.compare("other", "lsm", experiment.lake, flux="qh").fluxes["Qh"]
+    scores = "select inmv from scores where flux = 'Qh' and filter = 'none' and model = '{}'"
+    (a,), (b,) = (experiment.rows(scores.format(model))[0] for model in ("other", "lsm"))
+    assert (flux.inmv.a, flux.inmv.b, flux.inmv.change.value) == pytest.approx((a, b, b - a))
+    verdicts = {change.metric: change.verdict for change in flux.metrics}
+    assert len(verdicts) == 10 and verdicts["corr"] == verdicts["rmse"] == "worse"
+    assert flux.inmv.change.resampled == "sites"
+    assert sum(group.figures.n for group in flux.vegetation) == flux.overall.n
+
+
+def test_changes_are_on_the_common_timesteps(experiment):
+    result = lsm_duck.compare("other", "branch", experiment.lake)
+    flux, site = result.fluxes["Qle"], experiment.sites[0]
+    assert (flux.only_a, flux.only_b, result.skipped) == (200, 0, ("NEE",))
+    a, b = (
+        experiment.runs[model][site]["Qle"].astype(float) - experiment.observed[site]["Qle"]
+        for model in ("other", "branch")
+    )
+    a, b = a[~np.isnan(b)], b[~np.isnan(b)]
+    changes = {change.metric: change for change in flux.sites[0].metrics}
+    assert (changes["rmse"].a, changes["rmse"].b) == pytest.approx(
+        (a @ a / len(a), b @ b / len(b)) ** np.array(0.5)
+    )
+    assert changes["abs_mbe"].change.value == pytest.approx(abs(b.mean()) - abs(a.mean()))
+    scores = "select inmv from scores where flux = 'Qle' and filter = 'none' and model = 'branch'"
+    assert experiment.rows(scores) == [(pytest.approx(flux.inmv.b),)]
+
+
+def test_difference_fingerprints_are_the_difference_of_the_fingerprints(experiment):
+    found = difference_fingerprints(Lake(experiment.lake), "other", "lsm", "Qh")
+    expected = experiment.rows(
+        """
+        select x_bin, y_bin, b.y_low, b.n, b.n_sites, b.loss_ratio - a.loss_ratio
+        from fingerprints a join fingerprints b using (flux, x_variable, y_variable, x_bin, y_bin)
+        where flux = 'Qh' and a.model = 'other' and b.model = 'lsm'
+        order by x_variable, y_variable, x_bin, y_bin
+        """
+    )
+    columns = found.select("x_bin", "y_bin", "y_low", "n", "n_sites", "loss_ratio_change")
+    assert columns.to_numpy() == pytest.approx(np.array(expected))
+    errors = "select avg(abs(error)) from errors where flux = 'Qh' and model = '{}'"
+    (a,), (b,) = (experiment.rows(errors.format(model))[0] for model in ("other", "lsm"))
+    assert np.average(found["absolute_error_change"], weights=found["n"]) == pytest.approx(b - a)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        (["other", "branch"], 0),
+        (["other", "branch", "--fail-on-regression"], 3),
+        (["other", "lsm", "--fail-on-regression"], 3),
+        (["branch", "other", "--fail-on-regression"], 0),
+        (["other", "other", "--fail-on-regression"], 0),
+        (["other", "nobody", "--fail-on-regression"], 1),
+    ],
+)
+def test_a_regression_has_a_status_of_its_own(experiment, arguments, status):
+    assert run(experiment, "compare", *arguments).exit_code == status
+
+
+def test_json_holds_the_same_result(experiment, condition):
+    printed = json.loads(run(experiment, "explain", "branch", "--format", "json").stdout)
+    assert printed["fluxes"]["Qle"]["conditions"][0]["figures"]["n"] == condition.figures.n
+    assert (printed["fluxes"]["Qh"]["conditions"], printed["skipped"]) == ([], ["NEE"])
+    assert f"  {condition.predicate}\n" in run(experiment, "explain", "branch").stdout
+
+
+def test_names_stay_text_in_markdown(experiment):
+    printed = run(experiment, "compare", ODD, "branch", "--format", "markdown").stdout
+    assert printed.startswith("## From &lt;b&gt;x&lt;/b&gt; 'y' \"z\" a\\|b (A, the baseline) to")
+    assert "<b>" not in printed and "| sd_diff |" in printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["explain", "Branch"], "Did you mean `branch`?"),
+        (["explain", "good"], "one of the best models"),
+        (["explain", "branch", "--flux", "GPP"], "no flux `GPP`"),
+        (["explain", "branch", "--flux", "NEE"], "no timestep of NEE"),
+        (["compare", "other", "branch", "--flux", "NEE"], "no timestep of NEE"),
+    ],
+)
+def test_a_mistake_gets_one_message(experiment, arguments, message):
+    result = run(experiment, *arguments)
+    assert result.exit_code == 1 and message in result.stderr
+
+
+def test_a_bundle_needs_its_timesteps(experiment, tmp_path):
+    lsm_duck.export(tmp_path / "results", lake=experiment.lake)
+    with pytest.raises(lsm_duck.UserError, match="--timesteps"):
+        lsm_duck.explain("branch", tmp_path / "results")
+    lsm_duck.export(tmp_path / "all", lake=experiment.lake, timesteps=True)
+    assert lsm_duck.explain("branch", tmp_path / "all") == lsm_duck.explain(
+        "branch", experiment.lake
+    )
+
+
+def test_one_site_is_judged_on_weeks_and_compare_needs_no_empirical_model(tmp_path, in_process):
+    experiment = make_experiment(tmp_path, sites=1, days=182)
+    (condition,) = lsm_duck.explain("branch", experiment.lake).fluxes["Qle"].conditions
+    assert condition.confirmed_on == condition.figures.loss_ratio.resampled == "weeks"
+    inmv = lsm_duck.compare("other", "branch", experiment.lake, flux="Qle").fluxes["Qle"].inmv
+    assert inmv.change.resampled == "weeks" and 0 < inmv.change.low < inmv.change.value
+
+    experiment.catalog |= {"benchmarks": [], "best": []}
+    experiment.build("scores", "fingerprints")
+    with pytest.raises(lsm_duck.UserError, match="no best models"):
+        lsm_duck.explain("branch", experiment.lake)
+    result = lsm_duck.compare("other", "branch", experiment.lake)
+    flux = result.fluxes["Qle"]
+    assert (flux.inmv, flux.overall.loss_ratio, result.regression) == (None, None, True)
+    assert condition.words in str(result)

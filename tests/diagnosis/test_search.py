@@ -1,0 +1,133 @@
+"""The search, on synthetic weather and errors."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+
+from lsm_duck.diagnosis.boxes import Plane
+from lsm_duck.diagnosis.sample import LIGHT_EDGES, Sample
+from lsm_duck.diagnosis.search import find_conditions
+from lsm_duck.diagnosis.thresholds import Bound, Thresholds
+from tests.diagnosis.planting import overlap
+
+SITES, WEEKS, WEEK = 8, 20, 168
+STEPS = SITES * WEEKS * WEEK
+SITE = np.arange(STEPS) // (WEEKS * WEEK)
+
+
+def make_case(seed):
+    """The weather, and a function for errors that grow with the sun."""
+    generator = np.random.default_rng(seed)
+    sun = -np.cos(2 * np.pi * np.arange(STEPS) / 24)
+    weather = {
+        "SWdown": 1000 * sun.clip(0) * generator.uniform(0.3, 1, STEPS),
+        "Tair": 288 + 5 * sun + generator.normal(0, 7, STEPS),
+        "Wind": generator.gamma(3, 1, STEPS),
+        "Precip": generator.exponential(3e-4, STEPS) * (generator.random(STEPS) < 0.1),
+        "LAI": 0.5 * SITE + generator.uniform(0, 0.4, STEPS),
+    }
+    weather = {name: values.astype("f4") for name, values in weather.items()}
+    return weather, lambda: (8 + 0.04 * weather["SWdown"]) * generator.normal(size=STEPS)
+
+
+def search(weather, own, noise):
+    thresholds = [Thresholds(*each) for each in weather.items()]
+    sample = Sample(
+        SITE,
+        np.arange(STEPS) // WEEK,
+        np.searchsorted(LIGHT_EDGES, weather.get("SWdown", np.zeros(STEPS))),
+        np.stack([each.bin(weather[each.driver]) for each in thresholds]),
+        np.abs(own),
+        np.abs([noise() for _ in range(3)]),
+    )
+    return list(find_conditions(sample, thresholds, seed=0))
+
+
+def meets(weather, found):
+    return eval(" & ".join(f"({part})" for part in found.predicate.split(" and ")), dict(weather))
+
+
+REGIONS = {
+    "corner": lambda w: (w["Tair"] > 293.15) & (w["Wind"] > 3),
+    "band": lambda w: (abs(w["Tair"] - 287) < 3) & (abs(w["Wind"] - 2.5) < 0.6),
+    "night": lambda w: (w["SWdown"] <= 0) & (w["Wind"] <= 1.5),
+    "rain": lambda w: w["Precip"] > 0,
+}
+
+
+@pytest.mark.parametrize(("region", "quality"), list(product(REGIONS, (0.5, 1, 2))))
+def test_a_fault_is_found_on_a_better_equal_or_worse_model(region, quality):
+    weather, noise = make_case(1)
+    inside = REGIONS[region](weather)
+    (found,) = search(weather, quality * noise() + 60 * max(quality, 1) * inside, noise)
+    assert overlap(meets(weather, found), inside) > 0.9
+    assert found.confirmed_on == "sites"
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("factor", "bias"), [(1, 0), (0.5, 0), (2, 0), (1, 30)])
+def test_a_model_without_a_weak_spot_gets_no_condition(seed, factor, bias):
+    weather, noise = make_case(seed)
+    assert search(weather, factor * noise() + bias, noise) == []
+
+
+def test_two_faults_come_in_order_of_size():
+    weather, noise = make_case(2)
+    large, small = REGIONS["corner"](weather), REGIONS["night"](weather)
+    first, second = search(weather, noise() + 100 * large + 40 * small, noise)
+    assert [b.words() for b in first.bounds] == ["Tair above 20 °C", "Wind above 3 m/s"]
+    assert overlap(meets(weather, second), small) > 0.9
+
+
+def test_a_fault_at_two_sites_is_confirmed_on_weeks_only():
+    weather, noise = make_case(3)
+    inside = (weather["LAI"] > 2.95) & (weather["Wind"] > 2)
+    (found,) = search(weather, noise() + 80 * inside, noise)
+    assert found.confirmed_on == "weeks" and overlap(meets(weather, found), inside) > 0.9
+
+
+def test_one_bad_week_is_no_condition():
+    weather, noise = make_case(4)
+    weather["Wind"][:WEEK] += 20
+    assert search(weather, noise() + 500 * (np.arange(STEPS) < WEEK), noise) == []
+
+
+def test_missing_and_constant_drivers_do_no_harm():
+    weather, noise = make_case(5)
+    weather["LAI"][:], weather["Precip"][:], weather["Wind"][::3] = np.nan, 0, np.nan
+    inside = REGIONS["corner"](weather)
+    (found,) = search(weather, noise() + 80 * inside, noise)
+    assert found.predicate == "Tair > 293.15 and Wind > 3"
+
+
+def test_one_driver_is_enough():
+    weather, noise = make_case(6)
+    (found,) = search({"Wind": weather["Wind"]}, noise() + 80 * (weather["Wind"] > 5), noise)
+    assert found.predicate == "Wind > 5"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_box_has_the_merit_of_its_own_pixels(seed):
+    generator = np.random.default_rng(seed)
+    counts = generator.integers(1, 9, (25, 18))
+    scores = generator.normal(size=counts.shape)
+    scores[7:12, 3:9] += 5
+    plane = Plane(counts, scores, counts.sum(), 0.5)
+    box = plane.refined(plane.rough_box())
+    assert (box.x, box.y) == ((7, 12), (3, 9))
+    share = counts[7:12, 3:9].sum() / counts.sum()
+    assert box.merit == pytest.approx(scores[7:12, 3:9].sum() / share**0.5)
+
+
+@pytest.mark.parametrize(
+    ("bound", "words", "sql"),
+    [
+        (Bound("Tair", -5, None, "°C"), "Tair above -5 °C", "Tair > 268.15"),
+        (Bound("Qair", None, 7.5, "g/kg"), "Qair up to 7.5 g/kg", "Qair <= 0.0075"),
+        (Bound("Precip", 0.18, None, "mm/h"), "Precip above 0.18 mm/h", "Precip > 0.00005"),
+        (Bound("LAI", 1, 2, ""), "LAI between 1 and 2", "LAI > 1 and LAI <= 2"),
+    ],
+)
+def test_words_are_in_friendly_units_and_sql_in_stored_ones(bound, words, sql):
+    assert (bound.words(), bound.sql()) == (words, sql)
