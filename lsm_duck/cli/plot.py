@@ -43,7 +43,7 @@ FIGURES = "\b\nFigures:\n" + "\n".join(
 @click.option("--start", type=DAY, metavar="YYYY-MM-DD", help="The first day of a site's figures.")
 @click.option("--end", type=DAY, metavar="YYYY-MM-DD", help="Their last day.")
 @click.option("--compare", nargs=2, metavar="A B", help="Draw the change from model A to model B.")
-@click.option("--title", help="In place of each figure's own title.")
+@click.option("--label", help="A note for the top right corner of each figure.")
 @click.option("--dpi", default=200, show_default=True, help="Dots per inch of a PNG.")
 @click.option("--jobs", "-j", type=click.IntRange(min=1), help="Cores to use; all by default.")
 @lake_options

@@ -12,12 +12,16 @@ from lsm_duck.lake.reader import Lake
 from lsm_duck.text import printable
 
 Names = str | Iterable[str]
+# Endings that are surely not meant as a folder's.
+OTHER_PICTURES = ("jpg", "jpeg", "tif", "tiff", "eps", "gif", "webp")
 
 
 def chosen_format(form: str | None, output: Path) -> tuple[str, bool]:
     """The format, and whether `output` names a file."""
     ending = output.suffix[1:].lower()
-    is_file = ending in FORMATS and not output.is_dir()
+    is_file = ending in (*FORMATS, *OTHER_PICTURES) and not output.is_dir()
+    if is_file and ending in OTHER_PICTURES:
+        raise UserError(f"{output} cannot be written. End its name in png, pdf or svg.")
     form = known_names("format", form or (ending if is_file else "png"), FORMATS)[0]
     if is_file and form != ending:
         raise UserError(f"--format {form} does not fit {output}. Leave one of them out.")
@@ -58,7 +62,8 @@ def chosen_figures(
     lake: Lake, named: list[str], subjects: list[str], on_skip: Callable[[str], None] | None
 ) -> list[str]:
     """The figures to draw. An option that none of them would heed is refused, not ignored."""
-    names = named or [name for name, kind in KINDS.items() if kind.subject in (subjects or [None])]
+    default = (n for n, k in KINDS.items() if k.subject in subjects or not (subjects or k.subject))
+    names = named or list(default)
     for subject in subjects:
         if all(KINDS[name].subject != subject for name in names):
             fitting = ", ".join(name for name, kind in KINDS.items() if kind.subject == subject)

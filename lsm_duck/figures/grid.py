@@ -35,7 +35,7 @@ from lsm_duck.figures.styles import short_number
 
 MOST_COLUMNS = 14
 LEFT, GAP, TICK = 0.75, 0.07, 0.035
-BACKGROUND = "#dcdcdc"
+BACKGROUND = "#e0e0e0"
 # A thin pixel keeps its colour and shrinks: a paler one would read as another class.
 THIN_SIDE = 0.6
 # Shares of a panel's side, for the strip of a missing driver and for where the bins then begin.
@@ -123,6 +123,8 @@ class Ink:
             # Smoothing would leave seams between neighbours, but keeps small squares even.
             smooth = layer == self.THIN
             page.add(PathPatch(path, facecolor=colour, linewidth=0, antialiased=smooth, snap=False))
+            if layer == self.BACK:
+                page.add(PathPatch(path, fill=False, edgecolor="#999999", linewidth=0.4, zorder=2))
         page.add(LineCollection(self.lines, colors=MUTED, linewidths=0.5))
 
 

@@ -21,6 +21,16 @@ def _for_site(meaning: str) -> Kind:
     return Kind("site", meaning, ("errors", "sites"), subject="site")
 
 
+# By module, what a flux must have for there to be something to draw.
+NEEDS = {
+    "pixels": "timesteps shared by the tower, an evaluated model shown and the `best` models",
+    "scores": "an iNMV of a model shown, which takes an evaluated model and two `benchmarks`",
+    "rankings": "empirical models to rank against",
+    "matrix": "a site at which every model shown has metrics; --model chooses fewer",
+    "quality": "any values",
+    "sweeps": "a trained model; the table's `failure` says why",
+}
+
 KINDS = {
     "fingerprints": Kind("pixels", "Loss ratio on pairs of drivers", ("fingerprints",)),
     "mean_error": Kind("pixels", "Mean signed error, likewise", ("fingerprints",)),
@@ -43,7 +53,7 @@ KINDS = {
     "correlations": Kind("sweeps", "Correlations of fluxes and inputs", ("correlations",)),
     "ensemble_ranks": Kind("sweeps", "Mean ranks in Haughton's ensemble", ("ensemble_ranks",)),
     "ensemble_metrics": Kind("matrix", "Its metric matrix", ("ensemble_metrics",), OBSERVED),
-    "time_series": _for_site("Daily means, or a month's timesteps"),
+    "time_series": _for_site("Each model against the tower, over time"),
     "diurnal_cycle": _for_site("Mean by time of day"),
     "seasonal_cycle": _for_site("Mean by month"),
     "density": _for_site("Distribution of each flux"),

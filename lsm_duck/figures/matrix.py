@@ -46,8 +46,8 @@ def _sheets(
 ) -> Iterator[Sheet]:
     means = means.drop_nulls("mean")
     if fluxes := source.fluxes_in(means):
-        about = {"models": models, "fluxes": fluxes, "baseline": baseline}
-        yield Sheet((), title, partial(_draw, means=means, observed=_observed(source), **about))
+        draw = partial(_draw, means=means, models=models, fluxes=fluxes, baseline=baseline)
+        yield Sheet((), title, partial(draw, observed=_observed(source)))
 
 
 def _observed(source: Source) -> pl.DataFrame | None:
@@ -158,7 +158,7 @@ def _draw_observed(page: Page, box: Box, histograms: pl.DataFrame, flux: str) ->
         )
         outlines.append(np.column_stack([np.r_[across, -across[::-1]], np.r_[up, up[::-1]]]))
     axes = page.axes(box)
-    opacity = float(np.clip(2 / len(sites), 0.03, 0.3))
+    opacity = float(np.clip(2 / len(sites), 0.015, 0.3))
     axes.add_collection(PolyCollection(outlines, facecolor="black", linewidth=0, alpha=opacity))
     line = {"color": SERIES_COLOURS[0], "linewidth": 1}
     axes.boxplot(
@@ -167,7 +167,10 @@ def _draw_observed(page: Page, box: Box, histograms: pl.DataFrame, flux: str) ->
         widths=0.3,
         manage_ticks=False,
         flierprops={"marker": ".", "markersize": 2, "markeredgecolor": line["color"]},
-        **dict.fromkeys(("boxprops", "whiskerprops", "capprops", "medianprops"), line),
+        boxprops=line,
+        whiskerprops=line,
+        capprops=line,
+        medianprops=line,
     )
     axes.set_xlim(-1.1, 1.6)
     axes.xaxis.set_visible(False)

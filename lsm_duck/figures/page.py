@@ -1,6 +1,7 @@
 """A figure laid out from the top down, in inches. A fixed layout is far cheaper than a solver."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -73,19 +74,17 @@ class Page:
         self.figure = Figure()
         self.title, self.label = title, label
         self.width, self.y = NARROWEST, MARGIN
-        top_left = ScaledTranslation(0, 1, self.figure.transFigure)
+        top_left = ScaledTranslation(0, 1, self.figure.transFigure)  # type: ignore[arg-type]
         self.inches = Affine2D().scale(1, -1) + self.figure.dpi_scale_trans + top_left
         self._boxes: dict[Axes, Box] = {}
 
     def begin(self, width: float) -> None:
         self.width = max(width, NARROWEST)
-        room = self.width - 2 * MARGIN
-        if self.label:
-            self.text(self.width - MARGIN, self.y, self.label, ha="right", va="top", size=TITLE)
-            room -= text_width(self.label, TITLE) + 0.3
-        title = wrap(self.title, room, TITLE, "bold")
+        label = wrap(self.label or "", self.width / 2.5, TITLE)
+        title = wrap(self.title, self.width - text_width(label, TITLE) - 4 * MARGIN, TITLE, "bold")
         self.text(MARGIN, self.y, title, va="top", size=TITLE, weight="bold")
-        self.y += height_of([title]) * TITLE / FONT + 0.12
+        self.text(self.width - MARGIN, self.y, label, ha="right", va="top", size=TITLE)
+        self.y += height_of([title, label]) * TITLE / FONT + 0.12
 
     def text(self, x: float, y: float, text: str, **style: Any) -> None:
         self.figure.text(x, y, text, transform=self.inches, **{"va": "center", **style})
@@ -136,12 +135,20 @@ class Page:
         return self.figure
 
 
-def save(sheet: Sheet, path: Path, form: str, dpi: int, label: str | None = None) -> None:
-    with matplotlib.style.context(["default", STYLE]):
-        page = Page(sheet.title, label)
-        sheet.draw(page)
-        with atomic(path) as partial:
-            page.finish().savefig(partial, format=form, dpi=dpi, **SAVING[form])
+def styled() -> AbstractContextManager[None]:
+    """Whatever the user's own matplotlib settings are: TeX, for one, would read names as code."""
+    return matplotlib.style.context(["default", STYLE])
+
+
+def lay_out(sheet: Sheet, label: str | None = None) -> Figure:
+    page = Page(sheet.title, label)
+    sheet.draw(page)
+    return page.finish()
+
+
+def save(sheet: Sheet, path: Path, form: str, dpi: int, label: str | None) -> None:
+    with styled(), atomic(path) as partial:
+        lay_out(sheet, label).savefig(partial, format=form, dpi=dpi, **SAVING[form])
 
 
 def in_rows(items: Sequence[Any], most: int) -> list[Sequence[Any]]:

@@ -20,7 +20,7 @@ def fingerprints(source: Source) -> Iterator[Sheet]:
     caption = (
         "A timestep is a loss when the model's error is larger than that of each best empirical "
         f"model ({', '.join(best)}). An equally good, independent model would lose "
-        f"{100 / (len(best) + 1):.0f} % of them."
+        f"one in {len(best) + 1}."
     )
     together = "root mean square"
     return _grids(

@@ -19,7 +19,7 @@ from lsm_duck.figures.choices import (
     known_names,
     listed,
 )
-from lsm_duck.figures.kinds import KINDS
+from lsm_duck.figures.kinds import KINDS, NEEDS
 from lsm_duck.figures.source import Sheet, Source, in_roles
 from lsm_duck.lake.reader import Lake, find_lake
 from lsm_duck.pipeline.executor import open_runner
@@ -46,7 +46,7 @@ def plot(
     compare: tuple[str, str] | None = None,
     start: date | None = None,
     end: date | None = None,
-    title: str | None = None,
+    label: str | None = None,
     dpi: int = 200,
     jobs: int | None = None,
     progress: bool = False,
@@ -79,7 +79,7 @@ def plot(
             opened,
             connection,
             known_names("model", models, in_roles(opened, ("evaluated", "empirical"))),
-            known_names("flux", fluxes, FLUXES) or FLUXES,
+            known_names("flux", fluxes, FLUXES) or list(FLUXES),
             chosen_pairs(opened, pairs),
             compare,
             start,
@@ -94,10 +94,10 @@ def plot(
         sheets = _sheets(source, names, sites)
         _report_empty(names, sheets, bool(named), on_skip)
         files = _files(sheets, output, form, is_file)
-        label = "Synthetic data" if towers["synthetic"].any() else None
+        if label is None and towers["synthetic"].any():
+            label = "Synthetic data"
         work = [
-            {"sheet": sheet._replace(title=title or sheet.title), "path": path}
-            | {"form": form, "dpi": dpi, "label": label}
+            {"sheet": sheet, "path": path, "form": form, "dpi": dpi, "label": label}
             for (_, sheet), path in zip(sheets, files, strict=True)
         ]
         _draw(work, runner if len(work) > FEW_FILES and jobs != 1 else None)
@@ -138,12 +138,10 @@ def _report_empty(
     named: bool,
     on_skip: Callable[[str], None] | None,
 ) -> None:
-    if empty := [name for name in names if name not in dict(sheets)]:
-        message = (
-            f"Not drawn: {', '.join(empty)}. The lake has no such results for these models and "
-            "fluxes. Fingerprints need an evaluated model and `best` models; iNMV needs an "
-            "evaluated model and `benchmarks`; ranks need empirical models."
-        )
+    empty = [name for name in names if name not in dict(sheets)]
+    for module in dict.fromkeys(KINDS[name].module for name in empty):
+        figures = ", ".join(name for name in empty if KINDS[name].module == module)
+        message = f"Not drawn: {figures}. No flux chosen has {NEEDS[module]}."
         if named or not sheets:
             raise UserError(message)
         if on_skip:

@@ -18,12 +18,12 @@ BETTER_TO_WORSE = (
     "#8e0d25",
 )  # fmt: skip
 LOW_TO_HIGH = (
-    "#40186e", "#7665a5", "#aaa2cd", "#d3d0e8", "#ffffff", "#fedfb2", "#f9b158", "#d5790f",
+    "#3a0f63", "#66499c", "#9280c8", "#c4b8f0", "#ffffff", "#fedfa6", "#f9b158", "#d5790f",
     "#8a4207",
 )  # fmt: skip
-# Viridis, from light to dark.
+# Magma, from light to dark.
 FEW_TO_MANY = (
-    "#fde725", "#a0da39", "#4ac16d", "#1fa187", "#277f8e", "#365c8d", "#46327e", "#440154",
+    "#fcf3a8", "#feb078", "#f7705c", "#d3436e", "#982d80", "#5f187f", "#2c115f", "#06051a",
 )  # fmt: skip
 SWATCH = 0.36
 

@@ -37,25 +37,37 @@ MARKS: tuple[tuple[str, str, float, Style], ...] = (
 
 
 def inmv(source: Source) -> Iterator[Sheet]:
-    models, benchmarks = source.evaluated, source.lake.roles["benchmarks"]
-    scores = source.query("inmv", models=models)
-    scales = split(source.query("benchmark_inmv", models=models, benchmarks=benchmarks), "flux")
-    thresholds = sorted(source.lake.provenance["analysis"]["thresholds"], reverse=True)
-    first = ["none", *(loss_ratio_filter(threshold).filter for threshold in thresholds)]
-    present = scores["filter"].unique().sort().to_list()
-    filters = [name for name in dict.fromkeys(first + present) if name in present]
-    coverage = "the model's timesteps" if "head_to_head" in source.lake.tables else "all timesteps"
+    scores, benchmarks = _with_intervals(source), source.lake.roles["benchmarks"]
+    if "head_to_head" in source.lake.tables:
+        scale, coverage = source.query("benchmark_inmv"), "the model's timesteps"
+    else:
+        scale = source.query("benchmark_inmv_overall", benchmarks=benchmarks)
+        coverage = "all of their timesteps"
     for flux in source.fluxes_in(scores.drop_nulls("inmv")):
         draw = partial(
             _draw,
             scores=scores.filter(flux=flux),
-            scale=scales(flux),
-            models=models,
+            scale=scale.filter(flux=flux),
+            models=source.evaluated,
             benchmarks=benchmarks,
-            filters=filters,
+            filters=_in_order(source, scores["filter"].to_list()),
             coverage=coverage,
         )
         yield Sheet((flux,), f"{flux}: iNMV by filter, with controls", draw)
+
+
+def _with_intervals(source: Source) -> pl.DataFrame:
+    scores = source.query("inmv", models=source.evaluated)
+    if "score_intervals" not in source.lake.tables:
+        return scores.with_columns(inmv_low=pl.lit(None, float), inmv_high=pl.lit(None, float))
+    return scores.join(source.query("inmv_intervals"), on=["model", "flux", "filter"], how="left")
+
+
+def _in_order(source: Source, filters: list[str]) -> list[str]:
+    """Unfiltered, then the loss-ratio filters from the mildest, then the others by name."""
+    thresholds = sorted(source.lake.provenance["analysis"]["thresholds"], reverse=True)
+    first = ["none", *(loss_ratio_filter(threshold).filter for threshold in thresholds)]
+    return [name for name in dict.fromkeys(first + sorted(filters)) if name in filters]
 
 
 def _draw(

@@ -2,8 +2,8 @@
 
 from calendar import month_abbr
 from collections.abc import Callable, Iterator
-from datetime import timedelta
 from functools import partial
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -17,25 +17,25 @@ from lsm_duck.figures.page import MARGIN, MUTED, SMALL, Box, Page, Style, height
 from lsm_duck.figures.palette import DISPLAY_UNITS, SERIES_COLOURS, axis_label
 from lsm_duck.figures.source import Sheet, Source, split
 from lsm_duck.figures.styles import FOREMOST, draw_curve, few_ticks, series_styles, short_number
-from lsm_duck.figures.taylor import draw_taylor
+from lsm_duck.figures.taylor import draw_taylor, taylor_note
 from lsm_duck.text import printable
 
 LEFT, PANEL = 0.8, 2.3
 # No model can have an empty name, so in these queries it stands for the tower.
 TOWER = ""
-# Up to this long, a time series shows every timestep.
-SHORT_PERIOD = timedelta(days=31)
-WHOLE_DAY = "three quarters of their timesteps"
+# Up to this many days, a time series has a point for each such period. More would be a blur.
+PERIODS = {"timestep": 31, "day": 3 * 366, "month": inf}
 DENSITY_CLASSES = 50
 COMMON = "Each flux is taken on the timesteps at which the tower and all models shown have it."
 
 
 class Site(NamedTuple):
     rows: pl.DataFrame
-    # flux, model and n, for each model that has the flux.
+    # flux, model, n and days, for each model that has the flux.
     coverage: pl.DataFrame
     models: list[str]
     fluxes: list[str]
+    period: str
 
     def absences(self) -> str:
         present = split(self.coverage, "flux")
@@ -65,12 +65,11 @@ def density(source: Source) -> Iterator[Sheet]:
 
 
 def taylor(source: Source) -> Iterator[Sheet]:
-    note = (
-        "The distance from the origin is the standard deviation over the observed one, the angle "
-        "is the correlation, and the dashed arcs are centred RMS errors of 0.5, 1 and so on."
-    )
-    draw = partial(_draw_row, panel=draw_taylor, note=note, points=True)
-    return _sheets(source, "taylor", "Taylor diagram", draw)
+    return _sheets(source, "taylor", "Taylor diagram", _draw_taylors)
+
+
+def _draw_taylors(page: Page, site: Site) -> None:
+    _draw_row(page, site, draw_taylor, taylor_note(site.rows), points=True)
 
 
 def stage(source: Source, name: str) -> None:
@@ -78,7 +77,8 @@ def stage(source: Source, name: str) -> None:
     source.site = name
     days = {"first_day": source.start, "last_day": source.end}
     source.stage("site_timesteps", site=name, models=_models(source), **days)
-    source.stage("common_timesteps")
+    source.stage("shared_timesteps")
+    source.stage("site_series", "view")
 
 
 def _models(source: Source) -> list[str]:
@@ -87,17 +87,18 @@ def _models(source: Source) -> list[str]:
 
 def _sheets(source: Source, query: str, title: str, draw: Callable[..., None]) -> Iterator[Sheet]:
     days = [(word, day) for word, day in (("from", source.start), ("to", source.end)) if day]
-    period = "".join(f" {word} {day}" for word, day in days)
+    dates = "".join(f" {word} {day}" for word, day in days)
     coverage = source.query("site_coverage")
     if not coverage["n"].sum():
         raise UserError(
-            printable(f"At {source.site}{period}, the tower and the models share no timestep. ")
+            printable(f"At {source.site}{dates}, the tower and the models share no timestep. ")
             + "Choose other dates, another --flux, or other models with --model."
         )
-    rows = source.query(query, short_period=SHORT_PERIOD, classes=DENSITY_CLASSES)
-    site = Site(rows, coverage, _models(source), source.fluxes_in(coverage))
-    about = (source.site, *period.split())
-    yield Sheet(about, f"{source.site}: {title}{period}", partial(draw, site=site))
+    period = next(name for name, most in PERIODS.items() if (coverage["days"] <= most).all())
+    rows = source.query(query, period=period, classes=DENSITY_CLASSES)
+    site = Site(rows, coverage, _models(source), source.fluxes_in(coverage), period)
+    about = (source.site, *dates.split())
+    yield Sheet(about, f"{source.site}: {title}{dates}", partial(draw, site=site))
 
 
 def _draw_row(
@@ -173,14 +174,15 @@ def _draw_time_series(page: Page, site: Site) -> None:
     page.y += 0.14
     for left, flux in zip(lefts, site.fluxes, strict=True):
         page.heading(Box(left, page.y, width, 0), site.about(flux), color=MUTED)
+    whole = f"{site.period}s that have three quarters of their timesteps"
     if site.rows.is_empty():
-        page.missing(Box(0, page.y, page.width, 1), f"no result: no days have {WHOLE_DAY}")
+        page.missing(Box(0, page.y, page.width, 1), f"no result: there are no {whole}")
         page.y += 1
         return
     rows = site.rows.with_columns(x=date2num(site.rows["middle"].to_numpy()))
     series, step = split(rows, "flux", "model"), rows["step"][0]
     span = rows["x"].to_numpy().min() - step, rows["x"].to_numpy().max() + step
-    tower: Style = {"color": "black", "linewidth": 0.7}
+    tower: Style = {"color": "black", "linewidth": 1.0}
     simulated: Style = {"color": SERIES_COLOURS[0], "linewidth": 0.7}
     for model in site.models:
         title = wrap(model, page.width - LEFT - MARGIN, weight="bold")
@@ -197,9 +199,7 @@ def _draw_time_series(page: Page, site: Site) -> None:
             page.side_label(left - 0.52, box, axis_label(flux).replace(" ", "\n"))
         page.y += 0.9 + 0.32
     page.legend([("observed", tower), ("model", simulated)])
-    page.caption(
-        f"Means of the days that have {WHOLE_DAY}." if step == 1 else "Every timestep.", COMMON
-    )
+    page.caption("Every timestep." if site.period == "timestep" else f"Means of {whole}.", COMMON)
 
 
 def _dated_axes(page: Page, box: Box, span: tuple[float, float]) -> Axes:

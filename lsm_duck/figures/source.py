@@ -28,7 +28,7 @@ class Source:
     connection: "Connection"
     # Empty where the user named none.
     chosen_models: Sequence[str]
-    fluxes: Sequence[str]
+    fluxes: list[str]
     pairs: Sequence[tuple[str, str]]
     compare: tuple[str, str] | None
     start: date | None
@@ -47,18 +47,18 @@ class Source:
     def query(self, name: str, **variables: Any) -> pl.DataFrame:
         return self.connection.sql(self._prepare(name, variables)).pl()
 
-    def stage(self, name: str, **variables: Any) -> None:
-        """Keep a query's result as a table with its name, for the queries that follow."""
+    def stage(self, name: str, kind: str = "table", **variables: Any) -> None:
+        """Keep a query's result as a table or view with its name, for the queries that follow."""
         query = self._prepare(name, variables)
-        self.connection.execute(f"create or replace temporary table {name} as {query}")
+        self.connection.execute(f"create or replace temporary {kind} {name} as {query}")
 
     def _prepare(self, name: str, variables: dict[str, Any]) -> str:
         """A file of `sql/figures/`. Names reach it as variables, never as part of its text."""
         from lsm_duck.lake.templates import render
 
-        for variable, value in {"fluxes": list(self.fluxes), **variables}.items():
+        for variable, value in {"fluxes": self.fluxes, **variables}.items():
             self.connection.execute(f"set variable {variable} = ?", [value])
-        return render(f"figures/{name}", tables=self.lake.tables)
+        return render(f"figures/{name}")
 
     def fluxes_in(self, rows: pl.DataFrame) -> list[str]:
         return [flux for flux in self.fluxes if flux in rows["flux"]]

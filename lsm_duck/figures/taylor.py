@@ -30,9 +30,17 @@ def draw_taylor(page: Page, box: Box, rows: pl.DataFrame, styles: dict[str, Styl
         axes.plot(*place, clip_on=False, **styles[model])
     middle, bottom = frame.left + width / 2, box.top + box.height
     page.text(middle, bottom + 0.28, "Standard deviation / observed", ha="center")
-    if beyond := len(rows) - len(inside):
-        note = f"{beyond} beyond {short_number(LARGEST_RADIUS)}, not drawn"
-        page.text(middle, bottom + 0.41, note, ha="center", size=SMALL, weight="bold")
+
+
+def taylor_note(rows: pl.DataFrame) -> str:
+    beyond = rows.filter(pl.col("sd_ratio") > LARGEST_RADIUS).group_by("flux", maintain_order=True)
+    return (
+        "The distance from the origin is the standard deviation over the observed one, the angle "
+        "is the correlation, and the dashed arcs are centred RMS errors of 0.5, 1 and so on."
+    ) + "".join(
+        f" Not drawn for {flux}, beyond {LARGEST_RADIUS:g}: {', '.join(own['model'])}."
+        for (flux,), own in beyond
+    )
 
 
 def _draw_frame(axes: Axes, radius: float, both_ways: bool) -> None:

@@ -1,28 +1,27 @@
 -- One row per flux, driver pair and pixel: the combined fingerprint, with the models' mean error
 -- and the most sites that any of them has there.
-with extras as (
-    select
-        flux,
-        x_variable,
-        y_variable,
-        x_bin,
-        y_bin,
-        avg(mean_error) as mean_error,
-        max(n_sites) as n_sites
-    from fingerprints
-    group by all
-)
-
 select
-    combined.*,
-    extras.mean_error,
-    extras.n_sites
+    combined.flux,
+    combined.x_variable,
+    combined.y_variable,
+    combined.x_bin,
+    combined.y_bin,
+    combined.x_low,
+    combined.x_high,
+    combined.y_low,
+    combined.y_high,
+    combined.n,
+    combined.loss_ratio,
+    combined.timesteps_pct,
+    avg(fingerprints.mean_error) as mean_error,
+    max(fingerprints.n_sites) as n_sites
 from combined_fingerprints as combined
-inner join extras
+inner join fingerprints
     on
-        combined.flux = extras.flux
-        and combined.x_variable = extras.x_variable
-        and combined.y_variable = extras.y_variable
-        and combined.x_bin is not distinct from extras.x_bin
-        and combined.y_bin is not distinct from extras.y_bin
-order by combined.flux, combined.x_variable, combined.y_variable, combined.x_bin, combined.y_bin
+        combined.flux = fingerprints.flux
+        and combined.x_variable = fingerprints.x_variable
+        and combined.y_variable = fingerprints.y_variable
+        and combined.x_bin is not distinct from fingerprints.x_bin
+        and combined.y_bin is not distinct from fingerprints.y_bin
+group by all
+order by all

@@ -4,22 +4,21 @@ with spans as (
     select
         flux,
         count(*) as timesteps,
-        quantile_cont(value, 0.001) as bottom,
-        coalesce(nullif(quantile_cont(value, 0.999) - bottom, 0), 1) as span
-    from common_timesteps
-    where model = ''
+        quantile_cont(observed::double, 0.001) as bottom,
+        coalesce(nullif(quantile_cont(observed::double, 0.999) - bottom, 0), 1) as span
+    from shared_timesteps
     group by flux
 ),
 
 classed as (
     select
         flux,
-        model,
+        site_series.model,
         spans.timesteps,
         spans.bottom - spans.span / 4 as low,
         1.5 * spans.span / getvariable('classes') as step,
-        floor((value - low) / step) as class
-    from common_timesteps
+        floor((site_series.value - low) / step) as class
+    from site_series
     inner join spans using (flux)
 )
 

@@ -5,6 +5,6 @@ select
     (epoch(time::time) + step_seconds / 2) / 3600 % 24 as x,
     step_seconds / 3600 as step,
     avg(value) as y
-from common_timesteps
+from site_series
 group by all
 order by all

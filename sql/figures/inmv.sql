@@ -1,4 +1,4 @@
--- One row per chosen model, flux and filter: the score, with its interval and controls beside it.
+-- One row per chosen model, flux and filter: the score, with its controls beside it.
 with beside as (
     select
         model,
@@ -13,22 +13,18 @@ with beside as (
 )
 
 select
-    scores.*,
-    {% if 'score_intervals' in tables %}
-        score_intervals.inmv_low,
-        score_intervals.inmv_high,
-    {% else %}
-        null::double as inmv_low,
-        null::double as inmv_high,
-    {% endif %}
+    model,
+    flux,
+    filter,
+    scores.inmv,
+    scores.inmv_median,
+    scores.removed_pct,
+    scores.n_sites,
     beside.like_for_like,
     beside.shuffled,
     beside.held_out,
     beside.alone_pct
 from scores
 left join beside using (model, flux, filter)
-{% if 'score_intervals' in tables %}
-    left join score_intervals using (model, flux, filter)
-{% endif %}
-where list_contains(getvariable('models'), scores.model)
-order by scores.model, scores.flux, scores.filter
+where list_contains(getvariable('models'), model)
+order by model, flux, filter

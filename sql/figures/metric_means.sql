@@ -10,7 +10,10 @@ with chosen as (
         -- Biases of opposite sign must not cancel between sites.
         case when metric = 'mbe' then abs(value) else value end as value
     from metrics
-    where filter = 'none' and list_contains(getvariable('models'), model)
+    where
+        filter = 'none'
+        and list_contains(getvariable('models'), model)
+        and list_contains(getvariable('fluxes'), flux)
 ),
 
 shared as (

@@ -5,6 +5,6 @@ select
     month(time) as x,
     1 as step,
     avg(value) as y
-from common_timesteps
+from site_series
 group by all
 order by all

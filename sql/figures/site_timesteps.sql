@@ -3,8 +3,8 @@ select
     model,
     flux,
     time,
-    observed::double as observed,
-    simulated::double as simulated
+    observed,
+    simulated
 from errors
 where
     site = getvariable('site')

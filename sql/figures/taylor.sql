@@ -5,7 +5,7 @@ with moments as (
         model,
         stddev_pop(value) / stddev_pop(observed) as sd_ratio,
         corr(value, observed) as pearson
-    from common_timesteps
+    from site_series
     group by flux, model
     having max(observed) > min(observed)
 )

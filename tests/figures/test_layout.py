@@ -1,0 +1,138 @@
+"""No text overlaps or leaves the page, and names stay text."""
+
+from datetime import date
+
+import numpy as np
+import pytest
+
+import lsm_duck
+from lsm_duck.figures.kinds import KINDS
+from lsm_duck.figures.page import in_rows, text_width, wrap
+from lsm_duck.figures.source import Sheet
+from lsm_duck.figures.styles import series_styles
+from lsm_duck.text import CONTROLS_MEANING
+from tests.experiment import Experiment
+from tests.figures.helpers import (
+    CLIMBING,
+    HIDDEN,
+    LONG,
+    MARKUP,
+    MATHS,
+    drawn,
+    layout_faults,
+    sheets,
+    squeezed,
+    words,
+)
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+OF_SITE = [name for name, kind in KINDS.items() if kind.subject == "site"]
+OF_MODELS = ["fingerprints", "mean_error", "inmv", "ranks", "metric_ranks", "metric_matrix"]
+SWEEPS = [name for name, kind in KINDS.items() if kind.module == "sweeps"] + ["ensemble_metrics"]
+
+
+def tidy_words(sheet):
+    figure, boxes = drawn(sheet)
+    assert layout_faults(figure, boxes) == []
+    return words(boxes)
+
+
+@pytest.mark.parametrize("name", OF_MODELS + OF_SITE)
+def test_every_name_is_shown_whole_and_nothing_overlaps(experiment, name):
+    sites = experiment.sites[:1] * (name in OF_SITE)
+    found = sheets(experiment.lake, name, sites=sites, fluxes=["Qle", "NEE"])
+    text = tidy_words(list(found.values())[-1])
+    for model in (MARKUP, MATHS, HIDDEN, CLIMBING, LONG):
+        assert squeezed(model) in text
+
+
+def test_the_other_figures_are_tidy(experiment):
+    for sheet in sheets(
+        experiment.lake, ["contributing_sites", "data_quality"], fluxes="Qh"
+    ).values():
+        tidy_words(sheet)
+    (sheet,) = sheets(experiment.lake, (), compare=(MARKUP, LONG)).values()
+    assert tidy_words(sheet).count("noresult") == 2 * 3, "two NEE columns of three pairs"
+
+
+def test_a_missing_flux_and_a_missing_driver_are_shown_as_missing(experiment):
+    found = sheets(experiment.lake, "fingerprints")
+    assert "noresult" not in words(drawn(found["fingerprints_Qle"])[1])
+    text = words(drawn(found["fingerprints_NEE"])[1])
+    assert text.count("noresult") == 3
+    assert "n/a" in text
+
+
+def test_filtered_scores_come_with_their_controls(experiment):
+    (sheet,) = sheets(experiment.lake, "inmv", models=LONG, fluxes="Qle").values()
+    text = tidy_words(sheet)
+    ((alone,),) = experiment.rows(
+        f"select max(alone_pct) from controls where model = '{LONG}' and flux = 'Qle'"
+    )
+    for part in ("like for like", "shuffled", "held out", f"{alone:.0f} % alone", CONTROLS_MEANING):
+        assert squeezed(part) in text
+    assert "lrf80" in text and "lrf95" not in text
+    assert text.count("noresult") == 1, "the filter that keeps nothing"
+
+
+def test_a_single_day_is_tidy(experiment):
+    day = date(2010, 1, 20)
+    found = sheets(experiment.lake, (), sites=experiment.sites[0], models=LONG, start=day, end=day)
+    assert len(found) == len(OF_SITE)
+    for sheet in found.values():
+        assert "48timesteps" in tidy_words(sheet)
+
+
+def test_forty_models_at_one_site_with_one_that_blew_up_and_one_that_is_constant(tmp_path):
+    made = Experiment(tmp_path, sites=1, days=14)
+    (site,) = made.sites
+    for index in range(38):
+        made.add_model(f"model{index}", 0.5 + index / 10)
+    made.runs["lsm"][site]["Qle"][200:220] = -4e6
+    made.runs["other"][site]["Qle"][:] = 50
+    made.catalog["analysis"] |= {"pairs": [["Tair", "VPD"]], "thresholds": [95]}
+    made.write().build(jobs=1)
+    found = sheets(made.lake, ["fingerprints", "inmv", "ranks", "density", "taylor"], fluxes="Qle")
+    texts = {name: tidy_words(sheet) for name, sheet in found.items()}
+    assert all("model37" in text for text in texts.values())
+    assert squeezed("Not drawn for Qle, beyond 3: lsm.") in texts[f"taylor_{site}"]
+
+
+def test_the_experiments_figures_are_tidy(tmp_path):
+    made = Experiment(tmp_path, sites=3, days=40).write()
+    wanted = ["clusters", "variables", "lags", "correlations", "ensemble"]
+    lsm_duck.predictability(made.path, None, wanted, jobs=1, progress=False)
+    texts = {name: tidy_words(sheet) for name, sheet in sheets(made.lake, SWEEPS).items()}
+    assert list(texts) == SWEEPS
+    assert "STHX_km27" in texts["variable_sweep"]
+    assert "couldnotbetrained" in texts["lag_sweep"], "40 days hold no window of 180"
+    ((correlation,),) = made.rows("select correlation from correlations where x = 'S' and y = 'Qh'")
+    assert f"{correlation:.2f}" in texts["correlations"]
+
+
+def test_the_check_sees_overlapping_and_clipped_text():
+    def draw(page):
+        page.begin(0)
+        for x, text in ((1, "under"), (1.1, "over"), (page.width - 0.1, "outside")):
+            page.text(x, page.y, text)
+
+    assert layout_faults(*drawn(Sheet((), "Title", draw))) == ["outside", ("under", "over")]
+
+
+def test_wrapping_loses_nothing_and_fits():
+    generator = np.random.default_rng(0)
+    for _ in range(200):
+        name = "".join(generator.choice(list("Wil_- m$<"), generator.integers(1, 100)))
+        width = generator.uniform(0.5, 3)
+        wrapped = wrap(name, width)
+        assert squeezed(wrapped) == squeezed(name)
+        assert all(text_width(line.rstrip()) <= width + 1e-9 for line in wrapped.split("\n"))
+
+
+def test_rows_are_even():
+    assert [len(row) for row in in_rows(range(15), 14)] == [8, 7]
+
+
+def test_forty_models_differ_in_more_than_their_dashes():
+    styles = series_styles([str(index) for index in range(40)]).values()
+    assert len({(style["color"], style["marker"]) for style in styles}) == 40

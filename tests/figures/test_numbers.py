@@ -1,0 +1,183 @@
+"""What is drawn, against NumPy on the arrays that the experiment's files were written from."""
+
+from datetime import date, datetime
+
+import numpy as np
+import pytest
+from matplotlib.colors import to_hex
+from matplotlib.patches import PathPatch
+from numpy.testing import assert_allclose
+
+from lsm_duck.figures import scales
+from lsm_duck.figures.palette import LOSS_COLOURS
+from lsm_duck.figures.site import PERIODS
+from tests.figures.helpers import GAP, HIDDEN, LONG, MATHS, drawn, sheets
+
+
+def data_of(experiment, name, **options):
+    (sheet,) = sheets(experiment.lake, name, fluxes="Qle", **options).values()
+    return sheet.draw.keywords
+
+
+@pytest.fixture(scope="module")
+def series(experiment):
+    """LONG and the tower, where HIDDEN has values too."""
+    site = experiment.sites[0]
+    both = {"": experiment.observed[site]["Qle"], LONG: experiment.runs[LONG][site]["Qle"]}
+    both = {name: values.astype(float) for name, values in both.items()}
+    for values in both.values():
+        values[GAP] = np.nan
+    return both
+
+
+def site_rows(experiment, name, **options):
+    choices = {"sites": experiment.sites[0], "models": [LONG, HIDDEN, MATHS]}
+    return data_of(experiment, name, **choices, **options)["site"].rows
+
+
+def test_cycles_are_taken_on_common_timesteps(experiment, series):
+    diurnal, seasonal = (site_rows(experiment, f"{name}_cycle") for name in ("diurnal", "seasonal"))
+    for name, values in series.items():
+        assert_allclose(diurnal.filter(model=name)["y"], np.nanmean(values.reshape(-1, 48), 0))
+        assert_allclose(diurnal.filter(model=name)["x"], np.arange(0.25, 24, 0.5))
+        months = [np.nanmean(values[: 31 * 48]), np.nanmean(values[31 * 48 :])]
+        assert_allclose(seasonal.filter(model=name)["y"], months)
+
+
+def test_daily_means_leave_out_days_with_few_timesteps(experiment, series):
+    days = series[LONG].reshape(-1, 48)
+    whole = np.isfinite(days).sum(1) >= 36
+    assert list(np.flatnonzero(~whole)) == [2, 3, 4, 5]
+    rows = site_rows(experiment, "time_series").filter(model=LONG)
+    assert_allclose(rows["y"], np.nanmean(days[whole], 1))
+
+
+def test_a_long_record_gets_monthly_means(experiment, series, monkeypatch):
+    monkeypatch.setitem(PERIODS, "day", 35)
+    rows = site_rows(experiment, "time_series").filter(model=LONG)
+    # February has only nine days of values.
+    assert rows["middle"].to_list() == [datetime(2010, 1, 16, 12)]
+    assert_allclose(rows["y"], np.nanmean(series[LONG][: 31 * 48]))
+
+
+def test_a_short_period_shows_every_timestep_of_both_its_days(experiment, series):
+    rows = site_rows(experiment, "time_series", start=date(2010, 1, 10), end=date(2010, 1, 11))
+    assert_allclose(rows.filter(model="")["y"], series[""][9 * 48 : 11 * 48])
+
+
+def test_taylor_statistics(experiment, series):
+    observed, simulated = (values[np.isfinite(values)] for values in series.values())
+    found = site_rows(experiment, "taylor").filter(model=LONG).select("sd_ratio", "correlation")
+    expected = simulated.std() / observed.std(), np.corrcoef(observed, simulated)[0, 1]
+    assert_allclose(found.row(0), expected)
+
+
+def test_density(experiment, series):
+    observed, simulated = (values[np.isfinite(values)] for values in series.values())
+    low, high = np.quantile(observed, [0.001, 0.999])
+    counts, edges = np.histogram(simulated, 50, (low - (high - low) / 4, high + (high - low) / 4))
+    rows = site_rows(experiment, "density").filter(model=LONG)
+    assert_allclose(rows["y"], (counts / len(simulated) / np.diff(edges))[counts > 0])
+    assert_allclose(rows["x"], ((edges[1:] + edges[:-1]) / 2)[counts > 0])
+
+
+def test_the_matrix_averages_absolute_biases_over_the_sites_that_all_models_have(experiment):
+    data = data_of(experiment, "metric_matrix", models=[MATHS, LONG, "rough"])
+    biases = [
+        experiment.runs[LONG][site]["Qle"].mean(dtype=float)
+        - experiment.observed[site]["Qle"].mean(dtype=float)
+        for site in experiment.sites[1:]
+    ]
+    assert_allclose(data["means"].filter(model=LONG, metric="mbe")["mean"], np.abs(biases).mean())
+    for metric in ("rmse", "corr"):
+        standing = dict(data["means"].filter(metric=metric)["model", "standing"].rows())
+        assert standing == {MATHS: -1, "rough": 0, LONG: 1}, "in order of their noise"
+
+    site = experiment.sites[0]
+    values, histogram = experiment.observed[site]["Qle"], data["observed"].filter(site=site)
+    low, high = np.percentile(values, [5, 95])
+    assert histogram["low"][0] <= low <= histogram["high"][0]
+    assert histogram["low"][-1] <= high <= histogram["high"][-1]
+    assert_allclose(histogram["site_mean"][0], values.mean(dtype=float))
+
+
+def test_the_all_models_column_holds_only_the_models_shown(experiment):
+    options = {"models": [HIDDEN, LONG], "pairs": [("Tair", "VPD")]}
+    together, *own, timesteps = data_of(experiment, "fingerprints", **options)["columns"]
+    ratios = [{(x, y): v for x, y, v in c.pixels["x_bin", "y_bin", "value"].rows()} for c in own]
+    for x, y, value in together.pixels["x_bin", "y_bin", "value"].rows():
+        present = [ratio[x, y] for ratio in ratios if (x, y) in ratio]
+        assert value == pytest.approx(np.sqrt(np.mean(np.square(present))))
+    assert timesteps.pixels["value"].sum() == pytest.approx(100)
+
+
+def test_each_pixel_has_the_colour_place_and_size_of_its_row(experiment):
+    options = {"models": LONG, "fluxes": "Qle", "pairs": [("Tair", "VPD")]}
+    (sheet,) = sheets(experiment.lake, "fingerprints", **options).values()
+    figure, texts = drawn(sheet)
+    rows = experiment.rows(
+        "select x_low - 273.15, x_high - 273.15, y_low, y_high, loss_ratio, n from fingerprints "
+        f"where model = '{LONG}' and flux = 'Qle' and y_variable = 'VPD'"
+    )
+    # Read the axes as a reader would: from where the first panel's tick labels stand.
+    numbers = [
+        (text.get_ha(), float(text.get_text().replace("−", "-")), *text.get_position())
+        for text, _ in texts
+        if text.get_text().lstrip("−").isdigit()
+    ]
+    up = [(value, y) for side, value, _, y in numbers if side == "right"]
+    across = [
+        (value, x) for side, value, x, y in numbers if side == "center" and y < up[0][1] + 0.5
+    ]
+    across = [(value, x) for value, x in across if x < 0.75 + 1.3]
+    to_x, to_y = (np.poly1d(np.polyfit(*zip(*ticks, strict=True), 1)) for ticks in (across, up))
+    patches = [a for a in figure.artists if isinstance(a, PathPatch) and a.get_fill()]
+
+    def colour_at(x, y):
+        covering = [p for p in patches if p.get_path().contains_point((to_x(x), to_y(y)))]
+        return to_hex(covering[-1].get_facecolor())
+
+    assert {n < 30 for *_, n in rows} == {True, False}
+    for left, right, bottom, top, ratio, n in rows:
+        colour = LOSS_COLOURS[sum(ratio >= edge for edge in (5, 20, 30, 50, 80, 95))]
+        assert colour_at((left + right) / 2, (bottom + top) / 2) == colour
+        assert (colour_at(0.9 * left + 0.1 * right, (bottom + top) / 2) == colour) == (n >= 30)
+
+
+def test_a_ratio_on_a_break_belongs_to_the_class_above():
+    assert list(scales.LOSS_RATIO.classes([0, 4.9, 5, 25, 94.9, 95, 100])) == [0, 0, 1, 2, 5, 6, 6]
+
+
+def test_inmv_marks_and_benchmark_lines(experiment):
+    (sheet,) = sheets(experiment.lake, "inmv", models=LONG, fluxes="Qle").values()
+    (axes,) = drawn(sheet)[0].axes
+    marks = {line.get_marker(): line.get_xdata() for line in axes.lines}
+    own = f"model = '{LONG}' and flux = 'Qle' and filter = 'lrf80'"
+    controls = dict(experiment.rows(f"select control, inmv from controls where {own}"))
+    assert [(marks["o"][1],)] == experiment.rows(f"select inmv from scores where {own}")
+    assert controls == {
+        "like_for_like": marks["s"][1],
+        "shuffled": marks["^"][1],
+        "held_out": marks["D"][1],
+    }
+    # This model covers every timestep, so the benchmarks' lines are their own scores.
+    expected = experiment.rows(
+        "select inmv from scores where flux = 'Qle' and model in ('rough', 'fair', 'fine')"
+    )
+    lines = [line.get_xdata()[0] for line in axes.lines if line.get_marker() == "None"]
+    assert_allclose(sorted(lines), sorted(value for (value,) in expected), atol=1e-9)
+
+
+def test_the_black_rank_is_the_evaluated_models(experiment):
+    (sheet,) = sheets(experiment.lake, "ranks", models=LONG, fluxes="Qh").values()
+    (line,) = (line for line in drawn(sheet)[0].axes[0].lines if line.get_color() == "black")
+    assert [(rank,) for rank in line.get_ydata() if np.isfinite(rank)] == experiment.rows(
+        f"select mean_rank from ranks where evaluated = '{LONG}' and model = evaluated "
+        "and flux = 'Qh' and metric_group = 'all'"
+    )
+
+
+def test_data_quality_counts_each_site_once(experiment):
+    wind = data_of(experiment, "data_quality")["counts"].filter(variable="Wind")
+    # The first site lacks 400 of its 1,920 values, which leaves 79 %.
+    assert wind["class", "sites"].rows() == [(7, 1), (9, 2)]
