@@ -12,7 +12,7 @@ from lsm_duck.analysis.exchange import read_batch
 from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import write_table
 from lsm_duck.lake.templates import Grid, render
-from lsm_duck.metrics.resampling import block_weights, interval, resampled_ratios
+from lsm_duck.metrics.resampling import block_weights, percentage_interval
 from lsm_duck.variables import FLUXES
 
 PIXEL = ("pair", "x_bin", "y_bin")
@@ -77,8 +77,7 @@ def _intervals(pixels: pl.DataFrame, grid: Grid, resamples: int, seed: int) -> p
         n, losses = np.zeros((2, min(chunk, count - start), blocks))
         where = some["row"].to_numpy() - start, some["block"].to_numpy()
         n[where], losses[where] = some["n"].to_numpy(), some["losses"].to_numpy()
-        ratios = resampled_ratios(100 * losses, n, weights)
-        ends.append(interval(ratios, np.count_nonzero(n, axis=1)))
+        ends.append(percentage_interval(losses, n, weights))
     low, high = np.concatenate(ends, axis=1)
     x_names, y_names = (pl.Series(names) for names in zip(*grid.pairs, strict=True))
     keys = pixels.unique("row", maintain_order=True)

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, stdtrit
 
+FEWEST_FOR_PERCENTILES = 5
+
 
 def site_generator(seed: int, site: str, *purpose: int) -> np.random.Generator:
     """Seeded by the site's name, so that other sites coming or going change nothing."""
@@ -30,22 +32,42 @@ def interval(draws: NDArray, blocks: NDArray | int) -> tuple[NDArray, NDArray]:
     """The 95 % interval along the last axis, skipping NaN; NaN with fewer than two blocks.
 
     Plain percentiles are too narrow with few blocks, so they are widened as Student's t widens
-    a normal interval (Hesterberg's expanded percentile interval).
+    a normal interval (Hesterberg's expanded percentile interval). No percentile can reach past
+    the blocks themselves, so with very few of them the t interval is taken as it is.
     """
+    blocks = np.asarray(blocks)
     enough = np.maximum(blocks, 2)
-    tail = ndtr(np.sqrt(enough / (enough - 1)) * stdtrit(enough - 1, 0.025))
+    reach = np.sqrt(enough / (enough - 1)) * stdtrit(enough - 1, 0.975)
     ordered = np.sort(draws, axis=-1)
-    last = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=-1) - 1, 0)
-    first = np.floor(tail * last).astype(np.intp)
+    counted = np.count_nonzero(~np.isnan(ordered), axis=-1)
+    last = np.maximum(counted - 1, 0)
+    first = np.floor(ndtr(-reach) * last).astype(np.intp)
     low, high = (
-        np.where(
-            np.asarray(blocks) < 2,
-            np.nan,
-            np.take_along_axis(ordered, np.asarray(index)[..., None], axis=-1)[..., 0],
-        )
+        np.take_along_axis(ordered, np.asarray(index)[..., None], axis=-1)[..., 0]
         for index in (first, last - first)
     )
-    return low, high
+    if (few := (blocks < FEWEST_FOR_PERCENTILES) & (counted > 0)).any():
+        centre = np.nanmean(ordered[few], axis=-1)
+        half = np.broadcast_to(reach, few.shape)[few] * np.nanstd(ordered[few], axis=-1)
+        low[few], high[few] = (
+            np.minimum(low[few], centre - half),
+            np.maximum(high[few], centre + half),
+        )
+    return np.where(blocks < 2, np.nan, low), np.where(blocks < 2, np.nan, high)
+
+
+def percentage_interval(hits: NDArray, n: NDArray, weights: NDArray) -> tuple[NDArray, NDArray]:
+    """For 100 × hits / n, from counts by block (last axis).
+
+    Blocks that happen to agree cannot make it narrower than independent timesteps would
+    (Wilson's interval).
+    """
+    low, high = interval(resampled_ratios(hits, n, weights), np.count_nonzero(n, axis=-1))
+    hits, n, z2 = hits.sum(axis=-1), n.sum(axis=-1), 1.96**2
+    centre = (hits + z2 / 2) / (n + z2)
+    half = np.sqrt(z2 * (hits * (n - hits) / n + z2 / 4)) / (n + z2)
+    low, high = np.minimum(low, centre - half), np.maximum(high, centre + half)
+    return 100 * low.clip(0, 1), 100 * high.clip(0, 1)
 
 
 def resample_weeks(weeks: NDArray, generator: np.random.Generator) -> NDArray[np.intp]:

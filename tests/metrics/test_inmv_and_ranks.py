@@ -4,7 +4,13 @@ import pytest
 
 from lsm_duck.metrics.inmv import inmv_terms, summarise_terms
 from lsm_duck.metrics.ranks import ranks_by_group, site_ranks
-from lsm_duck.metrics.resampling import block_weights, interval, resample_weeks, resampled_ratios
+from lsm_duck.metrics.resampling import (
+    block_weights,
+    interval,
+    percentage_interval,
+    resample_weeks,
+    resampled_ratios,
+)
 
 
 def values(*rows):
@@ -64,7 +70,7 @@ def test_ranks_by_hand():
     ]
 
 
-@pytest.mark.parametrize("blocks", [5, 10, 40])
+@pytest.mark.parametrize("blocks", [2, 3, 4, 5, 10, 40])
 def test_intervals_cover_the_truth_about_95_times_in_100(blocks):
     means = np.random.default_rng(1).normal(size=(1000, blocks))
     draws = resampled_ratios(means, np.ones_like(means), block_weights(blocks, 1000, seed=0))
@@ -72,8 +78,19 @@ def test_intervals_cover_the_truth_about_95_times_in_100(blocks):
     assert 0.9 < np.mean((low < 0) & (high > 0)) < 0.98
 
 
+def test_sites_that_agree_by_chance_give_wilsons_interval():
+    hits, n = np.array([[2] * 5, [0] * 5]), np.array([[4] * 5] * 2)
+    low, high = percentage_interval(hits, n, block_weights(5, 200, seed=0))
+    assert [*low, *high] == pytest.approx([29.93, 0, 70.07, 16.11], abs=0.01)
+
+
 def test_one_block_gives_no_interval():
     assert np.isnan(interval(np.ones(50), 1)).all()
+
+
+def test_two_blocks_give_students_interval():
+    draws = resampled_ratios(np.array([1.0, 3.0]), np.ones(2), block_weights(2, 20000, seed=0))
+    assert interval(draws, 2) == pytest.approx((2 - 12.706, 2 + 12.706), abs=0.2)
 
 
 def test_weeks_are_resampled_whole():

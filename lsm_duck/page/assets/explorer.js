@@ -31,15 +31,11 @@ const combinedFacts = (pixel) => [
   ["Judged timesteps", `${count(pixel.n)} (${percent(pixel.timesteps_pct, 2)})`],
 ];
 
-const restsOnFewSites = (pixel) =>
-  pixel.resampled === "sites" && pixel.loss_ratio_low != null && pixel.n_sites < about.fewSites;
-
 function describePixel(pixel) {
   return [
     html("b", {}, pixelText(pixel)),
     facts(showsAllModels() ? combinedFacts(pixel) : modelFacts(pixel)),
     isThin(pixel) && note(`Thin: fewer than ${about.thin} timesteps.`),
-    restsOnFewSites(pixel) && note("With so few sites, the interval may be far too narrow."),
   ];
 }
 
