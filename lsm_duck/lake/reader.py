@@ -1,23 +1,20 @@
 """Opening a lake or a bundle: one version of it, for as long as it is held."""
 
 import fcntl
-import json
-import re
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
+import duckdb
+
 from lsm_duck.errors import UserError
 from lsm_duck.lake.database import Connection, identifier, literal, open_database, scan
-from lsm_duck.lake.layout import FORMAT, MANIFEST, VERSIONS, partition
+from lsm_duck.lake.layout import MANIFEST, VERSIONS, partition
+from lsm_duck.lake.manifest import SAFE_FILE, grid_of, read_manifest
 from lsm_duck.lake.tables import DEFINITIONS, TABLES, VIEW_SOURCES
-from lsm_duck.lake.templates import Grid, render, sql_text
-from lsm_duck.variables import FORCING
-
-# A manifest may come from a stranger: its paths stay inside the folder, and are never patterns.
-SAFE_FILE = re.compile(r"(?:[\w%=~-][\w%=~.-]*/)*[\w-]+\.parquet", re.ASCII)
+from lsm_duck.lake.templates import render, sql_text
 
 
 def find_lake(lake: str | Path | None, catalog: str | Path = "data_catalog.yaml") -> Path:
@@ -41,28 +38,13 @@ def connect(
 class Lake:
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder).resolve()
-        self.manifest = self._read_manifest()
+        self.manifest = read_manifest(self.folder)
         self._pin = self._pin_version()
         self.datasets: dict[str, list[str]] = self.manifest["datasets"]
         self.provenance: dict[str, Any] = self.manifest["provenance"]
         # evaluated, benchmarks, best and empirical: each a list of the models that the lake has.
         self.roles: dict[str, list[str]] = self.provenance["roles"]
-
-    def _read_manifest(self) -> dict[str, Any]:
-        path = self.folder / MANIFEST
-        if not path.is_file():
-            raise UserError(f"{self.folder} holds no results yet. Run `lsm-duck build` first.")
-        try:
-            manifest = json.loads(path.read_bytes())
-            if manifest["format"] > FORMAT:
-                raise UserError(
-                    f"{self.folder} has format {manifest['format']}, and this lsm-duck reads up "
-                    f"to {FORMAT}. Upgrade lsm-duck."
-                )
-            manifest["datasets"].keys(), manifest["provenance"]["roles"], manifest["version"]
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise UserError(f"{path} is damaged. Build again, or get a new copy.") from error
-        return manifest
+        self.grid = grid_of(self.provenance)
 
     def _pin_version(self) -> IO[bytes] | None:
         """A build keeps the files of any version on which a reader holds a shared lock."""
@@ -75,23 +57,10 @@ class Lake:
                 fcntl.flock(pin, fcntl.LOCK_SH)
                 if path.exists():
                     return pin
-            latest = self._read_manifest()
+            latest = read_manifest(self.folder)
             if latest["version"] == self.manifest["version"]:
                 return None
             self.manifest = latest
-
-    @property
-    def grid(self) -> Grid:
-        """Only numbers and known names come out, since they are put into SQL."""
-        settings = self.provenance["analysis"]
-        pairs = tuple((x, y) for x, y in settings["pairs"])
-        try:
-            if not {*settings["limits"], *(name for pair in pairs for name in pair)} <= {*FORCING}:
-                raise ValueError("unknown driver")
-            limits = {name: (float(lo), float(hi)) for name, (lo, hi) in settings["limits"].items()}
-            return Grid(int(settings["bins"]), limits, pairs)
-        except (ValueError, TypeError) as error:
-            raise UserError(f"The bins in {self.folder / MANIFEST} are damaged.") from error
 
     @property
     def tables(self) -> list[str]:
@@ -114,7 +83,10 @@ class Lake:
     def files(self, dataset: str) -> list[str]:
         """Relative to the folder."""
         files = self.datasets[dataset]
-        if not all(map(SAFE_FILE.fullmatch, files)):
+        is_inside = all(map(SAFE_FILE.fullmatch, files))
+        if is_inside and self.manifest.get("kind") == "bundle":
+            is_inside = all((self.folder / f).resolve().is_relative_to(self.folder) for f in files)
+        if not is_inside:
             raise UserError(f"{self.folder / MANIFEST} names a file outside its folder.")
         return files
 
@@ -136,13 +108,26 @@ class Lake:
         # Keeps this object, and so its pin, for as long as the connection lives.
         weakref.finalize(connection, id, self)
         for table in self.tables if tables is None else tables:
-            self.require(table)
-            _create_view(connection, table, self._view(connection, table))
+            self.create_view(connection, table)
         return connection
 
-    def _view(self, connection: Connection, table: str) -> str:
+    def create_view(
+        self, connection: Connection, table: str, only: Mapping[str, str] | None = None
+    ) -> None:
+        """`only` may name a model or site: the view may then lack other models' or sites' rows."""
+        self.require(table)
+        try:
+            connection.execute(
+                f"create view {table} as {self._view(connection, table, only or {})}"
+            )
+        except (duckdb.IOException, duckdb.InvalidInputException) as error:
+            raise UserError(
+                f"A file of `{table}` is damaged or gone. Build again, or get a new copy. {error}"
+            ) from error
+
+    def _view(self, connection: Connection, table: str, only: Mapping[str, str]) -> str:
         if table in self.datasets:
-            return self._scan(table)
+            return self._scan(table, only)
         if table == "errors":
             names = ", ".join(["null", *map(literal, self.roles["evaluated"])])
             connection.execute(f"create macro is_evaluated(name) as name in ({names})")
@@ -150,12 +135,15 @@ class Lake:
         else:
             query = render(f"views/{table}", self.grid)
         sources = ", ".join(
-            f"{name} as not materialized ({self._scan(name)})" for name in VIEW_SOURCES[table]
+            f"{name} as not materialized ({self._scan(name, only)})" for name in VIEW_SOURCES[table]
         )
         return f"with {sources} select * from (\n{query}\n)"
 
-    def _scan(self, dataset: str) -> str:
+    def _scan(self, dataset: str, only: Mapping[str, str]) -> str:
         table, files = DEFINITIONS[dataset], self.files(dataset)
+        for column in only.keys() & table.partitions:
+            folder = f"/{partition(**{column: only[column]})}"
+            files = [file for file in files if folder in file]
         if not files:
             nothing = ", ".join(f"null::{c.type} as {identifier(c.name)}" for c in table.columns)
             return f"select {nothing} where false"
@@ -163,14 +151,3 @@ class Lake:
         if not table.partitions:
             return query
         return f"select {', '.join(identifier(c.name) for c in table.columns)} from ({query})"
-
-
-def _create_view(connection: Connection, table: str, query: str) -> None:
-    import duckdb
-
-    try:
-        connection.execute(f"create view {table} as {query}")
-    except (duckdb.IOException, duckdb.InvalidInputException) as error:
-        raise UserError(
-            f"A file of `{table}` is damaged or gone. Build again, or get a new copy. {error}"
-        ) from error

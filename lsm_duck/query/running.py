@@ -10,6 +10,7 @@ from lsm_duck.errors import UserError
 from lsm_duck.lake.database import Connection
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.tables import TABLES
+from lsm_duck.query.narrowing import fixed_partitions
 
 # Words by which a query may reach tables that it does not name.
 INTROSPECTION = re.compile(r"show|pragma|export|information_schema|(duckdb|sqlite|pg)_\w+")
@@ -20,7 +21,12 @@ def connect_for(lake: Lake, query: str) -> Connection:
     words = set(re.findall(r"\w+", query.lower()))
     if any(map(INTROSPECTION.fullmatch, words)):
         return lake.connect()
-    return lake.connect(table for table in lake.tables if table in words)
+    connection = lake.connect(())
+    for table in words.intersection(lake.tables):
+        has_many_files = table in ("errors", "simulations", "observations")
+        only = fixed_partitions(connection, query, table) if has_many_files else None
+        lake.create_view(connection, table, only)
+    return connection
 
 
 @contextmanager

@@ -90,6 +90,27 @@ def test_a_mistake_gives_one_message(sql, arguments, message):
     assert message in result.stderr
 
 
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "errors where site = 'SY-Crop'",
+        "errors e where e.model = 'lsm' and Site = 'SY-Crop' and error > 0",
+        "simulations where model = '=1+1 ''x'''",
+        "observations where site = 'nowhere'",
+        "errors where site = 'SY-Crop' or model = 'lsm'",
+        "errors where not site = 'SY-Crop'",
+        "errors where site = 'sy-crop' collate nocase",
+        "errors as e (site) where site = 'lsm'",
+        "errors where model = 'lsm' and error>(select max(error) from errors where model < 'g')",
+        "simulations a join simulations b using (site, time) where a.model = 'lsm'",
+        "errors where site = 'SY-Crop'; select count(*) as n from errors",
+    ],
+)
+def test_reading_fewer_files_never_changes_an_answer(built, sql, rest):
+    query = f"select count(*) as n from {rest}"
+    assert json.loads(sql(query, "--format", "json").stdout) == [{"n": built.rows(query)[0][0]}]
+
+
 def test_the_tables_are_listed_with_their_columns(sql):
     assert "loss_cells: one row per" in sql("--tables").stdout
     assert "VPD_measured" in sql("--tables", "observations").stdout

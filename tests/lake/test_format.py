@@ -84,6 +84,14 @@ def test_a_damaged_manifest_is_named(lake, content):
         lsm_duck.connect(lake)
 
 
+def test_a_bundle_cannot_link_to_files_outside_it(lake, tmp_path_factory):
+    (lake / "lake.json").write_text(json.dumps(MANIFEST | {"kind": "bundle"}))
+    outside = (lake / "_store/scores").rename(tmp_path_factory.mktemp("private") / "scores")
+    (lake / "_store/scores").symlink_to(outside)
+    with pytest.raises(lsm_duck.UserError, match="outside its folder"):
+        lsm_duck.connect(lake)
+
+
 def test_a_lake_inside_a_folder_named_like_a_partition_is_refused(lake, tmp_path_factory):
     moved = lake.rename(tmp_path_factory.mktemp("outer") / "site=T")
     with pytest.raises(lsm_duck.UserError, match="reads as a partition"):
