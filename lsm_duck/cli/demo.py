@@ -14,12 +14,14 @@ def command(folder: Path) -> None:
       lsm-duck demo
     """
     from lsm_duck.lake.reader import Lake
+    from lsm_duck.page.report import report
     from lsm_duck.pipeline.build import build
     from lsm_duck.summary import summarise
     from lsm_duck.synthetic.experiment import MODELS, write_experiment
     from lsm_duck.text import text_table
 
     lake = build(write_experiment(folder))
+    page = report(lake, folder / "report.html")
     faults = [[f"  {name}", fault] for name, (_, fault) in MODELS.items()]
     click.echo(
         f"{summarise(Lake(lake))}\n\n"
@@ -29,5 +31,6 @@ def command(folder: Path) -> None:
         "  lsm-duck explain thirsty\n"
         "  lsm-duck compare sound stirred\n"
         "  lsm-duck sql --examples\n"
-        "  lsm-duck plot"
+        "  lsm-duck plot\n\n"
+        f"Open the report in a browser: {page}"
     )

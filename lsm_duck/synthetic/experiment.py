@@ -21,7 +21,7 @@ PLACES = (
 )
 MODELS = {
     "sound": (Land(), "no fault, but one set of parameters for all sites"),
-    "thirsty": (Land(closing_stops_hpa=12), "its stomata stay open in dry air"),
+    "thirsty": (Land(dry_air_leak=8), "above 25 hPa of VPD it evaporates water that it lacks"),
     "shallow": (Land(bucket_mm=45), "its soil holds too little water"),
     "stirred": (Land(calm_night_decoupling=0), "it keeps mixing the air on calm nights"),
 }
@@ -70,7 +70,7 @@ def write_experiment(folder: Path, seed: int = 0, days: int = 365) -> Path:
 
 def _observe(weather: Columns, generator: np.random.Generator) -> Columns:
     """The toy land with this site's own parameters, seen through a tower's noise."""
-    leaf, bucket, light = np.exp(0.15 * generator.normal(size=3))
+    leaf, bucket, light = np.exp(0.12 * generator.normal(size=3))
     usual = Land()
     truth = usual._replace(
         leaf_conductance=usual.leaf_conductance * leaf,

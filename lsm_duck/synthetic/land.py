@@ -16,9 +16,10 @@ class Land(NamedTuple):
     leaf_conductance: float = 0.005  # m/s
     bucket_mm: float = 220.0
     light_use: float = 7.0
-    # Stomata are half shut at this VPD, and close no further past `closing_stops_hpa`.
+    # Stomata are half shut at this VPD.
     half_shut_hpa: float = 14.0
-    closing_stops_hpa: float = np.inf
+    # Evaporation that the bucket does not pay for, in W/m2 for each hPa of VPD above 25.
+    dry_air_leak: float = 0.0
     # The share of the night's radiation deficit that still air takes from the ground instead.
     calm_night_decoupling: float = 0.85
 
@@ -27,14 +28,14 @@ def simulate(land: Land, weather: Columns) -> Columns:
     sun, tair, vpd, wind, lai = (weather[n] for n in ("SWdown", "Tair", "VPD", "Wind", "LAI"))
     available = 0.9 * (0.82 * sun + weather["LWdown"] - 5.67e-8 * tair**4)
     aerodynamic = 0.004 + 0.007 * wind
-    stomata = sun / (sun + 150) / (1 + np.minimum(vpd, land.closing_stops_hpa) / land.half_shut_hpa)
+    stomata = sun / (sun + 150) / (1 + vpd / land.half_shut_hpa)
     slope = saturation_hpa(tair + 0.5) - saturation_hpa(tair - 0.5)
     demand = slope * available.clip(0) + AIR_HEAT * vpd * aerodynamic
     surface = land.leaf_conductance * lai * stomata + 0.0004
     unstressed = demand / (slope + PSYCHROMETRIC * (1 + aerodynamic / surface))
 
     water = _water_stress(land, unstressed, weather["Precip"])
-    latent = water * unstressed
+    latent = water * unstressed + land.dry_air_leak * (vpd - 25).clip(0)
     decoupled = land.calm_night_decoupling * np.exp(-((wind / 2.2) ** 2)) * (available < 0)
     warmth = np.exp(-(((tair - 296) / 17) ** 2))
     uptake = land.light_use * lai * sun / (sun + 450) * warmth * water / (1 + vpd / 40)

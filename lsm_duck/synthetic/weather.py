@@ -57,7 +57,7 @@ def make_weather(place: Place, days: int, generator: np.random.Generator) -> Col
         "Qair": 0.622 * vapour / (pressure - 0.378 * vapour),
         "VPD": saturated - vapour,
         "RH": 100 * vapour / saturated,
-        "Precip": raining * generator.exponential(5e-4, len(day)),
+        "Precip": raining * generator.exponential(7e-4, len(day)),
         "Wind": np.exp(0.85 + 0.45 * drift(0.5) + 0.2 * drift(0.04) + 0.25 * afternoon),
         "Psurf": 100 * pressure,
         "CO2air": 405 - 4 * summer - 5 * afternoon + 3 * drift(0.3),
