@@ -23,7 +23,8 @@ def _for_site(meaning: str) -> Kind:
 
 # By module, what a flux must have for there to be something to draw.
 NEEDS = {
-    "pixels": "timesteps shared by the tower, an evaluated model shown and the `best` models",
+    "pixels": "a fingerprint of a model shown, which takes an evaluated model, `best` models and "
+    "a pair of drivers",
     "scores": "an iNMV of a model shown, which takes an evaluated model and two `benchmarks`",
     "rankings": "empirical models to rank against",
     "matrix": "a site at which every model shown has metrics; --model chooses fewer",

@@ -45,6 +45,8 @@ def difference(source: Source) -> Iterator[Sheet]:
 
     assert source.compare
     a, b = source.compare
+    if not source.pairs:
+        return
     columns = []
     for flux in source.fluxes:
         pixels = _of_pairs(source, difference_fingerprints(source.lake, a, b, flux))

@@ -59,7 +59,8 @@ def inmv(source: Source) -> Iterator[Sheet]:
 def _with_intervals(source: Source) -> pl.DataFrame:
     scores = source.query("inmv", models=source.evaluated)
     if "score_intervals" not in source.lake.tables:
-        return scores.with_columns(inmv_low=pl.lit(None, float), inmv_high=pl.lit(None, float))
+        unknown = pl.lit(None, pl.Float64)
+        return scores.with_columns(inmv_low=unknown, inmv_high=unknown)
     return scores.join(source.query("inmv_intervals"), on=["model", "flux", "filter"], how="left")
 
 

@@ -76,8 +76,8 @@ def stage(source: Source, name: str) -> None:
     """Pair one site's timesteps once, for all of its figures."""
     source.site = name
     days = {"first_day": source.start, "last_day": source.end}
-    source.stage("site_timesteps", site=name, models=_models(source), **days)
-    source.stage("shared_timesteps")
+    source.stage("site_timesteps", "table", site=name, models=_models(source), **days)
+    source.stage("shared_timesteps", "table")
     source.stage("site_series", "view")
 
 

@@ -47,7 +47,7 @@ class Source:
     def query(self, name: str, **variables: Any) -> pl.DataFrame:
         return self.connection.sql(self._prepare(name, variables)).pl()
 
-    def stage(self, name: str, kind: str = "table", **variables: Any) -> None:
+    def stage(self, name: str, kind: str, /, **variables: Any) -> None:
         """Keep a query's result as a table or view with its name, for the queries that follow."""
         query = self._prepare(name, variables)
         self.connection.execute(f"create or replace temporary {kind} {name} as {query}")

@@ -13,6 +13,7 @@ from lsm_duck.cli import main
 from lsm_duck.cli.plot import command
 from lsm_duck.figures.kinds import KINDS
 from lsm_duck.figures.plotting import name_in_file
+from tests.experiment import Experiment
 from tests.figures.helpers import CLIMBING, LONG, MARKUP, MATHS, drawn, sheets, words
 
 DEFAULT = [
@@ -50,6 +51,11 @@ def test_the_same_lake_gives_the_same_bytes(experiment, tmp_path, form):
     )
     assert first.name == f"fingerprints_Qh.{form}"
     assert first.read_bytes() == second.read_bytes()
+
+
+def test_synthetic_towers_are_labelled(experiment, tmp_path):
+    (file,) = lsm_duck.plot("ranks", lake=experiment.lake, output=tmp_path, format="svg")
+    assert ">Synthetic data<" in file.read_text(encoding="utf-8")
 
 
 def test_names_cannot_leave_the_folder_or_share_a_file(experiment, tmp_path):
@@ -112,8 +118,18 @@ def test_a_partly_built_lake_gives_what_it_has_and_says_how_to_get_the_rest(expe
 
     experiment.build("controls", lake=tmp_path, jobs=1)
     (sheet,) = sheets(tmp_path, "inmv", fluxes="Qle", models=LONG).values()
-    assert sheet.draw.keywords["scale"]["benchmark"].sort().to_list() == ["fair", "fine", "rough"]
+    lines = sheet.draw.keywords["scale"].filter(model=LONG)
+    assert lines["benchmark"].sort().to_list() == ["fair", "fine", "rough"]
     assert "heldout" in words(drawn(sheet)[1])
+
+
+def test_a_lake_with_one_driver_and_no_roles(tmp_path):
+    made = Experiment(tmp_path, sites=1, days=7)
+    made.catalog |= {"benchmarks": [], "best": [], "analysis": {"drivers": ["Tair"]}}
+    made.write().build(jobs=1)
+    assert list(sheets(made.lake, ())) == ["metric_matrix", "data_quality"]
+    assert list(sheets(made.lake, "taylor")) == [f"taylor_{made.sites[0]}"]
+    assert "a pair of drivers" in plot(made.lake, "--compare", "lsm", "other").stderr
 
 
 def test_a_moved_read_only_bundle(experiment, tmp_path):
