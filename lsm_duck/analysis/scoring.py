@@ -93,7 +93,9 @@ class SiteData:
         with np.errstate(invalid="ignore"):
             return (total / count).astype(np.float32)
 
-    def keeps(self, selection: Selection, model: str, flux: str) -> NDArray:
+    def keeps(self, selection: Selection, model: str, flux: str) -> NDArray | bool:
+        if selection == UNFILTERED:
+            return True
         if selection.threshold:
             own = flag(self.inputs.slots.index(model), flux)
             return (self._dropped[selection.cells, selection.filter][self.rows] & own) == 0
@@ -138,16 +140,20 @@ def _score_flux(
         if not paired.any():
             continue
         complete = not resampled and np.array_equal(paired, scorer.observed.present)
+        unfiltered = None
         for selection in selections:
-            keep = (
-                paired if selection == UNFILTERED else paired & data.keeps(selection, model, flux)
-            )
+            keep = paired & data.keeps(selection, model, flux)
             key = inputs.site, flux, model, selection.filter, selection.control
             # Weather filters keep the same timesteps for most models, so their samples are shared.
-            label = selection.filter if not selection.threshold else "loss ratio"
-            if selection.control != LIKE_FOR_LIKE:
-                all_ten = selection == UNFILTERED and not resampled
-                yield *key, None, complete, *scorer.score(series, keep, label, all_ten)
+            label = "loss ratio" if selection.threshold else selection.filter
+            if selection == UNFILTERED:
+                unfiltered = scorer.score(series, keep, label, all_ten=not resampled)
+                yield *key, None, complete, *unfiltered
+            elif selection.control != LIKE_FOR_LIKE:
+                if unfiltered and unfiltered.n == np.count_nonzero(keep):
+                    yield *key, None, complete, *unfiltered.for_seven()
+                else:
+                    yield *key, None, complete, *scorer.score(series, keep, label)
             if selection.control == LIKE_FOR_LIKE or (selection == UNFILTERED and not complete):
                 for benchmark in benchmarks:
                     yield *key, benchmark, complete, *scorer.score_benchmark(benchmark, keep, label)

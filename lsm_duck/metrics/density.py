@@ -24,22 +24,27 @@ def density(
         return np.zeros(POINTS)
     grid = start + step * _STEPS
 
-    signals = np.zeros((2, POINTS))
-    _bin_linearly(inside, grid, step, out=signals[0])
-    half = np.exp(-0.5 * (_STEPS[: int(_REACH * width / step) + 1] * (step / width)) ** 2)
-    kept = half[: POINTS // 2 + 1]
-    signals[1, : len(kept)] = kept
-    signals[1, POINTS - len(kept) + 1 :] = kept[:0:-1]
     # The grid's margins are eight bandwidths in all, so the FFT needs no padding against wrapping.
-    mass, kernel = np.fft.rfft(signals)
-    smooth = np.fft.irfft(mass * kernel.real)
-    smooth *= 1 / ((2 * half.sum() - 1) * step * len(ordered))
+    spectrum = np.fft.rfft(_bin_linearly(inside, grid, step))
+    kernel = _kernel_spectrum(width / step) / (step * len(ordered))
+    smooth = np.fft.irfft(spectrum[: len(kernel)] * kernel, POINTS)
     return np.interp(low + (high - low) / (POINTS - 1) * _STEPS, grid, smooth)
 
 
+def _kernel_spectrum(width: float) -> NDArray[np.float64]:
+    """Of a Gaussian that is `width` grid steps wide and sums to 1, as far as it is not nil."""
+    if width > 3:
+        # Sampled this finely, it has the spectrum of the continuous one.
+        spread = POINTS / (2 * np.pi * width)
+        return np.exp(-0.5 * (_STEPS[: int(_REACH * spread) + 1] / spread) ** 2)
+    kernel, lags = np.zeros(POINTS), np.arange(-3 * _REACH, 3 * _REACH + 1)
+    kernel[lags] = np.exp(-0.5 * (lags / width) ** 2)
+    return np.fft.rfft(kernel).real / kernel.sum()
+
+
 def _bin_linearly(
-    ordered: NDArray[np.float64], grid: NDArray[np.float64], step: float, out: NDArray[np.float64]
-) -> None:
+    ordered: NDArray[np.float64], grid: NDArray[np.float64], step: float
+) -> NDArray[np.float64]:
     """Share each value between its two grid points, from each interval's count and sum."""
     starts = ordered.searchsorted(grid)
     starts[0], starts[-1] = 0, len(ordered)
@@ -47,5 +52,7 @@ def _bin_linearly(
     filled = counts.nonzero()[0]
     counts = counts[filled]
     upper = (np.add.reduceat(ordered, starts[filled]) - counts * grid[filled]) / step
-    out[filled] = counts - upper
-    out[filled + 1] += upper
+    mass = np.zeros(POINTS)
+    mass[filled] = counts - upper
+    mass[filled + 1] += upper
+    return mass

@@ -4,7 +4,6 @@ import zlib
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr, stdtrit
 
 FEWEST_FOR_PERCENTILES = 5
 
@@ -35,6 +34,9 @@ def interval(draws: NDArray, blocks: NDArray | int) -> tuple[NDArray, NDArray]:
     a normal interval (Hesterberg's expanded percentile interval). No percentile can reach past
     the blocks themselves, so with very few of them the t interval is taken as it is.
     """
+    # Only here, since most jobs want no interval and would wait a tenth of a second for SciPy.
+    from scipy.special import ndtr, stdtrit
+
     blocks = np.asarray(blocks)
     enough = np.maximum(blocks, 2)
     reach = np.sqrt(enough / (enough - 1)) * stdtrit(enough - 1, 0.975)

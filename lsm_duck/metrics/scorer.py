@@ -10,7 +10,7 @@ from lsm_duck.metrics.samples import Sample, Series
 from lsm_duck.metrics.statistics import Statistics, pair_statistics
 
 # From this many samples on, it is quicker to sort a series once.
-MANY_SAMPLES = 5
+MANY_SAMPLES = 8
 
 
 @dataclass

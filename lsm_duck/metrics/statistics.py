@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lsm_duck.metrics.density import POINTS
-from lsm_duck.metrics.samples import Sample, Series
+from lsm_duck.metrics.samples import Sample, Series, total
 
 OVERLAP_MINIMUM = 1000
 
@@ -35,10 +35,15 @@ class Statistics(NamedTuple):
     simulated_cubes: float | None = None
     simulated_fourths: float | None = None
 
+    def for_seven(self) -> "Statistics":
+        """Without what only rmse, skewness and kurtosis need."""
+        return Statistics(self.n, *self[1 : self._fields.index("squared_errors")])
+
 
 def pair_statistics(observed: Sample, simulated: Sample, all_ten: bool = False) -> Statistics:
     """For samples of the same timesteps; `all_ten` adds what rmse, skewness and kurtosis need."""
-    errors = simulated.values - observed.values
+    errors = simulated.centred - observed.centred
+    errors += simulated.mean - observed.mean
     np.abs(errors, out=errors)
     extra: tuple[float, ...] = ()
     if all_ten:
@@ -50,7 +55,7 @@ def pair_statistics(observed: Sample, simulated: Sample, all_ten: bool = False) 
         observed.squares,
         simulated.squares,
         float(observed.centred @ simulated.centred),
-        float(errors.sum()),
+        total(errors),
         observed.deviations,
         observed.p5,
         simulated.p5,

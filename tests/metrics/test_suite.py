@@ -121,4 +121,4 @@ def test_picking_from_one_order_equals_sorting_each_sample(seed):
     for many in (True, False):
         sample = Series(values, many_samples=many).sample(keep)
         assert sample.ordered.tolist() == sorted(values[keep].tolist())
-        assert sample.values.tolist() == values[keep].tolist()
+        assert sample.centred.tolist() == (values[keep].astype("f8") - sample.mean).tolist()
