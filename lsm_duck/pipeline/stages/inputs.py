@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from lsm_duck.errors import UserError
 from lsm_duck.findings import Finding
-from lsm_duck.ingest.guards import identical_sites, judge_model, judge_towers
+from lsm_duck.ingest.guards import judge_model, judge_towers
 from lsm_duck.pipeline.session import Session
 
 if TYPE_CHECKING:
@@ -79,17 +79,11 @@ def stop_at_errors(session: Session) -> None:
 
 
 def site_files(session: Session) -> dict[str, "SiteFile"]:
-    """Sites that share data get one fingerprint, so that training holds them out together."""
     from lsm_duck.empirical.training import SiteFile
 
-    infos = {site: session.tower(site)["info"] for site in session.plan.towers}
-    twin = {site: group[0] for group in identical_sites(infos) for site in group}
+    notes = {site: session.tower(site) for site in session.plan.towers}
     return {
-        site: SiteFile(
-            session.store.path(step),
-            session.tower(site)["rows"],
-            infos[site] | {"fingerprint": twin.get(site, site)},
-        )
+        site: SiteFile(session.store.path(step), notes[site]["rows"], notes[site]["info"])
         for site, step in session.plan.towers.items()
     }
 
