@@ -60,7 +60,7 @@ class Plane:
                 spans[axis], merit = (starts[best], stops[best]), merits[best]
             elif turn:
                 break
-        return Box(*spans, merit)
+        return Box(spans[0], spans[1], merit)
 
     def rounded(self, box: Box, roundness: tuple[NDArray, NDArray]) -> Box:
         """Move each side to the roundest edge that does almost as well."""
@@ -73,7 +73,7 @@ class Plane:
                 near = np.flatnonzero(merits >= merit - PRICE_OF_ROUNDING * abs(merit))
                 edge = near[np.lexsort((merits[near], roundness[axis][near]))[-1]]
                 spans[axis], merit = (fixed, edge) if side else (edge, fixed), merits[edge]
-        return Box(*spans, merit)
+        return Box(spans[0], spans[1], merit)
 
     def _strip(self, axis: int, across: Span) -> NDArray:
         totals = self._totals if axis == 0 else self._totals.swapaxes(1, 2)

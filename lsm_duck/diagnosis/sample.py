@@ -13,7 +13,7 @@ LIGHTS = len(LIGHT_EDGES) + 1
 # A narrow background is drawn towards the broader one as if by this many timesteps.
 PRIOR_TIMESTEPS = 20
 # One timestep outside a region speaks for at most this many inside it.
-MOST_RELIANCE = 20
+MOST_RELIANCE = 5
 # Shares of the mean error: below the first a ratio is noise, below the second a change is none.
 SMALL_ERROR, NO_CHANGE = 0.2, 0.001
 
@@ -71,7 +71,7 @@ class Sample:
     def stratum(self) -> NDArray[np.intp]:
         return self.site * LIGHTS + self.light
 
-    def sums(self, values: NDArray) -> NDArray[np.float64]:
+    def sums(self, values: NDArray) -> NDArray:
         """By site (row) and light (column)."""
         size = (self.site.max() + 1) * LIGHTS
         return np.bincount(self.stratum, values, size).reshape(-1, LIGHTS)
@@ -80,6 +80,13 @@ class Sample:
         """`values` minus their mean over the `outside` timesteps of the same `strata`."""
         sums, counts = self.sums(values * outside), self.sums(outside)
         return values - _background(sums, counts, strata).take(self.stratum)
+
+    def reliance(self, inside: NDArray[np.bool_]) -> NDArray[np.float64]:
+        """For each timestep outside, how many inside have their expected error set by it."""
+        within, without = self.sums(inside), self.sums(~inside)
+        at_site = within / (without + _prior(within))
+        borrowed = (at_site * _prior(within)).sum(0) / (without.sum(0) + _prior(within.sum(0)))
+        return (at_site + borrowed).take(self.stratum) * ~inside
 
     def expected_errors(self, inside: NDArray[np.bool_]) -> NDArray[np.float64]:
         """The model's errors if there were nothing special about `inside`, in four ways (rows).
@@ -117,11 +124,15 @@ def _background(sums: NDArray, counts: NDArray, strata: Strata) -> NDArray[np.fl
     return mean
 
 
+def _prior(inside: NDArray) -> NDArray[np.float64]:
+    return PRIOR_TIMESTEPS + inside / MOST_RELIANCE
+
+
 def _mean_error(sums: NDArray, counts: NDArray, inside: NDArray) -> NDArray[np.float64]:
     """By site and light. A handful of timesteps must not speak for a multitude `inside`, so the
     same light at all sites fills in, and for that all lights."""
     mean = sums.sum() / max(counts.sum(), 1)
     for totals in ((sums.sum(0), counts.sum(0), inside.sum(0)), (sums, counts, inside)):
-        prior = PRIOR_TIMESTEPS + totals[2] / MOST_RELIANCE
+        prior = _prior(totals[2])
         mean = (totals[0] + prior * mean) / (totals[1] + prior)
     return mean

@@ -15,7 +15,8 @@ from lsm_duck.lake.series import read_series
 from lsm_duck.text import printable
 from lsm_duck.variables import FLUXES
 
-T, U = TypeVar("T"), TypeVar("U")
+T = TypeVar("T")
+U = TypeVar("U")
 # Each thread holds one site in memory, and more than a few only queue for the interpreter.
 MOST_THREADS = 4
 

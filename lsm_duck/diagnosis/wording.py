@@ -41,7 +41,7 @@ def _explanation_page(result: Explanation) -> Page:
     page.paragraph(
         "Excess is the model's absolute error minus the mean of the best models'. A model as good",
         f"as they are has none, and a loss ratio of {100 / (len(result.best) + 1):.0f} %.",
-        "Brackets hold 95 % intervals.",
+        "Ranges are 95 % intervals.",
         _skipped(result.skipped, "no judged timestep"),
     )
     for flux in result.fluxes.values():
@@ -64,7 +64,7 @@ def _explained_flux(page: Page, flux: FluxExplanation) -> None:
         )
     for rank, condition in enumerate(flux.conditions, 1):
         page.heading(3, f"{rank}. {condition.words}")
-        _condition(page, condition, unit, "excess", rank, versions=False)
+        _condition(page, condition, unit, rank, versions=False)
     if rest := flux.elsewhere:
         page.paragraph(f"In the other {rest.timesteps_pct:.0f} %, {_standing(rest, unit)}.")
 
@@ -77,15 +77,15 @@ def _standing(figures: Figures, unit: str) -> str:
     )
 
 
-def _condition(
-    page: Page, condition: Condition, unit: str, held: str, rank: int, versions: bool
-) -> None:
+def _condition(page: Page, condition: Condition, unit: str, rank: int, versions: bool) -> None:
     figures, episodes = condition.figures, condition.episodes
-    theirs = "A" if versions else "the best models"
-    facts = {
-        "Share": f"{figures.timesteps_pct:.1f} % of the timesteps ({figures.n:,}), and "
-        f"{condition.excess_pct:.0f} % of the {held}{' beyond those above' * (rank > 1)}"
-    }
+    theirs, held = ("A", "change") if versions else ("the best models", "excess")
+    if versions:
+        moved = _error(figures.excess.value * figures.timesteps_pct / 100, unit, "+")
+        weight = f"which move the overall mean by {moved}"
+    else:
+        weight = f"and {condition.excess_pct:.0f} % of the excess{' beyond the above' * (rank > 1)}"
+    facts = {"Share": f"{figures.timesteps_pct:.1f} % of the timesteps ({figures.n:,}), {weight}"}
     if figures.loss_ratio:
         facts["Loss ratio"] = _estimate(figures.loss_ratio, 0, unit="%")
         if versions:
@@ -123,16 +123,18 @@ def _condition(
 def _comparison_page(result: Comparison) -> Page:
     page = Page()
     page.heading(1, f"From {result.a} (A, the baseline) to {result.b} (B, the candidate)")
+    gaps = any(flux.only_a for flux in result.fluxes.values())
     reasons = " ".join(
         f"In {flux.flux}: {', '.join(flux.regressions)}."
         for flux in result.fluxes.values()
         if flux.regressions
     )
     page.paragraph(
-        f"Significant regression. {reasons}" if reasons else "No significant regression."
+        f"Significant regression. {reasons}" if reasons else "No significant regression.",
+        "B lacks timesteps that A has, and those are not judged." if gaps else "",
     )
     page.paragraph(
-        "Changes are B minus A on their common timesteps, and brackets hold 95 % intervals.",
+        "Changes are B minus A on their common timesteps, and ranges are 95 % intervals.",
         "Lower is better, except in corr and overlap. Metrics are means over sites.",
         _skipped(result.skipped, "no common timestep"),
     )
@@ -154,6 +156,7 @@ def _compared_flux(page: Page, flux: FluxComparison) -> None:
         f"{overall.loss_ratio.value:.1f} %."
         if overall.loss_ratio
         else "",
+        "One week is too little to say how sure that is." if overall.excess.low is None else "",
         f"B lacks {flux.only_a:,} timesteps that A has." if flux.only_a else "",
         f"A lacks {flux.only_b:,} timesteps that B has." if flux.only_b else "",
     )
@@ -161,10 +164,10 @@ def _compared_flux(page: Page, flux: FluxComparison) -> None:
         page.paragraph("No change.")
         return
     page.table(["metric", "A", "B", "change", "verdict"], [_change_row(c) for c in changes])
-    for word, held, conditions in (("Worse", "rise", flux.worse), ("Better", "fall", flux.better)):
+    for word, conditions in (("Worse", flux.worse), ("Better", flux.better)):
         for rank, condition in enumerate(conditions, 1):
             page.heading(3, f"{word}: {condition.words}")
-            _condition(page, condition, unit, f"{held} in error", rank, versions=True)
+            _condition(page, condition, unit, rank, versions=True)
         if not conditions:
             page.paragraph(f"No condition stands out as {word.lower()}.")
     _groups(page, "type", flux.vegetation, unit, "By vegetation type")
@@ -224,5 +227,5 @@ def _error(value: float, unit: str, sign: str = "") -> str:
 
 def _estimate(estimate: Estimate, digits: int, sign: str = "", unit: str = "") -> str:
     form = f"{sign}z,.{digits}f"
-    ends = "" if estimate.low is None else f" [{estimate.low:{form}} to {estimate.high:{form}}]"
+    ends = "" if estimate.low is None else f" ({estimate.low:{form}} to {estimate.high:{form}})"
     return f"{estimate.value:{form}} {unit}".rstrip() + ends

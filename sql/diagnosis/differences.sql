@@ -1,7 +1,9 @@
 -- One row per driver pair and pixel: B minus A, pooling the timesteps of all sites.
 with pooled as (
     select
-        unnest(pixel),
+        pixel.pair,
+        pixel.x_bin,
+        pixel.y_bin,
         sum(n)::bigint as n,
         count(*)::integer as n_sites,
         {{ loss_ratio('sum(more_losses)', 'sum(judged)') }} as loss_ratio_change,
