@@ -19,6 +19,7 @@ from lsm_duck.variables import FLUXES
 def pool_cells(
     flag_files: Sequence[Path],
     part: int,
+    sites: int,
     series: Sequence[ModelFlux],
     cells: str,
     thresholds: Sequence[int],
@@ -35,7 +36,7 @@ def pool_cells(
         query = render("analysis/dropped", thresholds=thresholds, **settings)
         dropped = select(query, loss_flags=flags, cell_counts=counts)
         columns = {name: dropped[name].to_numpy() for name in dropped.column_names}
-        scatter(dropped_out, columns, columns.pop("site"), len(flag_files))
+        scatter(dropped_out, columns, columns.pop("site"), sites)
 
 
 def _counts_of(counts: pa.Table, slot: int, alike: dict[ModelFlux, ModelFlux]) -> pa.Table:

@@ -39,12 +39,14 @@ def write_kept(tower_file: Path, filters: Sequence[tuple[str, str | None, Path]]
     observations = scan(
         tower_file.parent.parent, [f"{tower_file.parent.name}/{tower_file.name}"], ("site",)
     )
-    for name, text, out in filters:
-        query = render("analysis/kept", name=name, condition=text)
-        try:
-            write_bulk(out, select(query, observations=observations))
-        except (duckdb.DataError, duckdb.InvalidInputException) as error:
-            raise _wrong(name, str(error).split("\n\n")[0]) from error
+    query = render("analysis/kept", filters=[(name, text) for name, text, _ in filters])
+    try:
+        kept = select(query, observations=observations)
+    except (duckdb.DataError, duckdb.InvalidInputException) as error:
+        names = "` or `filters.".join(name for name, text, _ in filters if text)
+        raise _wrong(names, str(error).split("\n\n")[0]) from error
+    for index, (*_, out) in enumerate(filters):
+        write_bulk(out, kept.select([index]).rename_columns(["kept"]))
 
 
 def _wrong(name: str, reason: str) -> UserError:

@@ -40,29 +40,28 @@ def pool_pixels(
     if not by_flux:
         return False
     if resampling:
-        table, pooled = (
-            "fingerprint_intervals",
-            pl.concat(
-                _intervals(pixels, grid, *resampling).with_columns(
-                    flux=pl.lit(flux),
-                    resampled=pl.lit("weeks" if flux in weekly_fluxes else "sites"),
-                )
-                for flux, pixels in sorted(by_flux.items())
-            ),
+        table = "fingerprint_intervals"
+        pooled = pl.concat(
+            _intervals(pixels, grid, *resampling).with_columns(
+                flux=pl.lit(flux), resampled=pl.lit("weeks" if flux in weekly_fluxes else "sites")
+            )
+            for flux, pixels in sorted(by_flux.items())
         )
     else:
-        pixels = pl.concat(each.with_columns(flux=pl.lit(flux)) for flux, each in by_flux.items())
-        fingerprints = select(render("analysis/fingerprints", grid), site_pixels=pixels.to_arrow())
-        table, pooled = "fingerprints", pl.DataFrame(fingerprints)
+        table, query = "fingerprints", render("analysis/fingerprints", grid)
+        pooled = pl.concat(
+            pl.DataFrame(select(query, site_pixels=pixels.to_arrow())).with_columns(
+                flux=pl.lit(flux)
+            )
+            for flux, pixels in sorted(by_flux.items())
+        )
     write_table(out, table, pooled.with_columns(model=pl.lit(model)).to_arrow())
     return True
 
 
 def _read_pixels(files: Sequence[Path], slot: int, flux: str) -> pl.DataFrame:
     batches = [read_batch(file, slot * len(FLUXES) + FLUXES.index(flux)) for file in files]
-    sites = np.repeat(np.arange(len(batches)), [len(batch) for batch in batches])
-    pixels = pl.DataFrame(pa.Table.from_batches(batches).combine_chunks())
-    return pixels.with_columns(site=pl.Series(sites)).filter(col("n") > 0)
+    return pl.DataFrame(pa.Table.from_batches(batches).combine_chunks()).filter(col("n") > 0)
 
 
 def _intervals(pixels: pl.DataFrame, grid: Grid, resamples: int, seed: int) -> pl.DataFrame:

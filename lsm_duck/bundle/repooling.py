@@ -34,7 +34,7 @@ class Repooling:
         }
         self.files: dict[str, list[Path]] = {}
         self._score_sites()
-        evaluated = self.roles["evaluated"] if self.roles["best"] else []
+        evaluated = self.roles["evaluated"] if self.roles["best"] and self.grid.pairs else []
         for start in range(0, len(evaluated), SLOTS):
             self._pool_fingerprints(evaluated[start : start + SLOTS])
 
@@ -81,8 +81,8 @@ class Repooling:
         pixels = [self._new_file("pixels") for _ in self.timesteps]
         for index, (site, timesteps) in enumerate(self.timesteps.items()):
             runs = [self.simulations[model].get(site) for model in models]
-            out = {"pixels": pixels[index]}
-            flag_losses(site, index, timesteps, runs, series, (), self.grid, 1, 0, out)
+            files = index, site, timesteps, runs
+            flag_losses([files], series, self.grid, {"pixels": pixels[index]})
         resampling = self.analysis.resamples, self.analysis.seed
         for slot, model in enumerate(models):
             for kind, draws in (("fingerprint", None), ("pixel_intervals", resampling)):

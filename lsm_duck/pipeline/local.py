@@ -27,7 +27,11 @@ ONE_THREAD = dict.fromkeys(
     "1",
 )
 # Series of about a megabyte are made and freed all the time; glibc would unmap each one.
-REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
+REUSE_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+}
 
 
 class LocalPool:

@@ -40,6 +40,11 @@ class Session:
         """Longest first, so that no worker is left with a long site at the end."""
         return sorted(self.plan.towers, key=lambda site: -self.tower(site)["rows"])
 
+    @cached_property
+    def site_index(self) -> dict[str, int]:
+        """By name, so that resamples of sites do not depend on the order of the work."""
+        return {site: index for index, site in enumerate(sorted(self.plan.towers))}
+
     def fluxes(self, model: str, site: str) -> list[str]:
         """The fluxes for which the model has a value at the site."""
         if model in self.plan.trained:

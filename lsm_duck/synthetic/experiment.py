@@ -54,7 +54,7 @@ def write_experiment(folder: Path, seed: int = 0, days: int = 365) -> Path:
     for index, place in enumerate(PLACES):
         generator = np.random.default_rng([seed, index])
         weather = make_weather(place, days, generator)
-        facts = {
+        facts: dict[str, float | str] = {
             "latitude": place.latitude,
             "longitude": place.longitude,
             "canopy_height": place.canopy_height,

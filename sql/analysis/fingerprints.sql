@@ -1,7 +1,6 @@
--- One row per flux, driver pair and pixel of one model, pooling the timesteps of all sites.
+-- One row per driver pair and pixel of one model and flux, pooling the timesteps of all sites.
 with pooled as (
     select
-        flux,
         pair,
         x_bin,
         y_bin,
@@ -11,20 +10,12 @@ with pooled as (
         count(*) as n_sites
     from site_pixels
     where n > 0
-    group by flux, pair, x_bin, y_bin
+    group by pair, x_bin, y_bin
 )
 
 {% for x, y in pairs %}
     select
-        flux,
-        '{{ x }}' as x_variable,
-        '{{ y }}' as y_variable,
-        x_bin,
-        y_bin,
-        {{ bin_edge(x, 'x_bin') }} as x_low,
-        {{ bin_edge(x, 'x_bin + 1') }} as x_high,
-        {{ bin_edge(y, 'y_bin') }} as y_low,
-        {{ bin_edge(y, 'y_bin + 1') }} as y_high,
+        {{ pixel_columns(x, y) }},
         n,
         losses,
         {{ loss_ratio('losses', 'n') }} as loss_ratio,
@@ -34,4 +25,4 @@ with pooled as (
     where pair = {{ loop.index0 }}
     {{ 'union all' if not loop.last }}
 {% endfor %}
-order by flux, x_variable, y_variable, x_bin, y_bin
+order by x_variable, y_variable, x_bin, y_bin

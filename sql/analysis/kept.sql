@@ -1,15 +1,15 @@
--- One row per timestep of one site: whether a weather filter keeps it.
+-- One row per timestep of one site: whether each weather filter keeps it.
 -- Where the condition is unknown, the timestep is dropped.
-{% if condition %}
-    select
+{% set built_in = {'physical': physical, 'daytime': daytime, 'windy': windy} %}
+select
+    {% for name, condition in filters %}
         coalesce((
-            {{ condition }}
-        ), false) as kept
-    from observations
-    -- A subquery in the user's condition could change the order of the rows.
+            {{ condition or built_in[name]() }}
+        ), false) as kept{{ loop.index0 }},
+    {% endfor %}
+    time
+from observations
+{% if filters | selectattr(1) | list %}
+    -- A subquery in a user's condition could change the order of the rows.
     order by time
-{% else %}
-    {% set built_in = {'physical': physical, 'daytime': daytime, 'windy': windy} %}
-    select coalesce({{ built_in[name]() }}, false) as kept
-    from observations
 {% endif %}

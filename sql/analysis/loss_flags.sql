@@ -1,4 +1,4 @@
--- One row per timestep of one site: for which models and fluxes it is judged, and lost.
+-- One row per timestep of some sites: for which models and fluxes it is judged, and lost.
 -- `site_rows` has `timesteps` and the evaluated models side by side.
 select
     {{ week('time') }} as week,

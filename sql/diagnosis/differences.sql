@@ -15,14 +15,7 @@ with pooled as (
 {% for x, y in pairs %}
     select
         '{{ flux }}' as flux,
-        '{{ x }}' as x_variable,
-        '{{ y }}' as y_variable,
-        x_bin,
-        y_bin,
-        {{ bin_edge(x, 'x_bin') }} as x_low,
-        {{ bin_edge(x, 'x_bin + 1') }} as x_high,
-        {{ bin_edge(y, 'y_bin') }} as y_low,
-        {{ bin_edge(y, 'y_bin + 1') }} as y_high,
+        {{ pixel_columns(x, y) }},
         n,
         n_sites,
         loss_ratio_change,

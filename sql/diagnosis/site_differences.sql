@@ -19,8 +19,7 @@ select
     sum(b_error - a_error) as more_error,
     case
         {% for x, y in pairs %}
-            when grouping({{ x }}_bin, {{ y }}_bin) = 0
-                then { 'pair': {{ loop.index0 }}, 'x_bin': {{ x }}_bin, 'y_bin': {{ y }}_bin }
+            when grouping({{ x }}_bin, {{ y }}_bin) = 0 then {{ pixels([(x, y)]) }}
         {% endfor %}
     end as pixel
 from paired

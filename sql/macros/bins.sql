@@ -31,5 +31,26 @@
 {#- A driver's bin, read back from a cell key. -#}
 {% macro bin_in(cell, driver) -%}
     {%- set place = (bins + 1) ** (limits | list).index(driver) -%}
-    nullif(({{ cell }} // {{ place }} % {{ bins + 1 }})::integer, {{ bins }})
+    {#- Unsigned division is twice as fast. -#}
+    nullif(({{ cell }}::ubigint // {{ place }}::ubigint % {{ bins + 1 }}::ubigint)::int, {{ bins }})
+{%- endmacro %}
+
+{#- The pixel of each of these driver pairs, from the columns `<driver>_bin`. -#}
+{% macro pixels(some_pairs) -%}
+    {%- for x, y in some_pairs -%}
+        { 'pair': {{ pairs.index((x, y)) }}, 'x_bin': {{ x }}_bin, 'y_bin': {{ y }}_bin }
+        {{- ', ' if not loop.last }}
+    {%- endfor -%}
+{%- endmacro %}
+
+{#- The columns that name a pixel of the drivers x and y, from `x_bin` and `y_bin`. -#}
+{% macro pixel_columns(x, y) -%}
+    '{{ x }}' as x_variable,
+    '{{ y }}' as y_variable,
+    x_bin,
+    y_bin,
+    {{ bin_edge(x, 'x_bin') }} as x_low,
+    {{ bin_edge(x, 'x_bin + 1') }} as x_high,
+    {{ bin_edge(y, 'y_bin') }} as y_low,
+    {{ bin_edge(y, 'y_bin + 1') }} as y_high
 {%- endmacro %}

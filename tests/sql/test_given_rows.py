@@ -111,8 +111,9 @@ def test_weather_filters_drop_what_is_unknown(name, expected):
         Qair=[0.0148, 0.0149, 0.001, 0.001],
         VPD=[23.3, 1, 23.4, None],
     )
-    query = render("analysis/kept", name=name, condition=None)
-    assert select(query, observations=given)["kept"].to_pylist() == expected
+    given = given.append_column("time", [range(4)])
+    query = render("analysis/kept", filters=[(name, None)])
+    assert select(query, observations=given)["kept0"].to_pylist() == expected
 
 
 def fingerprint(model, flux, counts, losses):

@@ -7,7 +7,7 @@ from lsm_duck.pipeline.session import Session
 from lsm_duck.pipeline.steps import Step
 from lsm_duck.variables import FLUXES
 
-# Cells are pooled in parts of about this many timesteps, so memory does not grow with the sites.
+# A job handles about this many timesteps, so memory does not grow with the number of sites.
 PART_ROWS = 400_000
 
 
@@ -25,6 +25,20 @@ def sparse_fluxes(session: Session, model: str) -> list[str]:
     return [flux for flux in FLUXES if 0 < len(scored_sites(session, model, flux)) < FEW_SITES]
 
 
+def _blocks(session: Session) -> list[list[str]]:
+    """The sites, in jobs of about `PART_ROWS` timesteps."""
+    blocks: list[list[str]] = []
+    room = 0
+    for site in session.sites:
+        rows = session.tower(site)["rows"]
+        if rows > room:
+            blocks.append([])
+            room = PART_ROWS
+        blocks[-1].append(site)
+        room -= rows
+    return blocks
+
+
 class Losses:
     """The passes over one batch. A model's place in `models` is its slot in the flags."""
 
@@ -37,9 +51,10 @@ class Losses:
             if scored_sites(session, model, flux)
         ]
         self.parts = 1 + sum(session.tower(site)["rows"] for site in session.sites) // PART_ROWS
+        self.blocks = _blocks(session)
 
-    def _by_site(self, name: str) -> list[Path]:
-        return [self.scratch / f"{name}-{index}" for index in range(len(self.session.sites))]
+    def _by_block(self, name: str) -> list[Path]:
+        return [self.scratch / f"{name}-{index}" for index in range(len(self.blocks))]
 
     def dropped_files(self, cells: str) -> list[Path]:
         return [self.scratch / f"dropped-{cells}-{part}" for part in range(self.parts)]
@@ -57,13 +72,10 @@ class Losses:
             for flux in sparse_fluxes(session, step.model)
         }
         outputs |= {"weekly_pixels"} if weekly else set()
-        paths = {name: self._by_site(name) for name in outputs}
+        paths = {name: self._by_block(name) for name in outputs}
         jobs = [
             {
-                "site": site,
-                "index": index,
-                "timesteps": session.store.path(session.plan.timesteps[site]),
-                "simulations": [session.simulation_files([m], site).get(m) for m in self.models],
+                "sites": [self._site_files(site) for site in block],
                 "series": self.series,
                 "weekly_series": sorted(weekly),
                 "grid": session.grid,
@@ -71,20 +83,27 @@ class Losses:
                 "seed": session.catalog.analysis.seed,
                 "out": {name: paths[name][index] for name in outputs},
             }
-            for index, site in enumerate(session.sites)
+            for index, block in enumerate(self.blocks)
         ]
         session.run("Finding losses", "losses.flag_losses", jobs if outputs else [])
+
+    def _site_files(self, site: str) -> tuple[int, str, Path, list[Path | None]]:
+        session = self.session
+        runs = session.simulation_files(self.models, site)
+        timesteps = session.store.path(session.plan.timesteps[site])
+        return session.site_index[site], site, timesteps, [runs.get(m) for m in self.models]
 
     def pool_cells(self, poolings: set[str], counts: list[Step]) -> None:
         session, store = self.session, self.session.store
         flags = {
-            cells: self._by_site("shuffled_flags" if cells == SHUFFLED else "flags")
+            cells: self._by_block("shuffled_flags" if cells == SHUFFLED else "flags")
             for cells in poolings
         }
         jobs = [
             {
                 "flag_files": flags[cells],
                 "part": part,
+                "sites": len(session.sites),
                 "series": self.series,
                 "cells": cells,
                 "thresholds": session.catalog.analysis.thresholds,
@@ -104,9 +123,6 @@ class Losses:
 
     def pool_pixels(self, steps: list[Step]) -> None:
         session, analysis = self.session, self.session.catalog.analysis
-        # By name, so that resamples do not depend on the order of the work.
-        order = sorted(range(len(session.sites)), key=session.sites.__getitem__)
-        by_site, by_week = self._by_site("pixels"), self._by_site("weekly_pixels")
         jobs = []
         for step in steps:
             slot = self.models.index(str(step.model))
@@ -116,8 +132,8 @@ class Losses:
                     "model": step.model,
                     "slot": slot,
                     "fluxes": [flux for owner, flux in self.series if owner == slot],
-                    "site_files": [by_site[index] for index in order],
-                    "week_files": [by_week[index] for index in order],
+                    "site_files": self._by_block("pixels"),
+                    "week_files": self._by_block("weekly_pixels"),
                     "weekly_fluxes": sparse_fluxes(session, str(step.model))
                     if is_intervals
                     else [],

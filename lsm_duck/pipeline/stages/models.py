@@ -91,7 +91,7 @@ def _site_inputs(
     ]
     return {
         "site": site,
-        "index": session.sites.index(site),
+        "index": session.site_index[site],
         "timesteps": store.path(plan.timesteps[site]),
         "simulations": session.simulation_files(ready, site),
         "roles": roles,
