@@ -7,6 +7,7 @@ The full workload needs 25 GB of disk. Run nothing else meanwhile.
 """
 
 import argparse
+import json
 import shutil
 import statistics
 import subprocess
@@ -64,6 +65,18 @@ class Benchmark:
         self.cold("Cold, with `controls` too", *self.build(*MAIN_JOB, "controls"))
         self.cold("Cold `build --memory 2GB`, every table", *self.build("--memory", "2GB"))
 
+    def training(self) -> None:
+        """Without models or roles, a catalog trains the five defaults."""
+        sources = load_catalog(self.catalog).observations
+        root = self.catalog.resolve().parent
+        paths = {"met": str(root / sources.met.pattern), "flux": str(root / sources.flux.pattern)}
+        catalog = self.folder / "towers_alone.yaml"
+        catalog.write_text(
+            json.dumps({"observations": paths | {"sites": list(self.inputs.towers)}})
+        )
+        command = LSM_DUCK, "build", "simulations", "--catalog", catalog, "--lake", self.lake
+        self.cold("Reading the towers and training the default models", *command)
+
     def api(self) -> None:
         call = f"lsm_duck.build({str(self.catalog)!r}, {str(self.lake)!r}, {MAIN_JOB})"
         self.cold("Cold, through the API", sys.executable, "-c", f"import lsm_duck; {call}")
@@ -115,7 +128,7 @@ def repeated(title: str, *command: object, times: int = 11) -> None:
 
 
 def main() -> None:
-    parts = ["builds", "api", "everything", "queries", "commands"]
+    parts = ["builds", "training", "api", "everything", "queries", "commands"]
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--sites", default="153")
     parser.add_argument("--seed", default="0")
