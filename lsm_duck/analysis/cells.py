@@ -27,6 +27,8 @@ def pool_cells(
     dropped_out: Path,
 ) -> None:
     flags = gather(flag_files, part)
+    # In the order of the cells, grouping and joining stay in the cache, and the keys compress.
+    flags = flags.take(to_arrow(flags["cell"].to_numpy().argsort()))
     alike = judged_alike(flags["judged"], series)
     settings = {"alike": alike, "held_out": cells == HELD_OUT}
     counts = select(render("analysis/cell_counts", rows=len(flags), **settings), loss_flags=flags)

@@ -12,8 +12,8 @@ from lsm_duck.variables import FLUXES
 ModelFlux = tuple[int, str]
 
 
-def flag(slot: int, flux: str) -> int:
-    return 1 << (slot + SLOTS * FLUXES.index(flux))
+def flag_bit(slot: int, flux: str) -> int:
+    return slot + SLOTS * FLUXES.index(flux)
 
 
 def judged_alike(
@@ -26,7 +26,8 @@ def judged_alike(
     patterns = pl.Series(judged).unique().to_numpy()
     firsts: dict[bytes, ModelFlux] = {}
     return {
-        each: firsts.setdefault((patterns & flag(*each) != 0).tobytes(), each) for each in series
+        each: firsts.setdefault((patterns >> flag_bit(*each) & 1).tobytes(), each)
+        for each in series
     }
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from polars import col
 
 from lsm_duck.analysis.exchange import gather
-from lsm_duck.analysis.flags import flag
+from lsm_duck.analysis.flags import flag_bit
 from lsm_duck.analysis.selections import LIKE_FOR_LIKE, UNFILTERED, Selection
 from lsm_duck.catalog.spec import MEAN_MODEL
 from lsm_duck.lake.database import select
@@ -56,19 +56,21 @@ class SiteInputs:
 class SiteData:
     """A site's series and filters, read on demand; `rows` picks a resample of the timesteps."""
 
-    def __init__(self, inputs: SiteInputs, keep_series: bool = False) -> None:
+    def __init__(self, inputs: SiteInputs) -> None:
         self.inputs = inputs
         self.rows: NDArray | slice = slice(None)
         self._observed = read_series(inputs.timesteps, FLUXES)
         self._length = len(self._observed[FLUXES[0]])
         self._kept: dict[str, NDArray] = {}
+        self._series: dict[str, dict[str, NDArray]] = {}
+        # By pooling and filter, the eight bytes of the flags: one byte is far quicker to test.
         self._dropped: dict[tuple[str, str], NDArray] = {}
-        self._series: dict[tuple[str, str], NDArray] | None = {} if keep_series else None
         for cells, files in inputs.dropped.items():
             found = gather(files, inputs.index)
             for name in set(found.column_names) - {"step"}:
-                self._dropped[cells, name] = flags = np.zeros(self._length, np.int64)
+                flags = np.zeros(self._length, "<i8")
                 flags[found["step"].to_numpy()] = found[name].to_numpy()
+                self._dropped[cells, name] = flags.view(np.uint8).reshape(-1, 8).T.copy()
 
     def observed(self, flux: str) -> NDArray:
         return self._observed[flux][self.rows]
@@ -78,10 +80,9 @@ class SiteData:
             return self._mean_model(flux)
         if model not in self.inputs.simulations:
             return np.full(self._length, np.nan, np.float32)[self.rows]
-        series = {} if self._series is None else self._series
-        if (model, flux) not in series:
-            series[model, flux] = read_series(self.inputs.simulations[model], [flux])[flux]
-        return series[model, flux][self.rows]
+        if model not in self._series:
+            self._series[model] = read_series(self.inputs.simulations[model], FLUXES)
+        return self._series[model][flux][self.rows]
 
     def _mean_model(self, flux: str) -> NDArray:
         total, count = np.zeros((2, self._length))
@@ -93,12 +94,11 @@ class SiteData:
         with np.errstate(invalid="ignore"):
             return (total / count).astype(np.float32)
 
-    def keeps(self, selection: Selection, model: str, flux: str) -> NDArray | bool:
-        if selection == UNFILTERED:
-            return True
+    def keeps(self, selection: Selection, model: str, flux: str) -> NDArray:
         if selection.threshold:
-            own = flag(self.inputs.slots.index(model), flux)
-            return (self._dropped[selection.cells, selection.filter][self.rows] & own) == 0
+            byte, bit = divmod(flag_bit(self.inputs.slots.index(model), flux), 8)
+            flags = self._dropped[selection.cells, selection.filter][byte]
+            return (flags[self.rows] & (1 << bit)) == 0
         if selection.filter not in self._kept:
             flags = read_series(self.inputs.kept[selection.filter], ["kept"])
             self._kept[selection.filter] = flags["kept"]
@@ -116,7 +116,7 @@ def score_site(inputs: dict[str, Any], out: Path) -> None:
 def score_week_draws(
     inputs: dict[str, Any], fluxes: dict[str, set[str]], draws: range, seed: int, out: Path
 ) -> None:
-    data = SiteData(SiteInputs(**inputs), keep_series=True)
+    data = SiteData(SiteInputs(**inputs))
     times = read_table(data.inputs.timesteps, ["time"])
     weeks = select(render("analysis/weeks"), timesteps=times)["week"].to_numpy()
     count, rows = len(np.unique(weeks)), []
@@ -142,7 +142,9 @@ def _score_flux(
         complete = not resampled and np.array_equal(paired, scorer.observed.present)
         unfiltered = None
         for selection in selections:
-            keep = paired & data.keeps(selection, model, flux)
+            keep = paired
+            if selection != UNFILTERED:
+                keep = paired & data.keeps(selection, model, flux)
             key = inputs.site, flux, model, selection.filter, selection.control
             # Weather filters keep the same timesteps for most models, so their samples are shared.
             label = "loss ratio" if selection.threshold else selection.filter

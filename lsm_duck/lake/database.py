@@ -15,16 +15,6 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Connection = duckdb.DuckDBPyConnection
-# The build's queries are short-lived and have a hundred expressions each. On those, these
-# optimizers cost more than they save; rewriting grouping sets doubles the time of fingerprints.
-UNHELPFUL_OPTIMIZERS = {
-    "grouping_sets",
-    "common_subexpressions",
-    "common_subplan",
-    "statistics_propagation",
-    "compressed_materialization",
-    "expression_rewriter",
-}
 
 
 def open_database(**config: Any) -> Connection:
@@ -41,8 +31,9 @@ def _worker_database() -> Connection:
         config["memory_limit"] = f"{int(limit) // 2}B"
     connection = open_database(**config)
     connection.execute("set enable_progress_bar = false")
-    known = {name for (name,) in connection.sql("from duckdb_optimizers()").fetchall()}
-    connection.execute(f"set disabled_optimizers = '{','.join(known & UNHELPFUL_OPTIMIZERS)}'")
+    # Rewritten into separate aggregations, the fingerprints' grouping sets take twice as long.
+    if ("grouping_sets",) in connection.sql("from duckdb_optimizers()").fetchall():
+        connection.execute("set disabled_optimizers = 'grouping_sets'")
     return connection
 
 

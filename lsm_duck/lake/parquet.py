@@ -50,7 +50,7 @@ def write_table(path: Path, name: str, rows: pa.Table) -> None:
 
 def write_bulk(path: Path, rows: pa.Table) -> None:
     """Noisy floats hardly compress, and trying costs more than all the rest of the writing."""
-    steady = (pa.timestamp("ms"), pa.int32())
+    steady = (pa.timestamp("ms"), pa.int32(), pa.int64())
     with atomic(path) as partial, pa.OSFile(str(partial), "wb") as file:
         pq.write_table(
             rows,

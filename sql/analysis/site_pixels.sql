@@ -9,7 +9,7 @@ with binned as (
     from site_rows
 ),
 
--- Summing on a few drivers at once leaves a twentieth of the rows, and serves several pairs.
+-- Summing on a few drivers at once leaves far fewer rows, and serves several pairs.
 boxes as (
     select
         {% for slot, flux in alike.values() | unique %}

@@ -1,21 +1,19 @@
--- One model's bias and loss ratio as the air gets drier, in steps of 5 hPa.
-with weather as (
+-- One model's bias and loss ratio as the air gets drier. VPD's bin is read from the cell.
+with binned as (
     select
-        site,
-        time,
-        5 * floor(VPD / 5) as vpd_from
-    from observations
+        model,
+        flux,
+        {{ bin_in('cell', 'VPD') }} as vpd_bin,
+        count(*) as n,
+        round(avg(error), 1) as bias,
+        round({{ loss_ratio('count_if(is_loss)', 'count(is_loss)') }}) as loss_pct
+    from errors
+    where model = {{ model }} and flux = {{ flux }}
+    group by all
 )
 
 select
-    errors.model,
-    errors.flux,
-    weather.vpd_from,
-    count(*) as n,
-    round(avg(errors.error), 1) as bias,
-    round({{ loss_ratio('count_if(errors.is_loss)', 'count(errors.is_loss)') }}) as loss_pct
-from errors
-inner join weather using (site, time)
-where errors.model = {{ model }} and errors.flux = {{ flux }}
-group by all
-order by weather.vpd_from
+    round({{ bin_edge('VPD', 'vpd_bin') }}, 1) as vpd_from,
+    * exclude (vpd_bin)
+from binned
+order by vpd_from

@@ -31,7 +31,7 @@
 {#- A driver's bin, read back from a cell key. -#}
 {% macro bin_in(cell, driver) -%}
     {%- set place = (bins + 1) ** (limits | list).index(driver) -%}
-    {#- Unsigned division is twice as fast. -#}
+    {#- Unsigned division is twice as fast. #}
     nullif(({{ cell }}::ubigint // {{ place }}::ubigint % {{ bins + 1 }}::ubigint)::int, {{ bins }})
 {%- endmacro %}
 
