@@ -25,15 +25,15 @@ def sparse_fluxes(session: Session, model: str) -> list[str]:
     return [flux for flux in FLUXES if 0 < len(scored_sites(session, model, flux)) < FEW_SITES]
 
 
-def _blocks(session: Session) -> list[list[str]]:
-    """The sites, in jobs of about `PART_ROWS` timesteps."""
+def _blocks(session: Session, job_rows: int) -> list[list[str]]:
+    """The sites, in jobs of about `job_rows` timesteps."""
     blocks: list[list[str]] = []
     room = 0
     for site in session.sites:
         rows = session.tower(site)["rows"]
         if rows > room:
             blocks.append([])
-            room = PART_ROWS
+            room = job_rows
         blocks[-1].append(site)
         room -= rows
     return blocks
@@ -50,8 +50,10 @@ class Losses:
             for flux in FLUXES
             if scored_sites(session, model, flux)
         ]
-        self.parts = 1 + sum(session.tower(site)["rows"] for site in session.sites) // PART_ROWS
-        self.blocks = _blocks(session)
+        rows = sum(session.tower(site)["rows"] for site in session.sites)
+        # A small experiment still gets a few jobs, so that it has a use for a few cores.
+        job_rows = min(PART_ROWS, max(rows // 4, PART_ROWS // 4))
+        self.parts, self.blocks = -(-rows // job_rows), _blocks(session, job_rows)
 
     def _by_block(self, name: str) -> list[Path]:
         return [self.scratch / f"{name}-{index}" for index in range(len(self.blocks))]
