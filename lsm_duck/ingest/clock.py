@@ -23,7 +23,8 @@ CALENDARS = {
 _PER_UNIT = SECONDS | {"ms": 1e-3, "millisecond": 1e-3, "microsecond": 1e-6, "nanosecond": 1e-9}
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _UNITS = re.compile(
-    r"(?P<unit>[a-z]+) +since +(?P<year>\d{1,4})[-/](?P<month>\d\d?|[a-z]{3})[-/](?P<day>\d\d?)"
+    r"(?:(?P<count>\d{1,6}(?:\.\d+)?) *)?(?P<unit>[a-z]+) +since +"
+    r"(?P<year>\d{1,4})[-/](?P<month>\d\d?|[a-z]{3})[-/](?P<day>\d\d?)"
     r"(?:[t_ ]+(?P<hour>\d\d?)(?::(?P<minute>\d\d?)(?::(?P<second>\d\d?(?:\.\d*)?))?)?)?"
     r" *(?:(?P<utc>z|utc|gmt)|lst|local(?: time)?)?"
     r" *(?:(?P<sign>[+-])?(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
@@ -62,7 +63,8 @@ def from_numbers(
         raise subject.refusal(
             file,
             f"the times are numbers, and their units (`{units}`) do not say what they count from "
-            "when. Give both, with your own origin.",
+            "when. Give your own unit and origin, such as `days since 1899-12-30` for Excel, "
+            "or `30 minutes since 2001-01-01` for counted steps.",
             {"time": {"units": "seconds since 1970-01-01 00:00:00"}},
         )
     per_unit, origin, zone = parsed
@@ -89,6 +91,7 @@ def parse_units(units: str, calendar: str = "standard") -> tuple[float, float, i
     origin += int(part["hour"] or 0) * HOUR + int(part["minute"] or 0) * 60
     zone = int(part["hours"] or 0) * HOUR + int(part["minutes"] or 0) * 60
     named_zone = (-zone if part["sign"] == "-" else zone) if part["utc"] or part["hours"] else None
+    per_unit *= float(part["count"] or 1)
     return per_unit, origin + float(part["second"] or 0), named_zone
 
 

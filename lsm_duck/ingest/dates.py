@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from lsm_duck.ingest.clock import CALENDARS, DAY, HOUR, Stamps, to_noleap
 from lsm_duck.ingest.subject import Subject
@@ -40,12 +41,25 @@ def from_texts(texts: Sequence[str | None] | pl.Series, file: Path, subject: Sub
         return from_datetimes(moments, subject)
     if text.is_null().all():
         return Stamps(np.full(len(text), np.nan))
-    parts = text.str.to_uppercase().str.replace_all(r"\s+", " ").str.extract_groups(_PARTS)
-    fields = parts.struct.unnest()
-    clock, zone = fields.select(clock=_seconds_of_day(), zone=_zone_seconds())
+    dates, clock, zone = _split(text)
     _require_read(text, clock, file, subject)
-    seconds = _settle_dates(text, fields["date"], clock, file, subject)
+    seconds = _settle_dates(text, dates, clock, file, subject)
     return _on_one_clock(seconds, zone, subject)
+
+
+def times_of_day(text: pl.Series, file: Path, subject: Subject) -> tuple[NDArray, int | None]:
+    """Seconds since midnight, and the zone."""
+    _, clock, zones = _split("1970-01-01 " + text)
+    _require_read(text, clock, file, subject)
+    stamps = _on_one_clock(clock, zones, subject)
+    return stamps.seconds, stamps.zone
+
+
+def _split(text: pl.Series) -> list[pl.Series]:
+    """The date as text, the seconds of the day, and those of the zone."""
+    parts = text.str.to_uppercase().str.replace_all(r"\s+", " ").str.extract_groups(_PARTS)
+    fields = parts.struct.unnest().select("date", clock=_seconds_of_day(), zone=_zone_seconds())
+    return fields.get_columns()
 
 
 def from_datetimes(moments: pl.Series, subject: Subject) -> Stamps:

@@ -11,12 +11,15 @@ import polars as pl
 from lsm_duck.errors import UserError
 from lsm_duck.ingest.dialects import MISSING_TEXT
 from lsm_duck.ingest.names import Names
+from lsm_duck.ingest.units import conversion
+from lsm_duck.variables import FLUXES
 
 MAX_BYTES = 500_000_000
 MAX_COLUMNS = 2000
 HEADER_WITHIN_LINES = 100
 _LONGEST_LINE = 100_000
 _SEPARATORS = (",", ";", "\t", "|", " ")
+_UNITS_WITHIN_LINES = 5
 _UNITS_IN_NAME = re.compile(r"(.+?)[ _]*[(\[](.*)[)\]]")
 _GROUPED = r"^[+-]?[1-9]\d{0,2}(?:%s\d{3})+%s$"
 
@@ -28,8 +31,10 @@ def split_units(heading: str) -> tuple[str, str]:
     return (both[1], both[2]) if both else (heading, "")
 
 
-def read_delimited(path: Path, known_names: Iterable[str]) -> tuple[list[str], pl.DataFrame, str]:
-    """The headings, the rows below them, and the separator. Blank cells are null."""
+def read_delimited(
+    path: Path, known_names: Iterable[str]
+) -> tuple[list[str], list[str], pl.DataFrame, str]:
+    """The headings, their units if a row has them, the data and the separator. Blanks are null."""
     if path.stat().st_size > MAX_BYTES:
         raise UserError("is over 500 MB, the limit for CSV. Split it by site, or use Parquet.")
     skip, separator, headings = _find_header(path, tuple(known_names))
@@ -38,7 +43,7 @@ def read_delimited(path: Path, known_names: Iterable[str]) -> tuple[list[str], p
     # One column more than the header has, to catch rows that are too long.
     columns = [str(index) for index in range(len(headings) + 1)]
     lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n", skip + 1)
-    body = "".join(lines[skip + 1 :])
+    units, body = _take_units(lines[:skip], "".join(lines[skip + 1 :]), headings, separator)
     if separator == " ":
         body = re.sub(r"(?m)^ +| +$|(?<= ) +", "", body)
     body = re.sub(r"\n[ \t]*#.*", "", f"\n{body}")
@@ -52,15 +57,58 @@ def read_delimited(path: Path, known_names: Iterable[str]) -> tuple[list[str], p
         example = separator.join(filter(None, rows.drop_nulls(columns[-1]).row(0)))
         raise UserError(
             f"the row `{example[:80]}` has more values than the header has names. Decimal commas "
-            "need semicolons between the columns, and row names need a heading."
+            "need semicolons between the columns, row names need a heading, and text that holds "
+            "the separator needs quotes."
         )
     rows = rows.drop(columns[-1])
+    named = max(index for index, heading in enumerate(headings) if heading.strip())
+    if rows[columns[named]].has_nulls():
+        _refuse_short_rows(body, separator, named)
     # Files that were joined end to end repeat their header.
     is_header = pl.all_horizontal(
         pl.col(column).fill_null("").str.strip_chars("\ufeff") == heading.strip()
         for column, heading in zip(columns, headings, strict=False)
     )
-    return headings, rows.filter(pl.any_horizontal(pl.all().is_not_null()), ~is_header), separator
+    rows = rows.filter(pl.any_horizontal(pl.all().is_not_null()), ~is_header)
+    return headings, units, rows, separator
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    text = line.strip().removeprefix("# ") if separator == " " else line.rstrip("\n")
+    return next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
+
+
+def _take_units(
+    above: list[str], body: str, headings: list[str], separator: str
+) -> tuple[list[str], str]:
+    """The row of units near the header, commented out or not, and the body without it."""
+    *below, rest = body.split("\n", _UNITS_WITHIN_LINES)
+    for index, line in enumerate((*below, *reversed(above))):
+        cells = [c.strip("#()[] ") for c in _cells(line[:_LONGEST_LINE], separator)]
+        cells = ["" if cell.lower() in MISSING_TEXT else cell for cell in cells]
+        if not any(cells) or any(re.match(r"[-+.]?\d", cell) for cell in cells if cell != "1"):
+            continue
+        # Right below the names, even units that are not known are taken, so as to be refused.
+        in_place = index == 0 < len(below) and not line.lstrip().startswith("#")
+        known = any(conversion(flux, cell) for cell in cells for flux in FLUXES)
+        if in_place or (known and len(cells) == len(headings)):
+            kept = below[:index] + below[index + 1 :]
+            return (cells + [""] * len(headings))[: len(headings)], "\n".join((*kept, rest))
+    return [], body
+
+
+def _refuse_short_rows(body: str, separator: str, fewest: int) -> None:
+    """Nothing tells which cell is lacking, and the later ones would move under other names."""
+    lines = pl.Series([body]).str.split("\n").explode()
+    short = lines.filter(
+        (lines.str.count_matches(separator, literal=True) < fewest)
+        & (lines.str.strip_chars(f"{separator} \t") != "")
+    )
+    if len(short):
+        raise UserError(
+            f"the row `{short[0][:80]}` has fewer values than the header has names "
+            f"({len(short):,} in all). The file may be cut short. Write a missing value as NA."
+        )
 
 
 def _find_header(path: Path, known_names: tuple[str, ...]) -> tuple[int, str, list[str]]:
@@ -73,8 +121,7 @@ def _find_header(path: Path, known_names: tuple[str, ...]) -> tuple[int, str, li
         if found and re.match(r'[\s"]*\d', line):
             break
         for separator in _SEPARATORS:
-            text = line.strip() if separator == " " else line.rstrip("\n")
-            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
+            cells = _cells(line, separator)
             names = Names(split_units(cell)[0] for cell in cells)
             # A title may use these words too, so the last such line above the data is the header.
             if len(cells) > 1 and any(map(names.find, known_names)):

@@ -75,6 +75,7 @@ UNIT_WORDS: dict[str, tuple[float, str]] = {
     "kg": (1, "kg"), "g": (1e-3, "kg"), "mg": (1e-6, "kg"), "ug": (1e-9, "kg"),
     "mol": (1, "mol"), "mmol": (1e-3, "mol"), "umol": (1e-6, "mol"), "micromol": (1e-6, "mol"),
     "mumol": (1e-6, "mol"), "umole": (1e-6, "mol"), "umoles": (1e-6, "mol"),
+    "micromole": (1e-6, "mol"), "micromoles": (1e-6, "mol"),
     "pa": (1, "Pa"), "hpa": (100, "Pa"), "kpa": (1e3, "Pa"), "mb": (100, "Pa"), "mbar": (100, "Pa"),
     "c": (1, "C"), "carbon": (1, "C"), "co2": (1, "CO2"),
     "yr": (365.25 * 86400, "s"), "year": (365.25 * 86400, "s"),

@@ -262,11 +262,12 @@ def _judge_phase(verdict: _Verdict, evidence: Evidence, turned: set[str]) -> set
         if estimated
         else "Moved back, its time axis meets the tower's exactly."
     )
-    verdict.stop(
-        "phase",
-        f"The run is out of phase with the tower at {listed}. {basis} If its times are UTC, "
-        "`time_zone: UTC` says so for every site.",
+    cause = (
+        "If its times are UTC, `time_zone: UTC` says so for every site."
+        if min(map(abs, moves.values())) < 20
+        else "Usual causes are days counted from 1, and a wrong origin or calendar."
     )
+    verdict.stop("phase", f"The run is out of phase with the tower at {listed}. {basis} {cause}")
     fixes = {
         site: {
             "stamp": evidence[site]["stamp"],

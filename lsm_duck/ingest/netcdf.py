@@ -80,6 +80,8 @@ class NetcdfFile:
             return from_texts(texts.tolist(), self.path, self.subject)
         numbers = _without_padding(stored.ravel(), attributes)
         units, calendar = (str(attributes.get(key, "")) for key in ("units", "calendar"))
+        if "tstep_sec" in attributes:
+            units = re.sub(r"^ *timesteps", f"{attributes['tstep_sec']} seconds", units)
         stamps = clock.from_numbers(numbers, units, calendar, self.path, self.subject)
         if str(attributes.get("coordinate")).upper() == "GMT":
             stamps.zone = 0

@@ -81,9 +81,12 @@ def match_sunlight(
     )
     starts, seen = axis.start + rows * axis.step, sunlight[rows]
     reach = FURTHEST_ZONE // series.step + 2
-    shifts = (axis.start - series.first) % series.step + np.arange(-reach, reach) * series.step
+    base = (axis.start - series.first) % series.step
+    shifts = sorted((base + np.arange(-reach, reach) * series.step).tolist(), key=abs)
+    # Days counted from 1, or from a far origin in the wrong calendar.
+    slips = [base + days * DAY - lead for days in (-1, 1, -2, 2) for lead in (0, series.step)]
     misfits = {}
-    for shift in sorted(shifts.tolist(), key=abs):
+    for shift in shifts if exactly else shifts + slips:
         own = _gather(
             series, series.values["SWdown"], Placement("start", shift), starts,
             axis.step // series.step,
@@ -93,7 +96,8 @@ def match_sunlight(
             misfits[shift] = np.abs(own - seen)[both].sum() / np.abs(seen[both]).sum()
             if misfits[shift] < 1e-4:
                 return shift
-    best, *others = sorted(misfits, key=misfits.__getitem__) or [0]
+    # Under clear skies one day's sunlight is nearly the next's, so a slip must be exact.
+    best, *others = sorted(filter(misfits.__contains__, shifts), key=misfits.__getitem__) or [0]
     clear = others and misfits[best] < min(0.03, misfits[others[0]] / 3)
     return best if clear and not exactly else None
 

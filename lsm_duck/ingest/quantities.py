@@ -87,7 +87,7 @@ def _locate(file: File, variable: str) -> Terms:
         turned = f"-{chosen.lower()}" in ALIASES[variable]
         return [(-1 if turned else 1, name)] if name else _find(file, chosen)
     for alias in ALIASES[variable]:
-        if terms := _find(file, alias):
+        if (terms := _find(file, alias)) and not _is_mere_letter(file, terms):
             return terms
     if standard := STANDARD_NAMES.get(variable):
         named = [n for n in file.names if str(file.attributes(n).get("standard_name")) in standard]
@@ -97,10 +97,15 @@ def _locate(file: File, variable: str) -> Terms:
     return []
 
 
+def _is_mere_letter(file: File, terms: Terms) -> bool:
+    """`h` is sensible heat beside `le`, and elsewhere an hour or a height."""
+    return terms[0][1] == "h" and "le" not in file.names
+
+
 def _refuse_part_of_sum(file: File, variable: str) -> None:
     for alias in ALIASES[variable]:
         present = [name for _, name in _split(alias) if file.names.find(name)]
-        if present:
+        if present and len(_split(alias)) > 1:
             raise file.subject.refusal(
                 file.path,
                 f"{variable} is {alias}, but the file has only {' and '.join(present)}. "
@@ -112,9 +117,10 @@ def _refuse_part_of_sum(file: File, variable: str) -> None:
 
 def _stated_sign(file: File, variable: str, terms: Terms) -> int:
     """-1 for a name such as `nep`, and for a flux that calls itself downward."""
-    sign, name = terms[0]
-    if len(terms) == 1 and sign < 0:
-        return -1
+    # A term that is subtracted, as in `-GPP + Reco`, points the other way than the sum.
+    name = next((name for sign, name in terms if sign > 0), None)
+    if name is None:
+        return -1 if len(terms) == 1 else 1
     attributes = file.attributes(name)
     positive = str(attributes.get("positive")).lower()
     standard = str(attributes.get("standard_name"))

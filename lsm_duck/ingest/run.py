@@ -56,6 +56,8 @@ def read_run(model: str, tower: Tower, files: tuple[Path, ...], source: Source) 
     for flux in placed:
         sign, factor = series.applied[flux]
         evidence[flux] |= {"sign": sign, "factor": factor, "wild": wild[flux]}
+        if evidence[flux].get("corr") == 1 and evidence[flux]["spread"] == 1:
+            _note_copy(flux, placed[flux][rows], tower.values[flux][rows], subject)
     evidence |= {
         "file": series.path.name,
         "step": series.step,
@@ -74,6 +76,13 @@ def _absent(subject: Subject) -> Run:
     """The model lacks the site; the reason is kept in case it lacks them all."""
     reason = " ".join(found["message"] for found in subject.findings if not found["variable"])
     return Run({}, {"absent": reason}, subject.findings)
+
+
+def _note_copy(flux: str, modelled: NDArray, observed: NDArray, subject: Subject) -> None:
+    """Output often carries the observed flux beside the modelled one, under the plainer name."""
+    if not (np.abs(modelled - observed) > 0.01).any():
+        advice = f"If the model's own is under another name, give that as `{flux}`."
+        subject.note("warning", f"{flux} is a copy of the observed one. {advice}", flux)
 
 
 def _check_step(series: Series, axis: Axis, subject: Subject) -> None:
@@ -109,6 +118,8 @@ def _inspect(fluxes: dict[str, NDArray], flux: str, subject: Subject) -> float:
     if wild:
         worst = values[np.nanargmax(size)]
         held = f" Larger values are held at {LARGEST:g}." * bool(abs(worst) >= LARGEST)
+        if np.count_nonzero(values == worst) == wild > 1:
+            held += " They are all the same: if that means missing, list it under `fill`."
         subject.note(
             "warning",
             f"Unstable run? {wild:,} values of {flux} ({wild / count:.1%}) lie beyond "

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lsm_duck.catalog.spec import Stamp
 from lsm_duck.ingest.clock import DAY, HOUR, from_noleap, show_span, show_time, to_noleap
-from lsm_duck.ingest.placing import FURTHEST_ZONE, STAMPS, Axis, Placement, match_sunlight
+from lsm_duck.ingest.placing import STAMPS, Axis, Placement, match_sunlight
 from lsm_duck.ingest.records import Tower
 from lsm_duck.ingest.series import Series
 from lsm_duck.ingest.subject import Subject
@@ -20,6 +20,8 @@ from lsm_duck.variables import FLUXES
 CATALOG, SUNLIGHT, BOUNDS, AXIS = "the catalog", "its SWdown", "its time bounds", "its time axis"
 # Weak: a run with a step zero that stops early begins the same way.
 FIRST_STAMP = "its first stamp"
+# Days counted from 1 put a run one day off, and the wrong calendar two or thirteen.
+FURTHEST_SLIP = 14 * DAY
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Settled:
     placement: Placement
     # What settled the stamp; None where "start" is only assumed, which a guard then weighs.
     basis: str | None
-    # Where the axis has the tower's edges but lies hours off them: the seconds to add.
+    # Where the axis has the tower's edges but lies hours or days off them: the seconds to add.
     displaced: int | None = None
 
 
@@ -171,12 +173,12 @@ def _by_axis(case: _Case) -> Settled:
 
 
 def _displacement(case: _Case, placement: Placement) -> int | None:
-    """The seconds to add, if a move by no more than a time zone makes the run the record."""
+    """The seconds to add, if a move by some hours or days makes the run the record."""
     first, last = placement.span(case.series)
     gap = case.axis.end - last
     moved = replace(placement, shift=placement.shift + gap)
     whole = first + gap == case.axis.start or all(case.edges_met(moved))
-    return gap if whole and abs(gap) <= FURTHEST_ZONE + case.series.step else None
+    return gap if whole and abs(gap) <= FURTHEST_SLIP else None
 
 
 def _missed_edge(case: _Case, placement: Placement) -> int | None:

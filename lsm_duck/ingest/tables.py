@@ -1,7 +1,6 @@
 """One CSV or Parquet file of model output, seen as the NetCDF files are."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,17 +11,16 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lsm_duck.catalog.document import abridge
-from lsm_duck.catalog.spec import Stamp
 from lsm_duck.errors import UserError
-from lsm_duck.ingest import clock, dates, delimited
+from lsm_duck.ingest import clock, delimited
 from lsm_duck.ingest.dialects import MISSING_TEXT, SITE_COLUMNS, TIME_NAMES
 from lsm_duck.ingest.names import Names
 from lsm_duck.ingest.numbers import decode
 from lsm_duck.ingest.subject import Subject
+from lsm_duck.ingest.table_time import read_stamps
 from lsm_duck.variables import FLUXES
 
 MAX_ROWS = 100_000_000
-_STAMP_IN_NAME: dict[str, Stamp] = {"timestamp_start": "start", "timestamp_end": "end"}
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class TableFile:
         self.path, self.subject = path, subject
         chosen = subject.settings.time.variable
         self._time_names = (chosen,) if chosen else TIME_NAMES
-        with self._reading():
+        with self.reading():
             stat = path.stat()
             self._table = _load(path, (*self._time_names, "year"), (stat.st_mtime_ns, stat.st_size))
             self.names = Names(self._table.units)
@@ -55,14 +53,10 @@ class TableFile:
         return {"split_by_site": True} if self._site_column else {}
 
     def series(self, name: str, summable: bool = True) -> NDArray:
-        return decode(self._numbers(name), {}, name, self.subject)
+        return decode(self.numbers(name), {}, name, self.subject)
 
     def stamps(self, example: str) -> clock.Stamps:
-        name = next(filter(None, map(self.names.find, self._time_names)), None)
-        stamps = self._from_column(name) if name else self._from_parts()
-        stamps.stamp = _STAMP_IN_NAME.get((name or "").lower())
-        if name and self._table.units[name].upper() in ("UTC", "GMT"):
-            stamps.zone = 0
+        stamps = read_stamps(self, self._time_names)
         untimed = self._rows.filter(pl.Series(stamps.seconds).is_nan())[example].drop_nulls()
         valued = untimed.filter(~untimed.cast(str).str.to_lowercase().is_in(MISSING_TEXT))
         if len(valued):
@@ -71,7 +65,7 @@ class TableFile:
         return stamps
 
     @contextmanager
-    def _reading(self, what: str = "") -> Iterator[None]:
+    def reading(self, what: str = "") -> Iterator[None]:
         try:
             yield
         except UserError as error:
@@ -103,61 +97,19 @@ class TableFile:
             self.subject.note("info", f"{self.path.name} holds other sites only: {names}.")
         return rows.filter(column.is_in(spellings)).collect()
 
-    def _column(self, name: str) -> pl.Series:
+    def column(self, name: str) -> pl.Series:
         if name.casefold() in self._table.repeated:
             raise self.subject.refusal(self.path, f"has more than one column `{name}`.")
         return self._rows[name]
 
-    def _numbers(self, name: str) -> NDArray:
-        column, table = self._column(name), self._table
-        with self._reading(f"the column `{name}` "):
+    def numbers(self, name: str) -> NDArray:
+        column, table = self.column(name), self._table
+        with self.reading(f"the column `{name}` "):
             if column.dtype == pl.String:
                 column = delimited.to_numbers(column, table.separator, table.decimal_comma)
             elif not (column.dtype.is_numeric() or column.dtype == pl.Null):
                 raise UserError(f"holds {column.dtype}, not numbers.")
             return (column if column.dtype == pl.Float32 else column.cast(pl.Float64)).to_numpy()
-
-    def _from_column(self, name: str) -> clock.Stamps:
-        column, settings = self._column(name), self.subject.settings.time
-        date = self.names.find("date")
-        if date == name and (hour := self.names.find("hour")):
-            stamps = dates.from_texts(column.cast(pl.String), self.path, self.subject)
-            stamps.seconds += self._hours(hour)
-            return stamps
-        if column.dtype in (pl.Date, pl.Datetime):
-            return dates.from_datetimes(column, self.subject)
-        with self._reading(f"the column `{name}` "):
-            texts = column.cast(pl.String)
-        texts = texts.set(texts.str.to_lowercase().is_in(MISSING_TEXT).fill_null(False), None)
-        if date and date != name and texts.str.contains(r"^\d\d?:\d\d").all():
-            texts = self._column(date).cast(pl.String) + " " + texts
-        units = self._table.units[name]
-        counted = texts.str.contains(r"^[-+\d.,eE]+$").all() and texts.cast(
-            pl.Float64, strict=False
-        ).count()  # fmt: skip
-        compact = texts.str.contains(r"^(19|20)\d{10}(\d\d)?$").all()
-        if settings.units or "since" in units or (counted and not compact and not settings.format):
-            return clock.from_numbers(self._numbers(name), units, "", self.path, self.subject)
-        return dates.from_texts(texts, self.path, self.subject)
-
-    def _from_parts(self) -> clock.Stamps:
-        year, month, day, doy, hour = map(self.names.find, ("year", "month", "day", "doy", "hour"))
-        if not (year and hour and ((month and day) or doy)):
-            problem = f"has no time column. Name it, from: {self.names}."
-            raise self.subject.refusal(self.path, problem, {"time": {"variable": "NAME"}})
-        columns = [year, month, day] if month and day else [year]
-        parts = [pl.col(name).cast(pl.String).str.replace(r"\.0$", "") for name in columns]
-        days = self._rows.select(pl.concat_str(parts, separator="-")).to_series()
-        by_doy = doy and len(columns) == 1
-        stamps = dates.from_texts(days + "-1-1" if by_doy else days, self.path, self.subject)
-        stamps.seconds += self._hours(hour)
-        if doy and by_doy:
-            stamps.seconds += (self._numbers(doy) - 1) * clock.DAY
-        return stamps
-
-    def _hours(self, hour: str) -> NDArray:
-        minute = self.names.find("minute")
-        return self._numbers(hour) * 3600.0 + (self._numbers(minute) * 60.0 if minute else 0)
 
 
 # A table of many sites is asked for once a site; `version` keeps a changed file from being reused.
@@ -168,17 +120,13 @@ def _load(path: Path, time_names: tuple[str, ...], version: tuple[int, int]) -> 
         if rows.select(pl.len()).collect().item() > MAX_ROWS:
             raise UserError(f"has more than {MAX_ROWS:,} rows, the limit. Split it by site.")
         return _named(rows, rows.collect_schema().names(), ())
-    headings, texts, separator = delimited.read_delimited(path, (*time_names, *FLUXES))
-    # A row without a number, right below the names, holds their units.
-    first = texts.row(0) if len(texts) else ()
-    cells = tuple("" if (c or "").lower() in MISSING_TEXT else c.strip("()[]") for c in first)
-    has_units = not any(re.match(r"[-+.]?\d", cell) for cell in cells)
-    table = _named(texts.slice(int(has_units)).lazy(), headings, cells if has_units else ())
+    headings, units, texts, separator = delimited.read_delimited(path, (*time_names, *FLUXES))
+    table = _named(texts.lazy(), headings, units)
     decimal_comma = any(map(delimited.has_decimal_comma, texts))
     return _Table(table.rows, table.units, table.repeated, separator, decimal_comma)
 
 
-def _named(rows: pl.LazyFrame, headings: list[str], row_of_units: tuple[str, ...]) -> _Table:
+def _named(rows: pl.LazyFrame, headings: list[str], row_of_units: Sequence[str]) -> _Table:
     units: dict[str, str] = {}
     columns, seen, repeated = [], set(), set()
     headed = [delimited.split_units(heading) for heading in headings]

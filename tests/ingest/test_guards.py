@@ -70,7 +70,7 @@ def test_a_wrong_line_is_caught_too(folder):
     assert_stopped_then_mended(folder, "Qh looks", "m: {path: runs/{site}.nc, Qh: {sign: -1}}")
 
 
-@pytest.mark.parametrize("hours", [-12, -5, 1, 3, 10, 12])
+@pytest.mark.parametrize("hours", [-48, -12, -5, 1, 3, 10, 12, 24, 13 * 24])
 @pytest.mark.parametrize("only", [SITES, ["XX-Bbb"]])
 def test_an_axis_that_is_hours_off(folder, hours, only):
     write_runs(folder, lambda m: {}, only=only, time=SECONDS + hours * 3600)
@@ -120,3 +120,15 @@ def test_an_unstable_run_is_not_taken_for_another_fault(folder, share):
     outcome = ingest(folder)
     assert "Unstable run" in outcome.said("warning")
     np.testing.assert_array_equal(outcome.fluxes["Qle"][blown], wild[blown])
+
+
+def test_the_observed_flux_under_the_models_name_is_a_finding(folder, out):
+    write(out, synthetic()[2] | {"Qle": synthetic()[1]["Qle"]})
+    assert ingest(folder).said("warning").count("is a copy of the observed") == 1
+
+
+def test_wild_values_that_are_all_alike_may_be_a_fill_value(folder, out):
+    missing = np.arange(STEPS) % 50 == 5
+    write(out, {flux: np.where(missing, -6999, v) for flux, v in synthetic()[2].items()})
+    assert "list it under `fill`" in ingest(folder).said("warning")
+    assert_tidy(ingest(folder, "m: {path: runs/{site}.nc, fill: -6999}").fluxes, missing=missing)

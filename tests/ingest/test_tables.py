@@ -8,6 +8,7 @@ import pytest
 
 from lsm_duck.errors import UserError
 from lsm_duck.ingest import delimited
+from lsm_duck.variables import FLUXES
 from tests.ingest.factory import (
     SECONDS,
     START,
@@ -36,6 +37,14 @@ def read(folder, content, entry="m: runs/{site}.csv"):
     return ingest(folder, entry).fluxes
 
 
+def timed_by(**columns):
+    """The run with these columns, each an expression or a format, in place of its times."""
+    made = {k: TIME.dt.strftime(v) if isinstance(v, str) else v for k, v in columns.items()}
+    return text(rows=frame().select(*FLUXES, **made))
+
+
+TIME = pl.col("time")
+HOURS = TIME.dt.hour() + TIME.dt.minute() / 60
 HEAD, BODY = text().split("\n", 1)
 SAVED = {
     "plain": text(),
@@ -61,6 +70,23 @@ SAVED = {
     "date and time apart": text("%F,%H:%M").replace("time", "date,time"),
     "parts of a date": text("%Y,%-m,%-d,%-H,%-M").replace("time", "year,month,day,hour,minute"),
     "day of year": text("%Y,%j,%-H,%-M").replace("time", "Year,DOY,Hour,Minute"),
+    "an hour beside a whole date": timed_by(date="%F %T", hour="%H"),
+    "a time of day beside a whole date": timed_by(datetime="%F %T", time="%R"),
+    "T is a temperature": timed_by(datetime="%F %T", T=pl.lit(290.5)),
+    "T beside parts of a date": timed_by(year="%Y", doy="%j", hour=HOURS, T=pl.lit(290.5)),
+    "a step counter": timed_by(tstep=pl.row_index(), timestamp="%F %T"),
+    "a date and an hour as text": timed_by(date="%F", hour="%R"),
+    "a date and decimal hours": timed_by(date="%Y%m%d", time=HOURS),
+    "a date and 1330": timed_by(date="%d.%m.%Y", time="%H%M"),
+    "parts and a time of day": timed_by(year="%Y", month="%m", day="%d", time="%T"),
+    "min for minute": timed_by(year="%Y", day="%j", hour="%H", min="%M"),
+    "decimal hours beside minutes": timed_by(year="%Y", doy="%j", hour=HOURS, minute="%M"),
+    "decimal days": timed_by(year="%Y", doy=TIME.dt.ordinal_day() + HOURS / 24),
+    "decimal days and hours": timed_by(
+        year="%Y", doy=TIME.dt.ordinal_day() + HOURS / 24, hour=HOURS
+    ),
+    "FLUXNET as floats": timed_by(TIMESTAMP_START="%Y%m%d%H%M.0"),
+    "a column of units": timed_by(time="%F %T", units=pl.lit("W/m2")),
     "a pandas index": text().replace("time", ""),
     "end stamps": text(rows=frame().with_columns(pl.col("time") + timedelta(minutes=30))),
 }
@@ -69,6 +95,26 @@ SAVED = {
 @pytest.mark.parametrize("way", SAVED)
 def test_csv_however_it_is_saved(folder, way):
     assert_tidy(read(folder, SAVED[way]))
+
+
+@pytest.mark.parametrize(
+    "top",
+    ["{head}\n#,{units}", "# {head}\n# -,{units}", "-,{units}\n{head}", "{head}\n\n1,{units}"],
+)
+def test_a_row_of_units_is_never_passed_over(folder, top):
+    """A day's grams of carbon are within 4 % of a second's micromoles, so no guard would see it."""
+    daily = text(rows=frame().with_columns(pl.col("NEE") * (12.011e-6 * 86400))).split("\n", 1)[1]
+    assert_tidy(read(folder, f"{top.format(head=HEAD, units='W/m2,W/m2,gC/m2/d')}\n{daily}"))
+
+
+def test_h_is_sensible_heat_only_beside_le(folder):
+    assert list(read(folder, text().replace("Qh", "h"))) == ["Qle", "NEE"]
+    assert_tidy(read(folder, text().replace("Qle,Qh", "le,h")))
+
+
+def test_days_of_the_year_counted_from_zero(folder):
+    with pytest.raises(UserError, match="counts days from 0"):
+        read(folder, timed_by(year="%Y", doy=TIME.dt.ordinal_day() - 51, hour=HOURS))
 
 
 @pytest.mark.parametrize("blank", ["", "NA", "NaN", "#N/A", "-9999"])
@@ -84,6 +130,8 @@ def test_missing_values(folder, blank):
         (text().replace(".", ","), "more values than the header"),
         (text() + "2004-03-11 00:00:00,12 W,1,1\n", "`Qle` holds `12 W`"),
         (text() + "mean,1,1,1\n", "`mean` is not a time"),
+        (text() + "2004-03-11 00:00:00,1,1\n", "fewer values than the header"),
+        (timed_by(date="%F", hour=pl.row_index()), "no time of day"),
         (text() + ",1,1,1\n", "a value but no time"),
         (text().replace("Qh", "qle"), "more than one column `Qle`"),
         (text() + BODY, "duplicate time stamps"),
@@ -106,6 +154,8 @@ def test_counted_times_take_their_units_from_the_catalog(folder):
     with pytest.raises(UserError) as error:
         read(folder, text("%s"))
     assert_tidy(read(folder, text("%s"), offered_lines(error)[0]))
+    entry = "m: {path: runs/{site}.csv, time: {units: 30 minutes since 2004-02-20}}"
+    assert_tidy(read(folder, timed_by(tstep=pl.row_index() + 1), entry))
 
 
 def test_a_comma_that_may_group_thousands_is_not_guessed():
@@ -155,3 +205,10 @@ def test_parquet(folder, out, time):
     path.write_bytes(path.read_bytes()[:-50])
     with pytest.raises(UserError, match="truncated"):
         ingest(folder)
+
+
+@pytest.mark.parametrize("of_day", [TIME.dt.time(), TIME - TIME.dt.truncate("1d"), HOURS])
+def test_parquet_with_date_and_time_apart(folder, out, of_day):
+    rows = frame().with_columns(date=TIME.dt.date(), time=of_day)
+    rows.write_parquet(out.with_suffix(".parquet"))
+    assert_tidy(ingest(folder).fluxes)

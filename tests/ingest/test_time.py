@@ -289,3 +289,16 @@ def test_any_combination_of_dialects_reads_as_the_tidy_run(folder, out, seed):
         time = ((seconds[rows] + 50 * 86400) / size).astype(time_type)
         write(out.with_name(f"XX-Aaa_{index}.nc"), rows_of(columns, rows), time=time, **options)
     assert_tidy(ingest(folder).fluxes, missing=gap | ~kept)
+
+
+@pytest.mark.parametrize("late", [86400, 86400 + 900, -2 * 86400 + 1800])
+def test_sunlight_settles_a_stretch_that_is_whole_days_off(folder, out, late):
+    columns = synthetic()[2] | {"SWdown": synthetic()[0]["SWdown"]}
+    write(out, {name: values[:480] for name, values in columns.items()}, time=SECONDS[:480] + late)
+    assert_tidy(ingest(folder).fluxes, missing=slice(480, None))
+
+
+def test_counted_timesteps(folder, out):
+    attributes = {"units": "timesteps since 2004-02-20 00:00:00", "tstep_sec": np.float32(1800)}
+    write(out, synthetic()[2], time=1 + np.arange(960), time_attributes=attributes)
+    assert_tidy(ingest(folder).fluxes)

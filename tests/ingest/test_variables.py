@@ -190,3 +190,13 @@ def test_the_promised_size_of_a_file_with_records(tmp_path, file_format, types):
         for index, dtype in enumerate(types):
             nc.createVariable(f"v{index}", dtype, ("time",))[:] = np.arange(6)
     assert promised_bytes(tmp_path / "a.nc") == (tmp_path / "a.nc").stat().st_size
+
+
+@pytest.mark.parametrize("expression", ["reco - gpp", "-gpp + reco"])
+def test_a_difference_of_opposed_fluxes_in_either_order(folder, out, expression):
+    nee = synthetic()[2]["NEE"]
+    ways = {"gpp": "down", "reco": "up"}
+    attributes = {name: {"units": "umol/m2/s", "positive": way} for name, way in ways.items()}
+    write(out, {"gpp": 5 - nee, "reco": np.full_like(nee, 5)}, attributes=attributes)
+    read = ingest(folder, f"m: {{path: runs/{{site}}.nc, NEE: {expression}}}").fluxes
+    np.testing.assert_allclose(read["NEE"], nee, atol=1e-5)
