@@ -81,6 +81,7 @@ def command(folders: tuple[Path, ...], towers: tuple[Path, ...], catalog: Path) 
     with catalog.open("x", encoding="utf-8") as file:
         file.write(text)
     click.echo(f"Wrote {catalog}.\nTowers ({len(layout.sites)}): {abridge(layout.sites)}")
+    click.echo(f"Observed fluxes: {layout.flux}")
     click.echo(f"Models ({len(layout.models)}): {abridge(layout.models, 20) or 'none found'}")
     for line in _left_out(layout):
         click.echo(line)

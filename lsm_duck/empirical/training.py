@@ -46,7 +46,7 @@ def train(
     """Write `outputs[name][site]`, and yield each model as it is finished."""
     specs = {name: parse_name(name) for name in names}
     for spec in specs.values():
-        _check_installed(spec)
+        check_installed(spec)
     gaps = survey(sites, specs.values(), run) if specs else {}
 
     def train_each() -> Iterator[Trained]:
@@ -81,7 +81,7 @@ def _train_one(
     return Trained(name, fluxes, outcome_findings(name, spec, sites, gaps, fluxes))
 
 
-def _check_installed(spec: Spec) -> None:
+def check_installed(spec: Spec) -> None:
     is_lstm = isinstance(spec, Learner) and spec.kind == "LSTM"
     if is_lstm and not (find_spec("jax") and find_spec("optax")):
         raise UserError(

@@ -1,6 +1,8 @@
 """Read every input as a build would, keep only a summary, and go on past each problem."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lsm_duck.catalog.discovery import Files, TowerFiles, survey_inputs
@@ -24,6 +26,8 @@ class SiteSummary:
     observed: dict[str, int] = field(default_factory=dict)
     measured: dict[str, int] = field(default_factory=dict)
     covered: dict[str, dict[str, int]] = field(default_factory=dict)
+    # By variable, the share of timesteps without a value.
+    gaps: dict[str, float] = field(default_factory=dict)
     evidence: dict[str, dict[str, Any]] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
 
@@ -45,7 +49,30 @@ def inspect_inputs(catalog: Catalog, run: "Runner") -> tuple[dict[str, SiteSumma
     for model in inputs.runs:
         evidence = {name: s.evidence[model] for name, s in sites.items() if model in s.evidence}
         findings += judge_model(model, catalog.models[model], evidence)
+    if sites and all(site.info for site in sites.values()):
+        findings += _training_obstacles(catalog, sites)
     return sites, findings
+
+
+def _training_obstacles(catalog: Catalog, sites: dict[str, SiteSummary]) -> Iterator[Finding]:
+    from lsm_duck.empirical.coverage import obstacle
+    from lsm_duck.empirical.names import parse_name
+    from lsm_duck.empirical.training import SiteFile, check_installed
+
+    # Nothing is written, and an obstacle is judged without the files.
+    towers = {name: SiteFile(Path(), site.steps, site.info) for name, site in sites.items()}
+    gaps = {name: site.gaps for name, site in sites.items()}
+    for model in catalog.trained_models:
+        spec = parse_name(model)
+        try:
+            check_installed(spec)
+        except UserError as error:
+            yield finding("error", str(error), model=model)
+        if cause := obstacle(spec, towers, gaps):
+            if model in catalog.named:
+                yield finding("error", f"{model} cannot be trained: {cause}.", model=model)
+            else:
+                yield finding("warning", f"A build will leave it out: {cause}.", model=model)
 
 
 def inspect_site(catalog: Catalog, site: str, files: TowerFiles, runs: Files) -> SiteSummary:
@@ -65,6 +92,7 @@ def inspect_site(catalog: Catalog, site: str, files: TowerFiles, runs: Files) ->
         steps=len(tower.time),
         observed={flux: int(seen[flux].sum()) for flux in FLUXES},
         measured={flux: int(tower.measured[flux].sum()) for flux in FLUXES},
+        gaps={name: float(np.isnan(values).mean()) for name, values in tower.values.items()},
         findings=tower.findings,
     )
     for model, paths in runs.items():

@@ -9,11 +9,16 @@ from pathlib import Path
 from lsm_duck.catalog.patterns import Disk
 from lsm_duck.catalog.spec import SITE, Source
 from lsm_duck.errors import UserError
+from lsm_duck.ingest.dialects import ALIASES
 from lsm_duck.ingest.series import degrees_apart
 from lsm_duck.ingest.survey import Found, site_of
+from lsm_duck.variables import FLUXES
 
-_DATES = r"(?<!\d)(?:19|20)\d\d(?:[-_.]?\d\d){0,6}\d?(?!\d)"
+_DATES = r"(?<!\d)(?:19|20)\d\d(?:[-_.]?\d\d|[-_]\d(?!\d)){0,6}\d?(?!\d)"
 _NETWORKS = r"(?i:FLUXNET2015|LaThuile|OzFlux)"
+# A model may write a file for each variable.
+_FLUX_NAMES = "|".join(n.lstrip("-") for flux in FLUXES for n in ALIASES[flux] if len(n) > 1)
+_VARIABLES = rf"(?<![^\W_])(?i:{_FLUX_NAMES})(?![^\W_])"
 _OBSERVED = re.compile(r"(?i)(^|[/_.-])(flux(es)?|obs\w*)([/_.-]|$)")
 
 # The files that one pattern stands for, each with its site ("" if the path has none).
@@ -57,20 +62,34 @@ def _tower_groups(root: Path, files: dict[Path, Found]) -> tuple[Group, Group]:
     if not flux and len(_grouped(root, {p: site_of(p, files[p]) for p in with_fluxes})) == 1:
         flux = with_fluxes
     groups = [_grouped(root, {p: site_of(p, files[p]) for p in paths}) for paths in (met, flux)]
-    # Where forcing comes both alone and with the fluxes, the file of its own is the gap-filled one.
-    ranked = [
-        ((len(set(m.values()) & set(f.values())), m != f), m, f)
-        for m in groups[0]
-        for f in groups[1]
-    ]
-    best = max(ranked, key=lambda option: option[0], default=None)
-    if not best or not best[0][0]:
+    pairs = [(m, f) for m in groups[0] for f in groups[1] if set(m.values()) & set(f.values())]
+    if not pairs:
         raise UserError(
             f"Found no tower among {len(files)} data files: one needs forcing (Tair, SWdown) and "
             "observed fluxes under the same site name. Name their folder with --towers, or get "
             "the PLUMBER2 towers with `lsm-duck fetch`."
         )
-    return best[1], best[2]
+    flagged = any(files[path].has_flags for path in flux)
+    best = max(pairs, key=lambda pair: _merit(*pair, flagged))
+    rivals = [
+        f for m, f in pairs if m is best[0] and _merit(m, f, flagged) == _merit(*best, flagged)
+    ]
+    if len(rivals) > 1 and not flagged:
+        raise UserError(
+            f"{' and '.join(_relative(root, next(iter(f))) for f in rivals[:2])} could each hold "
+            "the observed fluxes: neither has quality flags. Name the towers' folders or files "
+            "with --towers."
+        )
+    return best
+
+
+def _merit(met: Group, flux: Group, flagged: bool) -> tuple[int, ...]:
+    """Without flags, only lying beside the forcing tells observed fluxes from a model's."""
+    common = set(met.values()) & set(flux.values())
+    here, there = (next(p for p, s in g.items() if s == min(common)).parent for g in (met, flux))
+    nearness = -len(Path(os.path.relpath(here, there)).parts)
+    # Where forcing comes both alone and with the fluxes, the file of its own is the gap-filled one.
+    return (len(common), met != flux, nearness) if flagged else (nearness, met != flux)
 
 
 def _relative(root: Path, path: Path) -> str:
@@ -94,6 +113,7 @@ def _template(root: Path, path: Path, site: str, exact: bool = False) -> str:
     def masked(part: str) -> str:
         return re.sub(_DATES, digits, re.sub(_NETWORKS, "*", part))
 
+    name = name if exact else re.sub(_VARIABLES, "*", name)
     # A folder such as `run_2019` names a run; only a site's folder or a bare date varies.
     folders = [masked(f) if SITE in f or re.fullmatch(_DATES, f) else f for f in folders]
     return re.sub(r"\*(?:[-_.]?\*)+", "*", "/".join((*folders, masked(name))))

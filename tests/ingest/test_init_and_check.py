@@ -34,6 +34,8 @@ def test_init_finds_each_layout(here):
         "cable": ["runs/cable/{site}_out.nc"],
         "jules": ["runs/jules/local_{site}_fluxnet2015_gl9.{site}.nc"],
         "clm": ["runs/clm/{site}/h0.2004-02.nc", "runs/clm/{site}/h0.2004-03.nc"],
+        "split": ["runs/split/{site}_Qh.nc", "runs/split/{site}_hfls.nc"],
+        "months": ["runs/months/{site}_2004_10.nc", "runs/months/{site}_2004_9.nc"],
         "exp1": ["runs/tests/exp1_{site}.nc"],
         "exp2": ["runs/tests/exp2_{site}.nc"],
         "it's [new]": ["runs/it's [new]/{site}.nc"],
@@ -105,3 +107,22 @@ def test_check_shows_all_problems_at_once(here):
         "c: c/{site}.nc",
     ):
         assert words in result.stdout
+
+
+def test_init_never_takes_a_models_fluxes_for_the_observed(here):
+    write_runs(here, "a/{site}_flux.nc")
+    assert "Observed fluxes: towers/{site}_flux.nc" in run("init").stdout
+    write_runs(here, "towers/{site}_cable_flux.nc")
+    assert "could each hold the observed" in run("init", "--catalog", "c.yaml").stderr
+
+
+def test_check_foresees_a_model_that_cannot_be_trained(here):
+    write_runs(here, "runs/{site}.nc")
+    write_catalog(here)
+    result = run("check")
+    assert result.exit_code == 0
+    assert "6km729lag: A build will leave it out: it needs" in result.stdout
+    write_catalog(here, rest="empirical: [SL_lin]")
+    result = run("check")
+    assert result.exit_code == 1
+    assert "SL_lin cannot be trained: it needs LWdown, which no site has" in result.stdout
