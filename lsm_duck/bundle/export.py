@@ -1,7 +1,7 @@
 """`export`: a lake's results as a folder of plain Parquet."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
@@ -27,6 +27,7 @@ from lsm_duck.lake.parquet import file_schema
 from lsm_duck.lake.reader import Lake, find_lake
 from lsm_duck.lake.tables import DEFINITIONS, TABLES
 from lsm_duck.lake.templates import render
+from lsm_duck.names import Names
 from lsm_duck.query.running import plain_errors
 
 if TYPE_CHECKING:
@@ -40,11 +41,12 @@ def export(
     lake: str | Path | None = None,
     catalog: str | Path = "data_catalog.yaml",
     *,
-    models: Sequence[str] = (),
-    without: Sequence[str] = (),
-    sites: Sequence[str] = (),
+    models: Names = (),
+    without: Names = (),
+    sites: Names = (),
     timesteps: bool = False,
     cells: bool = False,
+    progress: bool = False,
 ) -> Path:
     """Write a bundle into `folder`, which must be new or empty, and return that.
 
@@ -53,11 +55,12 @@ def export(
     """
     opened, target = Lake(find_lake(lake, catalog)), Path(folder).resolve()
     opened.require("sites", *(SERIES if timesteps else ()), *(["loss_cells"] if cells else []))
-    names = ([each] if isinstance(each, str) else list(each) for each in (models, without, sites))
-    selection = Selection(opened, _stored(opened, "sites")["site"].to_list(), *names)
+    selection = Selection(
+        opened, _stored(opened, "sites")["site"].to_list(), models, without, sites
+    )
     _check_target(target, opened)
     with _staged(target) as (staged, scratch), plain_errors(opened):
-        bundle = _Bundle(opened, selection, staged, scratch)
+        bundle = _Bundle(opened, selection, staged, scratch, progress)
         for name in _asked_for(opened, timesteps, cells):
             bundle.add(name)
         bundle.finish()
@@ -84,8 +87,11 @@ def _stored(lake: Lake, name: str) -> pl.DataFrame:
 
 
 class _Bundle:
-    def __init__(self, lake: Lake, selection: Selection, folder: Path, scratch: Path) -> None:
+    def __init__(
+        self, lake: Lake, selection: Selection, folder: Path, scratch: Path, progress: bool
+    ) -> None:
         self.lake, self.selection, self.folder, self.scratch = lake, selection, folder, scratch
+        self.progress = progress
         self.datasets: dict[str, list[str]] = {}
         # The lake may itself be a bundle.
         self.earlier = lake.provenance.get("bundle", {})
@@ -98,7 +104,9 @@ class _Bundle:
         elif name == "loss_cells":
             self.datasets[name] = writing.write_cells(self.folder, self.lake, selection.models)
         elif table.partitions:
-            self.datasets[name] = writing.write_partitions(self.folder, self.lake, table, selection)
+            self.datasets[name] = writing.write_partitions(
+                self.folder, self.lake, table, selection, self.progress
+            )
         else:
             self.datasets[name] = writing.write_whole(
                 self.folder, table, [self._rows(name).to_arrow()]

@@ -1,8 +1,5 @@
 """The models and sites that go into a bundle, and what that means for each table."""
 
-from collections.abc import Collection, Sequence
-from difflib import get_close_matches
-
 import polars as pl
 
 from lsm_duck.analysis.selections import loss_ratio_filter
@@ -11,6 +8,7 @@ from lsm_duck.catalog.spec import MEAN_MODEL
 from lsm_duck.errors import UserError
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.tables import predictability
+from lsm_duck.names import Names, known_names
 from lsm_duck.text import printable
 
 MODEL_COLUMNS = ("model", "other_model", "evaluated", "benchmark")
@@ -35,12 +33,12 @@ class Selection:
         self,
         lake: Lake,
         all_sites: list[str],
-        models: Sequence[str],
-        without: Sequence[str],
-        sites: Sequence[str],
+        models: Names,
+        without: Names,
+        sites: Names,
     ) -> None:
         self.withheld_models = _withheld_models(lake.roles, models, without)
-        _check_known("site", sites, all_sites)
+        sites = known_names("site", sites, all_sites)
         self.sites = [site for site in all_sites if site in sites or not sites]
         self.withheld_sites = {*all_sites} - {*self.sites}
         # The roles that lose a member.
@@ -103,20 +101,9 @@ class Selection:
         )
 
 
-def _withheld_models(
-    roles: dict[str, list[str]], models: Sequence[str], without: Sequence[str]
-) -> set[str]:
+def _withheld_models(roles: dict[str, list[str]], models: Names, without: Names) -> set[str]:
     known = roles["evaluated"] + roles["empirical"]
-    _check_known("model", [*models, *without], known)
+    models, without = known_names("model", models, known), known_names("model", without, known)
     if both := sorted({*models} & {*without}):
         raise UserError(f"`{printable(both[0])}` is both chosen and left out. Name it once.")
     return {*without, *(name for name in roles["evaluated"] if models and name not in models)}
-
-
-def _check_known(kind: str, names: Sequence[str], known: Collection[str]) -> None:
-    for name in names:
-        if name not in known:
-            same = [each for each in known if each.casefold() == name.casefold()]
-            near = same or get_close_matches(name, known, 1)
-            hint = f"Did you mean `{near[0]}`?" if near else f"The table `{kind}s` lists them."
-            raise UserError(printable(f"The lake has no {kind} `{name}`. {hint}"))

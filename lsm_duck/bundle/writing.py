@@ -9,6 +9,8 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from rich.console import Console
+from rich.progress import track
 
 from lsm_duck.bundle.selection import Selection
 from lsm_duck.errors import UserError
@@ -61,7 +63,9 @@ def write_cells(folder: Path, lake: Lake, models: list[str]) -> list[str]:
         return write_whole(folder, definition(lake, "loss_cells"), batches)
 
 
-def write_partitions(folder: Path, lake: Lake, table: Table, selection: Selection) -> list[str]:
+def write_partitions(
+    folder: Path, lake: Lake, table: Table, selection: Selection, progress: bool
+) -> list[str]:
     """File by file, so that a site's rows stay aligned and memory does not grow with the sites."""
     names, parts = {}, Counter[str]()
     for file in lake.files(table.name):
@@ -79,7 +83,8 @@ def write_partitions(folder: Path, lake: Lake, table: Table, selection: Selectio
         _write(folder / names[file], table, [rows])
 
     with ThreadPoolExecutor(THREADS) as pool:
-        list(pool.map(copy, names))
+        copies, console = pool.map(copy, names), Console(stderr=True, quiet=not progress)
+        list(track(copies, f"Writing {table.name:<18}", len(names), console=console))
     return list(names.values())
 
 

@@ -14,7 +14,8 @@ REGRESSION_STATUS = 3
 @click.option(
     "--fail-on-regression",
     is_flag=True,
-    help=f"Exit with status {REGRESSION_STATUS} if B is significantly worse than A.",
+    help=f"Exit with status {REGRESSION_STATUS} if B is significantly worse than A, "
+    "or lacks output that A has.",
 )
 @answer_options
 def command(

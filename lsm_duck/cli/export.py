@@ -45,7 +45,7 @@ def command(folder: Path, catalog: Path, lake: Path | None, **choices: Any) -> N
     from lsm_duck.lake.reader import Lake
     from lsm_duck.text import printable
 
-    bundle = Lake(export(folder, lake, catalog, **choices))
+    bundle = Lake(export(folder, lake, catalog, progress=True, **choices))
     about, roles = bundle.provenance["bundle"], bundle.roles
     size = sum(path.stat().st_size for path in bundle.folder.rglob("*") if path.is_file())
     series = "with" if choices["timesteps"] else "without"

@@ -1,24 +1,19 @@
 """`compare`: what changed from a baseline, A, to a candidate, B."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-
-import numpy as np
 
 from lsm_duck.diagnosis.changes import Changes
 from lsm_duck.diagnosis.contest import Contest
-from lsm_duck.diagnosis.results import Change, Comparison, Condition, Figures, FluxComparison, Group
-from lsm_duck.diagnosis.sources import Sources, chosen_fluxes, in_threads
+from lsm_duck.diagnosis.regressions import coverage, gaps, worsenings
+from lsm_duck.diagnosis.results import Comparison, FluxComparison, Group
+from lsm_duck.diagnosis.sources import Sources, chosen_fluxes, chosen_model
 from lsm_duck.diagnosis.survey import BETTER, WORSE, Survey
 from lsm_duck.errors import UserError
 from lsm_duck.lake.reader import Lake, find_lake
-from lsm_duck.lake.series import read_series
 from lsm_duck.text import printable
 from lsm_duck.variables import UNITS
-
-# A smaller rise in the mean absolute error, as a share of A's, is no regression by itself.
-MATERIAL = 0.01
 
 
 def compare(
@@ -29,7 +24,9 @@ def compare(
     flux: str | Iterable[str] | None = None,
 ) -> Comparison:
     """Every change is `b`, the candidate, minus `a`, the baseline, on their common timesteps."""
-    fluxes, sources = chosen_fluxes(flux), Sources(Lake(find_lake(lake, catalog)), [a, b])
+    fluxes, opened = chosen_fluxes(flux), Lake(find_lake(lake, catalog))
+    a, b = chosen_model(opened, a), chosen_model(opened, b)
+    sources = Sources(opened, [a, b])
     survey = Survey(Contest(sources, b, [a], fluxes), versions=True)
     if not survey.samples:
         raise UserError(
@@ -38,8 +35,10 @@ def compare(
         )
     changes = Changes(sources, a, b, {flux: survey.sites(flux) for flux in survey.samples})
     compared = {flux: _compare_flux(survey, changes, flux) for flux in survey.samples}
-    regression = any(each.regressions for each in compared.values())
-    return Comparison(a, b, regression, compared, tuple(f for f in fluxes if f not in compared))
+    skipped = tuple(flux for flux in fluxes if flux not in compared)
+    lost = tuple(flux for flux in skipped if any(coverage(sources, a, flux).values()))
+    regression = bool(lost) or any(each.regressions for each in compared.values())
+    return Comparison(a, b, regression, compared, skipped, lost)
 
 
 def _compare_flux(survey: Survey, changes: Changes, flux: str) -> FluxComparison:
@@ -51,41 +50,20 @@ def _compare_flux(survey: Survey, changes: Changes, flux: str) -> FluxComparison
     for site in sites:
         by_type[sources.igbp[site] or "unknown"].append(site)
     whole, worse = group("all", sites), survey.conditions(flux, WORSE)
+    each_site = tuple(group(site, [site]) for site in sites)
+    in_a, in_b = (coverage(sources, model, flux) for model in (changes.a, changes.b))
+    reasons = *gaps(in_a, each_site), *worsenings(whole, each_site, worse, len(survey.samples))
     return FluxComparison(
         flux=flux,
         unit=UNITS[flux],
-        regressions=tuple(_regressions(whole.inmv, whole.figures, worse)),
-        only_a=_covered(sources, changes.a, flux) - whole.figures.n,
-        only_b=_covered(sources, changes.b, flux) - whole.figures.n,
+        regressions=reasons,
+        only_a=sum(in_a.values()) - whole.figures.n,
+        only_b=sum(in_b.values()) - whole.figures.n,
         overall=whole.figures,
         inmv=whole.inmv,
         metrics=whole.metrics,
-        sites=tuple(group(site, [site]) for site in sites),
+        sites=each_site,
         vegetation=tuple(group(*each) for each in sorted(by_type.items())),
         worse=worse,
         better=survey.conditions(flux, BETTER),
     )
-
-
-def _regressions(
-    inmv: Change | None, overall: Figures, worse: Sequence[Condition]
-) -> Iterator[str]:
-    if inmv and inmv.verdict == "worse":
-        yield "iNMV rose"
-    material = overall.excess.sign(MATERIAL * overall.reference_absolute_error) > 0
-    if material and not (inmv and inmv.verdict == "better"):
-        yield "the mean absolute error rose"
-    # A loss in some weather is no regression if gains in other weather pay for it.
-    if worse and overall.excess.value > 0:
-        yield f"errors grew with {worse[0].words}"
-
-
-def _covered(sources: Sources, model: str, flux: str) -> int:
-    """The observed timesteps that a model has, at any site."""
-
-    def count(site: str) -> int:
-        observed = read_series(sources.timesteps[site], [flux])[flux]
-        missing = np.isnan(observed) | np.isnan(sources.simulated(model, site, flux))
-        return int(np.count_nonzero(~missing))
-
-    return sum(in_threads(count, sources.simulations[model].keys() & sources.timesteps.keys()))

@@ -3,7 +3,7 @@
 import polars as pl
 import pyarrow as pa
 
-from lsm_duck.diagnosis.sources import Sources, chosen_fluxes
+from lsm_duck.diagnosis.sources import Sources, chosen_fluxes, chosen_model
 from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import read_table
 from lsm_duck.lake.reader import Lake
@@ -18,6 +18,7 @@ def difference_fingerprints(lake: Lake, a: str, b: str, flux: str) -> pl.DataFra
     There are no rows if one of the two lacks the flux.
     """
     (flux,) = chosen_fluxes(flux)
+    a, b = chosen_model(lake, a), chosen_model(lake, b)
     sources = Sources(lake, [a, b])
     query = render("diagnosis/site_differences", lake.grid, flux=flux)
 

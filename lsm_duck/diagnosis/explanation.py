@@ -7,7 +7,7 @@ import numpy as np
 
 from lsm_duck.diagnosis.contest import Contest
 from lsm_duck.diagnosis.results import Explanation, FluxExplanation
-from lsm_duck.diagnosis.sources import Sources, chosen_fluxes
+from lsm_duck.diagnosis.sources import Sources, chosen_fluxes, chosen_model
 from lsm_duck.diagnosis.survey import WORSE, Survey
 from lsm_duck.errors import UserError
 from lsm_duck.lake.reader import Lake, find_lake
@@ -23,7 +23,7 @@ def explain(
 ) -> Explanation:
     """Name the conditions in which `model` loses, for `flux` or for every flux that it has."""
     fluxes, opened = chosen_fluxes(flux), Lake(find_lake(lake, catalog))
-    best = opened.roles["best"]
+    model, best = chosen_model(opened, model), opened.roles["best"]
     if not best:
         raise UserError(
             f"{opened.folder} has no best models to judge against. Name some under `best` in the "

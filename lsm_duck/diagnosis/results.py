@@ -13,10 +13,11 @@ from lsm_duck.diagnosis.thresholds import Bound
 @dataclass(frozen=True)
 class Estimate:
     value: float
-    # The 95 % interval, and whether "sites" or "weeks" were resampled; None if they are too few.
+    # The 95 % interval, whether "sites" or "weeks" were resampled, and how many; None if too few.
     low: float | None = None
     high: float | None = None
     resampled: str | None = None
+    blocks: int | None = None
 
     def sign(self, negligible: float) -> int:
         """1 or -1 if it is surely above or below zero, by more than `negligible`; otherwise 0."""
@@ -132,7 +133,7 @@ class Group:
 class FluxComparison:
     flux: str
     unit: str
-    # Why this is a significant regression; empty if it is none.
+    # Why this is a regression; empty if it is none.
     regressions: tuple[str, ...]
     # Observed timesteps that only one of the two has, and that are left out.
     only_a: int
@@ -184,5 +185,6 @@ class Comparison(Result):
     b: str
     regression: bool
     fluxes: dict[str, FluxComparison]
-    # Fluxes that have no common timestep.
+    # Fluxes that have no common timestep, and those of them that A has, which is a regression.
     skipped: tuple[str, ...]
+    lost: tuple[str, ...]

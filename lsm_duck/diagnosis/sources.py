@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from difflib import get_close_matches
 from typing import TypeVar
 
 import pyarrow as pa
@@ -12,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from lsm_duck.errors import UserError
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.series import read_series
+from lsm_duck.names import known_names
 from lsm_duck.text import printable
 from lsm_duck.variables import FLUXES
 
@@ -23,19 +23,18 @@ MOST_THREADS = 4
 
 def chosen_fluxes(flux: str | Iterable[str] | None) -> list[str]:
     """In the usual order and spelling. All three, if none is named."""
-    named = [flux] if isinstance(flux, str) else list(flux or FLUXES)
-    known = {name.casefold(): name for name in FLUXES}
-    for name in named:
-        if name.casefold() not in known:
-            raise UserError(f"There is no flux `{printable(name)}`. Choose {', '.join(FLUXES)}.")
-    return [name for key, name in known.items() if key in map(str.casefold, named)]
+    named = known_names("flux", flux or FLUXES, FLUXES)
+    return [name for name in FLUXES if name in named]
+
+
+def chosen_model(lake: Lake, name: str) -> str:
+    return known_names("model", name, lake.roles["evaluated"] + lake.roles["empirical"])[0]
 
 
 class Sources:
     """The sites at which every one of `models` has output."""
 
     def __init__(self, lake: Lake, models: Sequence[str]) -> None:
-        _check_models(lake, models)
         if not {"observations", "timesteps", "simulations"} <= lake.datasets.keys():
             fix = (
                 "Ask for a bundle that was exported with --timesteps."
@@ -78,13 +77,3 @@ def in_threads(work: Callable[[U], T], items: Iterable[U]) -> list[T]:
     """Reading, DuckDB and NumPy all release the interpreter."""
     with threadpool_limits(1), ThreadPoolExecutor(min(MOST_THREADS, pa.cpu_count())) as pool:
         return list(pool.map(work, items))
-
-
-def _check_models(lake: Lake, models: Sequence[str]) -> None:
-    known = lake.roles["evaluated"] + lake.roles["empirical"]
-    for model in models:
-        if model not in known:
-            by_case = {name.casefold(): name for name in known}
-            near = get_close_matches(model.casefold(), by_case, 1)
-            hint = f"Did you mean `{by_case[near[0]]}`?" if near else f"It has: {', '.join(known)}."
-            raise UserError(printable(f"The lake has no model `{model}`. {hint}"))

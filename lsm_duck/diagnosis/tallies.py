@@ -12,7 +12,12 @@ from lsm_duck.diagnosis.confirmation import LEAST_TIMESTEPS
 from lsm_duck.diagnosis.contest import Errors
 from lsm_duck.diagnosis.results import Estimate, Figures
 from lsm_duck.diagnosis.sources import Sources
-from lsm_duck.metrics.resampling import block_weights, interval, resampled_ratios
+from lsm_duck.metrics.resampling import (
+    block_weights,
+    interval,
+    percentage_interval,
+    resampled_ratios,
+)
 
 
 class Sums(NamedTuple):
@@ -53,8 +58,12 @@ class Sums(NamedTuple):
 
 
 def estimate(value: float, draws: NDArray, blocks: int, resampled: str) -> Estimate:
-    low, high = map(float, interval(draws, blocks))
-    return Estimate(value) if np.isnan(low) else Estimate(value, low, high, resampled)
+    return _within(value, interval(draws, blocks), blocks, resampled)
+
+
+def _within(value: float, ends: tuple[NDArray, NDArray], blocks: int, resampled: str) -> Estimate:
+    low, high = map(float, ends)
+    return Estimate(value) if np.isnan(low) else Estimate(value, low, high, resampled, blocks)
 
 
 @lru_cache(maxsize=256)
@@ -71,6 +80,14 @@ def pooled_ratio(numerators: NDArray, counts: NDArray, blocks: str, sources: Sou
     return estimate(float(numerators.sum() / counts.sum()), draws, len(counts), blocks)
 
 
+def _loss_ratio(sums: Sums, blocks: str, sources: Sources) -> Estimate:
+    losses, judged = sums.losses[sums.judged > 0], sums.judged[sums.judged > 0]
+    ends = percentage_interval(
+        losses, judged, _weights(len(judged), sources.resamples, sources.seed)
+    )
+    return _within(100 * float(losses.sum() / judged.sum()), ends, len(judged), blocks)
+
+
 def figures(sites: Sequence[Sums], total: float, sources: Sources, versions: bool) -> Figures:
     """From each site's weekly sums. With `versions`, the reference is a model that can lose too."""
     by_site = Sums(*np.array([[values.sum() for values in site] for site in sites]).T)
@@ -83,9 +100,7 @@ def figures(sites: Sequence[Sums], total: float, sources: Sources, versions: boo
         n=int(n),
         n_sites=int(np.count_nonzero(by_site.n)),
         timesteps_pct=100 * n / total,
-        loss_ratio=pooled_ratio(100 * sums.losses, sums.judged, blocks, sources)
-        if judged
-        else None,
+        loss_ratio=_loss_ratio(sums, blocks, sources) if judged else None,
         reference_loss_ratio=(
             100 * float(sums.reference_losses.sum()) / judged if judged and versions else None
         ),

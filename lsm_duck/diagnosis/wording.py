@@ -15,6 +15,7 @@ from lsm_duck.diagnosis.results import (
     Group,
     Result,
 )
+from lsm_duck.names import first_few
 from lsm_duck.text import number
 
 SITES_NAMED = 5
@@ -64,7 +65,10 @@ def _explained_flux(page: Page, flux: FluxExplanation) -> None:
         )
     for rank, condition in enumerate(flux.conditions, 1):
         page.heading(3, f"{rank}. {condition.words}")
-        _condition(page, condition, unit, rank, versions=False)
+        # A share of the excess means nothing to a model that has none overall.
+        share = f"and {condition.excess_pct:.0f} % of the excess{' beyond the above' * (rank > 1)}"
+        weight = share if overall.excess.value > 0 else _moved(condition, unit)
+        _condition(page, condition, unit, weight, versions=False)
     if rest := flux.elsewhere:
         page.paragraph(f"In the other {rest.timesteps_pct:.0f} %, {_standing(rest, unit)}.")
 
@@ -77,14 +81,14 @@ def _standing(figures: Figures, unit: str) -> str:
     )
 
 
-def _condition(page: Page, condition: Condition, unit: str, rank: int, versions: bool) -> None:
+def _moved(condition: Condition, unit: str) -> str:
+    amount = condition.figures.excess.value * condition.figures.timesteps_pct / 100
+    return f"which move the overall mean by {_error(amount, unit, '+')}"
+
+
+def _condition(page: Page, condition: Condition, unit: str, weight: str, versions: bool) -> None:
     figures, episodes = condition.figures, condition.episodes
     theirs, held = ("A", "change") if versions else ("the best models", "excess")
-    if versions:
-        moved = _error(figures.excess.value * figures.timesteps_pct / 100, unit, "+")
-        weight = f"which move the overall mean by {moved}"
-    else:
-        weight = f"and {condition.excess_pct:.0f} % of the excess{' beyond the above' * (rank > 1)}"
     facts = {"Share": f"{figures.timesteps_pct:.1f} % of the timesteps ({figures.n:,}), {weight}"}
     if figures.loss_ratio:
         facts["Loss ratio"] = _estimate(figures.loss_ratio, 0, unit="%")
@@ -99,9 +103,8 @@ def _condition(page: Page, condition: Condition, unit: str, rank: int, versions:
         f"{theirs} {_error(figures.reference_absolute_error, unit)}; "
         f"difference {_estimate(figures.excess, _digits(unit), '+')}"
     )
-    named = ", ".join(f"{s.site} {s.excess_pct:.0f} %" for s in condition.sites[:SITES_NAMED])
-    more = len(condition.sites) - SITES_NAMED
-    facts["Sites"] = f"{named}{f' and {more} more' if more > 0 else ''}, by share of the {held}"
+    shares = [f"{share.site} {share.excess_pct:z.0f} %" for share in condition.sites]
+    facts["Sites"] = f"{first_few(shares, SITES_NAMED)}, by share of the {held}"
     facts["Confirmed"] = (
         "on sites that it was not found on"
         if condition.confirmed_on == "sites"
@@ -123,16 +126,7 @@ def _condition(page: Page, condition: Condition, unit: str, rank: int, versions:
 def _comparison_page(result: Comparison) -> Page:
     page = Page()
     page.heading(1, f"From {result.a} (A, the baseline) to {result.b} (B, the candidate)")
-    gaps = any(flux.only_a for flux in result.fluxes.values())
-    reasons = " ".join(
-        f"In {flux.flux}: {', '.join(flux.regressions)}."
-        for flux in result.fluxes.values()
-        if flux.regressions
-    )
-    page.paragraph(
-        f"Significant regression. {reasons}" if reasons else "No significant regression.",
-        "B lacks timesteps that A has, and those are not judged." if gaps else "",
-    )
+    page.paragraph(*_verdict(result))
     page.paragraph(
         "Changes are B minus A on their common timesteps, and ranges are 95 % intervals.",
         "Lower is better, except in corr and overlap. Metrics are means over sites.",
@@ -141,6 +135,23 @@ def _comparison_page(result: Comparison) -> Page:
     for flux in result.fluxes.values():
         _compared_flux(page, flux)
     return page
+
+
+def _verdict(result: Comparison) -> list[str]:
+    fluxes = result.fluxes.values()
+    if result.regression:
+        return [
+            "Regression.",
+            *(f"In {f.flux}: {'; '.join(f.regressions)}." for f in fluxes if f.regressions),
+            f"B lacks {' and '.join(result.lost)}, which A has." if result.lost else "",
+        ]
+    near = [f.flux for f in fluxes if f.inmv and f.inmv.verdict == "worse"]
+    return [
+        "No significant regression.",
+        f"The rise in iNMV for {' and '.join(near)} could be chance among {len(fluxes)} fluxes."
+        if near
+        else "",
+    ]
 
 
 def _compared_flux(page: Page, flux: FluxComparison) -> None:
@@ -165,9 +176,9 @@ def _compared_flux(page: Page, flux: FluxComparison) -> None:
         return
     page.table(["metric", "A", "B", "change", "verdict"], [_change_row(c) for c in changes])
     for word, conditions in (("Worse", flux.worse), ("Better", flux.better)):
-        for rank, condition in enumerate(conditions, 1):
+        for condition in conditions:
             page.heading(3, f"{word}: {condition.words}")
-            _condition(page, condition, unit, rank, versions=True)
+            _condition(page, condition, unit, _moved(condition, unit), versions=True)
         if not conditions:
             page.paragraph(f"No condition stands out as {word.lower()}.")
     _groups(page, "type", flux.vegetation, unit, "By vegetation type")

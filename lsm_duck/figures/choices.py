@@ -1,17 +1,16 @@
 """Checking what was asked for against what the lake has."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from datetime import date
-from difflib import get_close_matches
 from pathlib import Path
 
 from lsm_duck.errors import UserError
 from lsm_duck.experiments.designs import EXPERIMENTS
 from lsm_duck.figures.kinds import FORMATS, KINDS
 from lsm_duck.lake.reader import Lake
+from lsm_duck.names import Names, known_names
 from lsm_duck.text import printable
 
-Names = str | Iterable[str]
 # Endings that are surely not meant as a folder's.
 OTHER_PICTURES = ("jpg", "jpeg", "tif", "tiff", "eps", "gif", "webp")
 
@@ -28,23 +27,6 @@ def chosen_format(form: str | None, output: Path) -> tuple[str, bool]:
     if not is_file and output.exists() and not output.is_dir():
         raise UserError(f"{output} is not a folder. Give --output a folder, or a picture's name.")
     return form, is_file
-
-
-def listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
-
-
-def known_names(what: str, names: Names, known: Sequence[str]) -> list[str]:
-    """`names` as the lake spells them, each once."""
-    spelling = {name.casefold(): name for name in known}
-    found = []
-    for name in listed(names):
-        if name.casefold() not in spelling:
-            near = get_close_matches(name, known, n=20, cutoff=0) if len(known) > 20 else known
-            others = f"{'The nearest' if len(known) > 20 else 'There'} are: {', '.join(near)}."
-            raise UserError(printable(f"There is no {what} `{name}`. {others * bool(known)}"))
-        found.append(name if name in known else spelling[name.casefold()])
-    return list(dict.fromkeys(found))
 
 
 def chosen_pairs(lake: Lake, pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:

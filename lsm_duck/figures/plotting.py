@@ -10,18 +10,16 @@ from typing import Any
 
 from lsm_duck.errors import UserError
 from lsm_duck.figures.choices import (
-    Names,
     check_period,
     chosen_figures,
     chosen_format,
     chosen_pairs,
     chosen_sites,
-    known_names,
-    listed,
 )
 from lsm_duck.figures.kinds import KINDS, NEEDS
 from lsm_duck.figures.source import Sheet, Source, in_roles
 from lsm_duck.lake.reader import Lake, find_lake
+from lsm_duck.names import Names, known_names, listed
 from lsm_duck.pipeline.executor import open_runner
 from lsm_duck.query.running import plain_errors
 from lsm_duck.variables import FLUXES

@@ -17,7 +17,10 @@ ODD = "<b>x</b> 'y' \"z\" a|b"
 
 
 def make_experiment(folder, sites, days):
-    """`branch` is `other` with a bias in windy daylight, a gap, and no NEE."""
+    """`branch` is `other` with a bias in windy daylight, a gap, and no NEE.
+
+    `ODD` is `other` with a bias at the first site.
+    """
     experiment = Experiment(folder, sites, days)
     experiment.add_model("branch", 1)
     for site, weather in experiment.weather.items():
@@ -27,6 +30,8 @@ def make_experiment(folder, sites, days):
         experiment.runs["branch"][site] = run
     experiment.runs["branch"][experiment.sites[0]]["Qle"][500:700] = np.nan
     experiment.add_model(ODD, 1)
+    for site, run in experiment.runs["other"].items():
+        experiment.runs[ODD][site] = run | {"Qh": run["Qh"] + 60 * (site == experiment.sites[0])}
     experiment.write().build("scores", "fingerprints")
     return experiment
 
@@ -156,6 +161,22 @@ def test_a_regression_has_a_status_of_its_own(experiment, arguments, status):
     assert run(experiment, "compare", *arguments).exit_code == status
 
 
+def test_a_candidate_that_lost_output_has_regressed(experiment):
+    qle = lsm_duck.compare("other", "branch", experiment.lake, flux="Qle").fluxes["Qle"]
+    assert qle.regressions[0] == f"B lacks timesteps at {experiment.sites[0]}"
+    result = lsm_duck.compare("other", "branch", experiment.lake, flux=["Qh", "NEE"])
+    assert (result.regression, result.lost, result.fluxes["Qh"].regressions) == (True, ("NEE",), ())
+    assert "Regression. B lacks NEE, which A has." in str(result)
+    assert not lsm_duck.compare("branch", "other", experiment.lake, flux=["Qh", "NEE"]).regression
+
+
+def test_a_fault_at_one_site_is_a_regression(experiment):
+    flux = lsm_duck.compare("other", ODD, experiment.lake, flux="Qh").fluxes["Qh"]
+    assert flux.overall.excess.low == 0
+    assert flux.regressions == (f"errors grew at {experiment.sites[0]}",)
+    assert not lsm_duck.compare(ODD, "other", experiment.lake, flux="Qh").regression
+
+
 def test_json_holds_the_same_result(experiment, condition):
     printed = json.loads(run(experiment, "explain", "branch", "--format", "json").stdout)
     assert printed["fluxes"]["Qle"]["conditions"][0]["figures"]["n"] == condition.figures.n
@@ -172,8 +193,8 @@ def test_names_stay_text_in_markdown(experiment):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["explain", "Branch"], "Did you mean `branch`?"),
-        (["explain", "good"], "one of the best models"),
+        (["explain", "brunch"], "no model `brunch`. There are: "),
+        (["explain", "GOOD"], "one of the best models"),
         (["explain", "branch", "--flux", "GPP"], "no flux `GPP`"),
         (["explain", "branch", "--flux", "NEE"], "no timestep of NEE"),
         (["compare", "other", "branch", "--flux", "NEE"], "no timestep of NEE"),

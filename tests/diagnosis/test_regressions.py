@@ -1,0 +1,41 @@
+from types import SimpleNamespace
+
+import numpy as np
+
+from lsm_duck.diagnosis.regressions import gaps, surely_rose
+from lsm_duck.diagnosis.results import Estimate
+from lsm_duck.diagnosis.tallies import Sums, figures, pooled_ratio
+
+SOURCES = SimpleNamespace(resamples=1000, seed=0)
+
+
+def test_a_lost_site_or_a_gap_counts_but_a_last_step_does_not():
+    compared = [
+        SimpleNamespace(name=name, figures=SimpleNamespace(n=n))
+        for name, n in {"late": 998, "crashed": 900}.items()
+    ]
+    in_a = {"late": 1000, "crashed": 1000, "lost": 5, "unobserved": 0}
+    assert list(gaps(in_a, compared)) == ["B lacks timesteps at crashed, lost"]
+
+
+def test_three_fluxes_need_a_wider_margin():
+    """With 9 degrees of freedom, t is 2.262 for one test and 2.933 for three: 1.297 times."""
+    assert surely_rose(Estimate(1.28, 0.28, 2.28, "sites", 10), 1)
+    assert not surely_rose(Estimate(1.28, 0.28, 2.28, "sites", 10), 3)
+    assert surely_rose(Estimate(1.31, 0.31, 2.31, "sites", 10), 3)
+    assert not surely_rose(Estimate(5.0), 1)
+
+
+def test_an_equal_model_seldom_fails_in_any_of_three_fluxes():
+    changes = np.random.default_rng(0).normal(size=(600, 3, 10))
+    failures = [
+        any(surely_rose(pooled_ratio(flux, np.ones(10), "sites", SOURCES), 3) for flux in trial)
+        for trial in changes
+    ]
+    assert 0.005 < np.mean(failures) < 0.045
+
+
+def test_a_loss_ratio_over_two_weeks_stays_a_percentage():
+    n, losses = np.array([100.0, 100.0]), np.array([10.0, 80.0])
+    ratio = figures([Sums(n, n, losses, losses, n, n, n, n)], 200, SOURCES, False).loss_ratio
+    assert (ratio.low, ratio.value, ratio.high) == (0, 45, 100)
