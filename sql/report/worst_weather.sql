@@ -4,7 +4,7 @@
 -- sqlfluff:templater:jinja:context:best_models:3
 -#}
 -- One row per model and flux: its loss ratio overall, and the pixel where it most surely loses.
--- That one has the interval that starts highest, above the ratio of an equal to the best models.
+-- That one must stand above the overall ratio, and above that of an equal to the best models.
 with overall as (
     -- Every driver pair holds the same timesteps, so pooling the pairs keeps the ratio.
     select
@@ -21,7 +21,8 @@ solid as (
     select
         fingerprints.*,
         intervals.loss_ratio_low,
-        intervals.loss_ratio_high
+        intervals.loss_ratio_high,
+        greatest(overall.overall_loss_ratio, 100 / ({{ best_models }} + 1)) as usual
     from fingerprints
     inner join overall using (model, flux)
     left join fingerprint_intervals as intervals
@@ -33,17 +34,23 @@ solid as (
         and fingerprints.y_bin is not null
 ),
 
+widened as (
+    -- The highest of m pixels passes sqrt(2 ln 2m) standard errors by chance about once in 20.
+    select
+        *,
+        loss_ratio - sqrt(2 * ln(2 * count(*) over (partition by model, flux))) * greatest(
+            (loss_ratio - loss_ratio_low) / 1.96, sqrt(usual * (100 - usual) / n)
+        ) as surely_above
+    from solid
+),
+
 worst as (
     select *
-    from solid
-    where coalesce(loss_ratio_low, loss_ratio) > 100 / ({{ best_models }} + 1)
+    from widened
+    where surely_above > usual and coalesce(loss_ratio_low > usual, true)
     qualify row_number() over (
         partition by model, flux
-        order by
-            loss_ratio_low desc nulls last,
-            loss_ratio desc,
-            n desc,
-            (x_variable, y_variable, x_bin, y_bin) asc
+        order by surely_above desc, (x_variable, y_variable, x_bin, y_bin) asc
     ) = 1
 )
 

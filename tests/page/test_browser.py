@@ -7,6 +7,7 @@ from lsm_duck.figures.palette import LOSS_COLOURS, THIN_TIMESTEPS
 from lsm_duck.lake.database import literal
 from lsm_duck.text import CONTROLS_MEANING
 from tests.bundle.experiment import AWKWARD, EVALUATED, NOISE, SECRET, SITES, build, rows
+from tests.experiment import Experiment
 
 OWN = f"model = {literal(AWKWARD)} and flux = 'Qle'"
 
@@ -31,7 +32,7 @@ def test_it_opens_on_the_answer(open_report, lake):
     table = {row[0]: row for row in cells(page, "answer-table")}
     assert list(table) == ["Zebra-2", SECRET, AWKWARD]
     assert table["Zebra-2"][1:3] == ["beats", "beats"]
-    assert table["Zebra-2"][-1] == "No solid pixel is surely above 33 %."
+    assert table["Zebra-2"][-1] == "No pixel surely stands out."
     assert table[AWKWARD][1:3] == ["loses", "loses"]
     query = f"select inmv, inmv_low, inmv_high from scores natural join score_intervals where {OWN}"
     inmv, low, high = map(shown, rows(lake, f"{query} and filter = 'none'")[0])
@@ -202,3 +203,10 @@ def test_a_lakes_gaps_are_named(open_report, tmp_path_factory, tables, settings,
     assert said in page.inner_text("main")
     assert not page.locator("#filter-table").count()
     assert not {"undefined", "NaN", "null"} & {*page.inner_text("main").split()}
+
+
+def test_one_driver_is_named_as_the_reason_for_no_fingerprint(open_report, tmp_path, in_process):
+    experiment = Experiment(tmp_path, sites=1, days=14)
+    experiment.catalog["analysis"]["drivers"] = ["Tair"]
+    experiment.write().build("scores", "fingerprints")
+    assert "takes a pair of drivers" in open_report(experiment.lake).inner_text("#explorer")

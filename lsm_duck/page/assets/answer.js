@@ -83,8 +83,8 @@ function verdictColumn(benchmark) {
 }
 
 function worstWeather({ worst }) {
-  if (worst?.n == null)
-    return worst ? small(`No solid pixel is surely above ${EVEN_RATIO}.`) : MISSING;
+  if (!worst) return MISSING;
+  if (worst.n == null) return small("No pixel surely stands out.");
   const { model, flux } = worst;
   const pair = pairOf([worst.x_variable, worst.y_variable]);
   const pixels = rowsOf("pixels", { model, flux, ...pair });
@@ -161,7 +161,8 @@ function answerNotes() {
           `(${roles.best.join(", ")}). An equally good, independent model would lose ` +
           `${EVEN_RATIO}. The weather named is the worst of the solid pixels, which have at least ` +
           `${about.thin} timesteps and, where possible, ${about.fewSites} sites. ` +
-          "As the worst of many it leans high: ",
+          `It must be surely above both that ${EVEN_RATIO} and the model's own ratio, allowing ` +
+          "for the number of pixels. As the worst of many it still leans high: ",
         html("code", {}, "lsm-duck explain"),
         " tests such conditions on other sites.",
       ),

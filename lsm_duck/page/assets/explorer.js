@@ -109,7 +109,10 @@ function explorerView() {
     const absent = roles.best.length
       ? missingNotice("There is nothing to explore.", "fingerprints")
       : null;
-    const reason = roles.best.length ? "No evaluated model has a judged timestep." : NO_BEST;
+    const empty = analysis.pairs.length
+      ? "No evaluated model has a judged timestep."
+      : "A fingerprint takes a pair of drivers, and this experiment has none.";
+    const reason = roles.best.length ? empty : NO_BEST;
     return [html("h2", {}, "The weather in which a model loses"), absent ?? notice(reason)];
   }
   const subject = showsAllModels() ? "the models lose" : `${state.model} loses`;
