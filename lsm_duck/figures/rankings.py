@@ -77,7 +77,9 @@ def _draw_groups(
         for group in GROUPS:
             box = Box(LEFT, page.y, pitch * len(block), 1.3)
             keys = ("contest", "flux")
-            axes = draw_ranks(page, box, by_group(group), keys, places, styles, len(styles))
+            # With one flux there are no lines, and markers would hide each other.
+            spread = 0.6 / len(block) * (len(fluxes) == 1)
+            axes = draw_ranks(page, box, by_group(group), keys, places, styles, len(styles), spread)
             borders = np.arange(1, len(block)) / len(block)
             axes.vlines(borders, 0, len(styles) + 1, color="#cccccc", linewidth=0.5)
             page.side_label(MARGIN + 0.1, box, f"{group}\nmean rank")
@@ -129,8 +131,12 @@ def draw_ranks(
     places: Mapping[tuple, float],
     styles: Mapping[str, Style],
     entrants: int,
+    spread: float = 0,
 ) -> Axes:
-    """A line per model through `places`, which are shares of the width by the values of `keys`."""
+    """A line per model through `places`, which are shares of the width by the values of `keys`.
+
+    The models stand side by side over `spread`, another such share.
+    """
     axes = page.axes(box)
     axes.set(xlim=(0, 1), ylim=(0.6, entrants + 0.4))
     axes.xaxis.set_visible(False)
@@ -139,9 +145,10 @@ def draw_ranks(
     if not rows["mean_rank"].count():
         page.missing(box)
     found = {row[:-1]: row[-1] for row in rows.select("model", *keys, "mean_rank").rows()}
-    for model, style in styles.items():
+    for index, (model, style) in enumerate(styles.items()):
+        across = np.array(list(places.values())) + spread * ((index + 0.5) / len(styles) - 0.5)
         values = np.array([found.get((model, *key)) for key in places], float)
-        axes.plot(list(places.values()), values, scalex=False, scaley=False, **style)
+        axes.plot(across, values, scalex=False, scaley=False, **style)
     return axes
 
 
