@@ -47,14 +47,24 @@ def worsenings(
     if _error_rose(figures, MATERIAL, fluxes):
         if not (inmv and inmv.verdict == "better"):
             yield "the mean absolute error rose"
-    # A fault at a few sites leaves the interval over sites at zero, however large it is.
-    elif figures.excess.value > 0:
-        tests = fluxes * len(sites)
-        if broken := [s.name for s in sites if _error_rose(s.figures, MATERIAL_AT_SITE, tests)]:
-            yield f"errors grew at {first_few(broken, SITES_NAMED)}"
+    elif broken := broken_sites(sites, fluxes):
+        yield f"errors grew at {first_few(broken, SITES_NAMED)}"
     # A loss in some weather is no regression if gains in other weather pay for it.
     if worse and figures.excess.value > 0:
         yield f"errors grew with {worse[0].words}"
+
+
+def broken_sites(sites: Sequence[Group], fluxes: int) -> list[str]:
+    """Worst first. A fault at a few sites leaves the interval over sites at zero, however large.
+
+    Any two models differ from site to site, so there are none if other sites win half of it back.
+    """
+    growth = {site.name: site.figures.excess.value * site.figures.n for site in sites}
+    broken = [
+        s.name for s in sites if _error_rose(s.figures, MATERIAL_AT_SITE, fluxes * len(sites))
+    ]
+    outweighs = sum(growth.values()) > sum(growth[site] for site in broken) / 2
+    return sorted(broken, key=lambda site: -growth[site]) if outweighs else []
 
 
 def _error_rose(figures: Figures, share: float, tests: int) -> bool:

@@ -237,6 +237,9 @@ def _error(value: float, unit: str, sign: str = "") -> str:
 
 
 def _estimate(estimate: Estimate, digits: int, sign: str = "", unit: str = "") -> str:
-    form = f"{sign}z,.{digits}f"
-    ends = "" if estimate.low is None else f" ({estimate.low:{form}} to {estimate.high:{form}})"
-    return f"{estimate.value:{form}} {unit}".rstrip() + ends
+    form = f",.{digits}f"
+    shown = f"{estimate.value:{sign}z{form}} {unit}".rstrip()
+    if estimate.low is None:
+        return shown
+    # An end that rounds to zero keeps its sign, on which the verdict rests.
+    return f"{shown} ({estimate.low:{sign}{form}} to {estimate.high:{sign}{form}})"

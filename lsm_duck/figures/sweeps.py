@@ -104,8 +104,8 @@ def _draw_lags(page: Page, rows: pl.DataFrame, fluxes: list[str]) -> None:
     page.caption(
         RANK_MEANING,
         "Each row is a contest on all metrics. On the left are reference models, STHX_km243 with "
-        "the row's variable as X; on the right is STH_km243 with that variable's mean over the "
-        "window before each timestep.",
+        "the row's variable as X unless it is S, T or H; on the right is STH_km243 with that "
+        "variable's mean over the window before each timestep.",
         _untrained(rows),
     )
 
