@@ -1,7 +1,6 @@
 """Names that a user chooses among those of a lake: models, sites, fluxes and the like."""
 
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
 
 from lsm_duck.errors import UserError
 from lsm_duck.text import printable
@@ -28,6 +27,8 @@ def _spelled(what: str, name: str, known: Sequence[str]) -> str:
     if len(alike) == 1:
         return alike[0]
     if len(known) > MOST_LISTED:
+        from difflib import get_close_matches
+
         by_case = {each.casefold(): each for each in known}
         near = get_close_matches(name.casefold(), by_case, 5, cutoff=0)
         others = f" The nearest are: {', '.join(alike or map(by_case.__getitem__, near))}."

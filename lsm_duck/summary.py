@@ -1,6 +1,7 @@
 """The few lines with which a build ends."""
 
 import textwrap
+from collections.abc import Callable
 from itertools import groupby
 from typing import Any
 
@@ -10,8 +11,11 @@ from lsm_duck.lake.reader import Lake
 from lsm_duck.text import CONTROLS_MEANING, number, printable, text_table
 from lsm_duck.variables import FLUXES
 
-SHOWN = ("sites", "findings", "metrics", "scores", "controls", "score_intervals")
+SHOWN = ("sites", "findings", "metrics", "scores", "site_scores", "controls", "score_intervals")
 WARNINGS_SHOWN = 5
+
+# From a model and flux to the text of one cell.
+Column = Callable[[tuple[str, str]], str]
 
 
 def summarise(lake: Lake) -> str:
@@ -32,12 +36,17 @@ def summarise(lake: Lake) -> str:
 
 def _scores(lake: Lake, connection: Connection, tables: list[str]) -> list[str]:
     scores = _by_key(connection, "model, flux, filter", "inmv, inmv_median, n_sites", "scores")
-    columns = {
+    columns: dict[str, Column] = {
         "sites": lambda key: str(scores[*key, "none"][2]),
         "iNMV": lambda key: number(scores[*key, "none"][0]),
         "median": lambda key: number(scores[*key, "none"][1]),
     }
     notes = ["iNMV is 0 for the best benchmark and 1 for the worst; lower is better."]
+    if "site_scores" in tables:
+        counts = _by_key(connection, "model, flux", "sum(n)", "site_scores group by all")
+        if len({(flux, n) for (_, flux), n in counts.items()}) > len({f for _, f in counts}):
+            columns["timesteps"] = lambda key: _cell(counts.get(key), digits=0)
+            notes.append("The rows cover different timesteps: `head_to_head` compares on the same.")
     if "score_intervals" in tables:
         ends = _by_key(connection, "model, flux, filter", "inmv_low, inmv_high", "score_intervals")
         columns["95 % interval"] = lambda key: _interval(ends.get((*key, "none")))
@@ -50,10 +59,11 @@ def _scores(lake: Lake, connection: Connection, tables: list[str]) -> list[str]:
             connection, "model, flux, filter, control", "inmv, alone_pct", "controls"
         )
         columns[name] = lambda key: _cell(scores.get((*key, name)))
-        for control in (LIKE_FOR_LIKE, SHUFFLED, HELD_OUT):
-            columns[control.replace("_", " ")] = lambda key, c=control: _cell(
-                controls.get((*key, name, c))
-            )  # type: ignore[misc]
+
+        def control(which: str) -> Column:
+            return lambda key: _cell(controls.get((*key, name, which)))
+
+        columns |= {c.replace("_", " "): control(c) for c in (LIKE_FOR_LIKE, SHUFFLED, HELD_OUT)}
         columns["alone"] = lambda key: _cell(controls.get((*key, name, HELD_OUT)), 1, 0, " %")
         notes += [CONTROLS_MEANING, "Alone is the share of timesteps that are alone in their cell."]
 

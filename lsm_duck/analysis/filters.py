@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 
 from lsm_duck.errors import UserError
-from lsm_duck.lake.database import identifier, open_database, scan, select
+from lsm_duck.lake.database import Connection, identifier, open_database, scan, select, syntax_tree
 from lsm_duck.lake.parquet import write_bulk
 from lsm_duck.lake.tables import TABLES
 from lsm_duck.lake.templates import render
@@ -15,23 +15,32 @@ COLUMNS = TABLES["observations"].columns
 
 
 def check_conditions(conditions: Mapping[str, str]) -> None:
-    """Each must be one true-or-false expression on a row, and can reach no file."""
+    """Each must be true or false of one row, and always the same for that row."""
     with open_database() as connection:
         connection.execute("set enable_external_access = false")
         columns = ", ".join(f"{identifier(column.name)} {column.type}" for column in COLUMNS)
         connection.execute(f"create table observations ({columns})")
-        rows = connection.table("observations")
         for name, text in conditions.items():
             try:
-                condition = duckdb.SQLExpression(text)
-                rows.filter(condition).fetchall()
-                is_boolean = connection.sql(f"select (\n{text}\n) from observations").types == [
-                    "BOOLEAN"
-                ]
+                reason = _objection(connection, text)
             except duckdb.Error as error:
-                raise _wrong(name, str(error).split("\n\n")[0]) from error
-            if not is_boolean:
-                raise _wrong(name, "it is not true or false.")
+                reason = str(error).split("\n\n")[0]
+            if reason:
+                raise _wrong(name, reason)
+
+
+def _objection(connection: Connection, text: str) -> str | None:
+    condition, query = duckdb.SQLExpression(text), f"select (\n{text}\n) from observations"
+    tree = syntax_tree(connection, query)
+    if tree.count('"SELECT_NODE"') > 1:
+        return "a subquery would see one site at a time. Put its result in the condition."
+    unsteady = "select distinct function_name from duckdb_functions() where stability = 'VOLATILE'"
+    for (function,) in connection.sql(unsteady).fetchall():
+        if f'"function_name":"{function}"' in tree:
+            return f"{function}() would differ from build to build."
+    # As a WHERE clause, since that refuses aggregates and windows.
+    connection.table("observations").filter(condition).fetchall()
+    return None if connection.sql(query).types == ["BOOLEAN"] else "it is not true or false."
 
 
 def write_kept(tower_file: Path, filters: Sequence[tuple[str, str | None, Path]]) -> None:

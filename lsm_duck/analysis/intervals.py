@@ -12,6 +12,8 @@ from lsm_duck.analysis.scores import IS_UNFILTERED, Scores
 from lsm_duck.analysis.selections import UNFILTERED
 from lsm_duck.metrics.resampling import block_weights, interval, resampled_ratios
 
+Name = tuple[str, str]
+
 
 class Draws(NamedTuple):
     """One model and flux. Each filter and benchmark is scored on the same resamples."""
@@ -19,13 +21,14 @@ class Draws(NamedTuple):
     model: str
     flux: str
     resampled: str
-    blocks: int
-    # iNMV in each resample, by ("filter", name) or ("benchmark", name).
-    inmv: dict[tuple[str, str], NDArray]
+    # By ("filter", name) or ("benchmark", name): iNMV in each resample, and how many of the
+    # sites or weeks count towards it.
+    inmv: dict[Name, NDArray]
+    blocks: dict[Name, int]
 
-    def ends(self, name: str, values: NDArray) -> dict[str, Any]:
-        low, high = (float(end) for end in interval(values, self.blocks))
-        return {f"{name}_low": low, f"{name}_high": high}
+    def ends(self, column: str, name: Name, values: NDArray) -> dict[str, Any]:
+        low, high = (float(end) for end in interval(values, self.blocks[name]))
+        return {f"{column}_low": low, f"{column}_high": high}
 
 
 def all_draws(
@@ -34,15 +37,21 @@ def all_draws(
     by_week = _named_terms(weekly).partition_by("model", "flux", as_dict=True)
     terms = _named_terms(scores).filter(col("model").is_in(evaluated))
     for (model, flux), own in sorted(terms.partition_by("model", "flux", as_dict=True).items()):
-        if (model, flux) in by_week:
+        if is_weekly := (model, flux) in by_week:
             names, sums, counts = _sums(by_week[model, flux], "draw")
-            weeks = weekly.statistics.filter(model=model, flux=flux).unique("site")["weeks"].sum()
-            draws = resampled_ratios(sums, counts, np.eye(sums.shape[1]))
-            yield Draws(model, flux, "weeks", int(weeks), dict(zip(names, draws, strict=True)))
+            weights = np.eye(sums.shape[1])
+            rows = weekly.statistics.filter(model=model, flux=flux).unique(["site", "filter"])
+            weeks = dict(rows.group_by("filter").agg(col("weeks").sum()).rows())
+            blocks = [
+                weeks[name if kind == "filter" else UNFILTERED.filter] for kind, name in names
+            ]
         else:
             names, sums, counts = _sums(own, "site")
-            draws = resampled_ratios(sums, counts, block_weights(sums.shape[1], resamples, seed))
-            yield Draws(model, flux, "sites", sums.shape[1], dict(zip(names, draws, strict=True)))
+            weights = block_weights(sums.shape[1], resamples, seed)
+            blocks = np.count_nonzero(counts, axis=1).tolist()
+        inmv = dict(zip(names, resampled_ratios(sums, counts, weights), strict=True))
+        resampled = "weeks" if is_weekly else "sites"
+        yield Draws(model, flux, resampled, inmv, dict(zip(names, blocks, strict=True)))
 
 
 def _named_terms(scores: Scores) -> pl.DataFrame:
@@ -74,7 +83,8 @@ def score_intervals(draws: Iterator[Draws]) -> list[dict[str, Any]]:
             if kind == "filter":
                 with np.errstate(invalid="ignore", divide="ignore"):
                     improvement = 100 * (unfiltered - inmv) / np.abs(unfiltered)
-                ends = each.ends("inmv", inmv) | each.ends("improvement", improvement)
+                ends = each.ends("inmv", (kind, name), inmv)
+                ends |= each.ends("improvement", (kind, name), improvement)
                 rows.append(each._asdict() | {"filter": name} | ends)
     return rows
 
@@ -87,7 +97,7 @@ def head_to_head(scores: Scores, draws: Iterator[Draws]) -> list[dict[str, Any]]
         unfiltered = each.inmv.get(("filter", UNFILTERED.filter))
         for (kind, name), inmv in each.inmv.items():
             if kind == "benchmark" and unfiltered is not None:
-                ends = each.ends("difference", unfiltered - inmv)
+                ends = each.ends("difference", (kind, name), unfiltered - inmv)
                 low, high = ends.values()
                 row = {
                     "benchmark": name,

@@ -58,7 +58,13 @@ def ingest_runs(
         if run.fluxes:
             write_simulation(out, tower.time, run.fluxes)
         notes.append(
-            {"fluxes": list(run.fluxes), "evidence": run.evidence, "findings": run.findings}
+            {
+                "fluxes": {
+                    f: len(v) - int(np.count_nonzero(np.isnan(v))) for f, v in run.fluxes.items()
+                },
+                "evidence": run.evidence,
+                "findings": run.findings,
+            }
         )
     return notes
 

@@ -6,7 +6,7 @@ import polars as pl
 from polars import col
 
 from lsm_duck.analysis.selections import LIKE_FOR_LIKE, NO_CONTROL, UNFILTERED
-from lsm_duck.metrics.inmv import improvement_pct, inmv_terms, summarise_terms
+from lsm_duck.metrics.inmv import comparable, improvement_pct, inmv_terms, summarise_terms
 from lsm_duck.metrics.suite import metric_values
 
 MODEL_FLUX = ["draw", "model", "flux"]
@@ -41,7 +41,8 @@ class Scores:
                 maintain_order="left_right",
             )
         )
-        return pl.concat([rescored, shared.select(rescored.columns)])
+        scale = pl.concat([rescored, shared.select(rescored.columns)])
+        return comparable(scale, self.own_values.filter(IS_UNFILTERED), [*MODEL_FLUX, "site"])
 
     def _terms(self, values: pl.DataFrame, scale: pl.DataFrame, *on: str) -> pl.DataFrame:
         keys = [*MODEL_FLUX, "site", *on]
@@ -58,7 +59,9 @@ class Scores:
 
     def like_for_like_terms(self, filtered: pl.DataFrame) -> pl.DataFrame:
         rescored = self.statistics.filter(col("control") == LIKE_FOR_LIKE)
-        scale = metric_values(rescored, [*MODEL_FLUX, "site", "filter"])
+        keys = [*MODEL_FLUX, "site", "benchmark"]
+        scale = metric_values(rescored, [*keys, "filter"])
+        scale = scale.join(self.scale_values, on=keys, how="semi", maintain_order="left")
         return self._terms(filtered, scale, "filter").with_columns(control=pl.lit(LIKE_FOR_LIKE))
 
     def table(self) -> pl.DataFrame:

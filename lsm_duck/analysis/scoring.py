@@ -25,7 +25,7 @@ from lsm_duck.metrics.statistics import statistics_frame
 from lsm_duck.variables import FLUXES
 
 KEYS = {
-    # 0 is the record itself; the others are resamples of its `weeks` weeks.
+    # 0 is the record itself; the others resample it, and `weeks` of it hold scored timesteps.
     "draw": pl.Int32,
     "weeks": pl.Int32,
     "site": pl.String,
@@ -94,6 +94,10 @@ class SiteData:
         with np.errstate(invalid="ignore"):
             return (total / count).astype(np.float32)
 
+    def scored(self, selection: Selection, model: str, flux: str) -> NDArray:
+        paired = ~np.isnan(self.observed(flux)) & ~np.isnan(self.simulated(model, flux))
+        return paired if selection == UNFILTERED else paired & self.keeps(selection, model, flux)
+
     def keeps(self, selection: Selection, model: str, flux: str) -> NDArray:
         if selection.threshold:
             byte, bit = divmod(flag_bit(self.inputs.slots.index(model), flux), 8)
@@ -119,12 +123,19 @@ def score_week_draws(
     data = SiteData(SiteInputs(**inputs))
     times = read_table(data.inputs.timesteps, ["time"])
     weeks = select(render("analysis/weeks"), timesteps=times)["week"].to_numpy()
-    count, rows = len(np.unique(weeks)), []
+    filled = {
+        (flux, model, selection.filter): len(np.unique(weeks[data.scored(selection, model, flux)]))
+        for model, own in fluxes.items()
+        for flux in own
+        for selection in data.inputs.requests[model]
+    }
+    rows = []
     for draw in draws:
         data.rows = resample_weeks(weeks, site_generator(seed, data.inputs.site, draw))
         for flux in FLUXES:
             models = [model for model in fluxes if flux in fluxes[model]]
-            rows += [(draw, count, *row) for row in _score_flux(data, flux, models, resampled=True)]
+            scored = _score_flux(data, flux, models, resampled=True)
+            rows += [(draw, filled[row[1:4]], *row) for row in scored]
     _write_rows(out, rows)
 
 

@@ -9,8 +9,6 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from rich.console import Console
-from rich.progress import track
 
 from lsm_duck.bundle.selection import Selection
 from lsm_duck.errors import UserError
@@ -20,6 +18,7 @@ from lsm_duck.lake.parquet import arrow_field, read_table
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.tables import DEFINITIONS
 from lsm_duck.lake.tables.definition import Column, Table
+from lsm_duck.progress import progress_bar
 from lsm_duck.variables import FLUXES
 
 # Each thread holds one site's series.
@@ -82,9 +81,10 @@ def write_partitions(
             rows = _without_bars(rows)
         _write(folder / names[file], table, [rows])
 
-    with ThreadPoolExecutor(THREADS) as pool:
-        copies, console = pool.map(copy, names), Console(stderr=True, quiet=not progress)
-        list(track(copies, f"Writing {table.name:<18}", len(names), console=console))
+    bar = progress_bar(f"Writing {table.name}", len(names), progress)
+    with bar as advance, ThreadPoolExecutor(THREADS) as pool:
+        for _ in pool.map(copy, names):
+            advance()
     return list(names.values())
 
 

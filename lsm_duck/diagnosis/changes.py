@@ -17,7 +17,7 @@ from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import read_table
 from lsm_duck.lake.series import read_series
 from lsm_duck.lake.templates import render
-from lsm_duck.metrics.inmv import inmv_terms
+from lsm_duck.metrics.inmv import comparable, inmv_terms
 from lsm_duck.metrics.resampling import resample_weeks, site_generator
 from lsm_duck.metrics.samples import Sample, Series
 from lsm_duck.metrics.scorer import Scorer
@@ -116,6 +116,7 @@ class Changes:
         """A's and B's value of each metric, and of each iNMV term, where both are defined."""
         # The scale stays that of the record itself, whichever weeks are drawn.
         scale = values.filter(col("draw") == 0, col("model").is_in(self._benchmarks))
+        scale = comparable(scale, values.filter(col("draw") == 0), ["flux", "site"])
         published = bool(self.sources.lake.provenance["analysis"]["as_published"])
         terms = inmv_terms(values, scale, ["flux", "site"], len(self._benchmarks), published)
         # Turning the badness back leaves the bias absolute, so that sites cannot cancel.

@@ -51,6 +51,12 @@ def select(query: str, **tables: "pa.Table | str") -> "pa.Table":
             raise UserError(f"A query ran out of room or lost a file: {error}") from error
 
 
+def syntax_tree(connection: Connection, query: str) -> str:
+    """DuckDB's own parse of a SELECT, as JSON."""
+    parse = f"select json_serialize_sql({literal(query)}, skip_null := true, skip_empty := true)"
+    return connection.sql(parse).fetchall()[0][0]
+
+
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
@@ -61,9 +67,6 @@ def identifier(name: str) -> str:
 
 def scan(folder: Path, files: Iterable[str], partitions: tuple[str, ...] = ()) -> str:
     """A query over Parquet files in `folder`, with `partitions` read from their folder names."""
-    for part in folder.parts:
-        if part.partition("=")[0] in partitions and "=" in part:
-            raise UserError(f"{folder} lies in {part}, which reads as a partition. Move it out.")
     prefix = glob.escape(str(folder))
     paths = ", ".join(literal(f"{prefix}/{file}") for file in files)
     types = ", ".join(f"'{name}': 'VARCHAR'" for name in partitions)

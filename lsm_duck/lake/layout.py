@@ -1,12 +1,30 @@
 """Where things lie in a lake's folder."""
 
 from functools import cache
+from pathlib import Path
 from urllib.parse import quote
+
+from lsm_duck.errors import UserError
+from lsm_duck.lake.tables import DEFINITIONS
 
 FORMAT = 1
 MANIFEST = "lake.json"
 STORE = "_store"
 VERSIONS = f"{STORE}/versions"
+
+
+def locate(folder: str | Path) -> Path:
+    """A lake's absolute path. DuckDB reads a parent such as `Tair=2` as that column's value."""
+    path = Path(folder).expanduser().resolve()
+    columns = {c.name.lower() for t in DEFINITIONS.values() if t.partitions for c in t.columns}
+    for part in path.parts:
+        name, equals, _ = part.partition("=")
+        if equals and name.lower() in columns:
+            raise UserError(
+                f"{path} lies in a folder named {part}, which reads as a partition and would "
+                f"replace the column {name}. Put the lake elsewhere, or rename that folder."
+            )
+    return path
 
 
 def partition(model: str | None = None, site: str | None = None) -> str:

@@ -11,7 +11,7 @@ import duckdb
 
 from lsm_duck.errors import UserError
 from lsm_duck.lake.database import Connection, identifier, literal, open_database, scan
-from lsm_duck.lake.layout import MANIFEST, VERSIONS, partition
+from lsm_duck.lake.layout import MANIFEST, VERSIONS, locate, partition
 from lsm_duck.lake.manifest import SAFE_FILE, grid_of, read_manifest
 from lsm_duck.lake.tables import DEFINITIONS, TABLES, VIEW_SOURCES
 from lsm_duck.lake.templates import render, sql_text
@@ -37,7 +37,7 @@ def connect(
 
 class Lake:
     def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder).resolve()
+        self.folder = locate(folder)
         self.manifest = read_manifest(self.folder)
         self._pin = self._pin_version()
         self.datasets: dict[str, list[str]] = self.manifest["datasets"]
@@ -122,7 +122,8 @@ class Lake:
             )
         except (duckdb.IOException, duckdb.InvalidInputException) as error:
             raise UserError(
-                f"A file of `{table}` is damaged or gone. Build again, or get a new copy. {error}"
+                f"A file of `{table}` is damaged or gone. Build again, or get a new copy. "
+                + str(error).splitlines()[0]
             ) from error
 
     def _view(self, connection: Connection, table: str, only: Mapping[str, str]) -> str:

@@ -1,5 +1,6 @@
 """The SQL in `sql/`, rendered with the project's macros."""
 
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -32,13 +33,21 @@ def render(name: str, grid: Grid | None = None, /, **values: Any) -> str:
     return _compiled(sql_text(name)).render(_context(grid, values))
 
 
-def render_user_query(text: str, grid: Grid, values: dict[str, str]) -> str:
-    import jinja2
+def render_user_query(
+    text: str, grid: Grid, values: dict[str, str], used: Iterable[str] = ()
+) -> str:
+    """The template must refer to each name in `used`, or a misspelt one would pass unseen."""
+    import jinja2.meta
 
     try:
-        return _compiled(text).render(_context(grid, values))
-    except (jinja2.TemplateError, TypeError, ValueError) as error:
-        raise UserError(f"The query's template is wrong: {error}") from error
+        template = _compiled(text)
+        names = jinja2.meta.find_undeclared_variables(template.environment.parse(text))
+        if unused := sorted(set(used) - names):
+            raise UserError(f"The query does not use `{unused[0]}`, so setting it has no effect.")
+        return template.render(_context(grid, values))
+    except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:
+        drivers = ", ".join(grid.limits)
+        raise UserError(f"The template is wrong: {error}. The drivers are {drivers}.") from error
 
 
 def _context(grid: Grid | None, values: dict[str, Any]) -> dict[str, Any]:

@@ -33,6 +33,16 @@ def inmv_terms(
     )
 
 
+def comparable(benchmarks: pl.DataFrame, models: pl.DataFrame, on: Sequence[str]) -> pl.DataFrame:
+    """The `benchmarks` rows that rest on at least half as many timesteps as the `models` row.
+
+    A benchmark with a few gaps still gives a fair scale; one with a sliver of the record does not.
+    """
+    needed = models.group_by(on).agg(needed=col("n").max())
+    paired = benchmarks.join(needed, on=on, maintain_order="left")
+    return paired.filter(2 * col("n") >= col("needed")).drop("needed")
+
+
 def summarise_terms(terms: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
     return terms.group_by(keys, maintain_order=True).agg(
         inmv=col("term").mean(), inmv_median=col("term").median(), n_sites=col("site").n_unique()

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from lsm_duck import __version__
 from lsm_duck.catalog.discovery import find_inputs
 from lsm_duck.catalog.load import load_catalog
-from lsm_duck.errors import UserError
+from lsm_duck.lake.layout import locate
 from lsm_duck.lake.tables import TABLES, VIEW_SOURCES
+from lsm_duck.names import known_names
 from lsm_duck.pipeline.executor import open_runner
 from lsm_duck.pipeline.experiments import run_experiments
 from lsm_duck.pipeline.plan import Plan
@@ -35,10 +35,9 @@ def build(
     progress: bool = True,
 ) -> Path:
     """Bring the lake up to date, or only `tables` and what they need. Returns its folder."""
-    names = [tables] if isinstance(tables, str) else list(tables)
-    _check_names(names)
-    loaded = load_catalog(Path(catalog))
-    folder = Path(loaded.lake if lake is None else lake).resolve()
+    names = known_names("table", tables, list(TABLES))
+    loaded = load_catalog(Path(catalog).expanduser())
+    folder = locate(loaded.lake if lake is None else lake)
     with open_runner(jobs, memory, scheduler, progress) as executor:
         plan = Plan(loaded, find_inputs(loaded))
         planned = with_needs(step for steps in plan.datasets.values() for step in steps)
@@ -69,20 +68,15 @@ def _run_stages(session: Session) -> None:
         run_experiments(session, steps)
 
 
-def _check_names(names: list[str]) -> None:
-    for name in names:
-        if name not in TABLES:
-            near = get_close_matches(name, TABLES, 1)
-            hint = f"Did you mean `{near[0]}`?" if near else f"There are: {', '.join(TABLES)}."
-            raise UserError(f"There is no table `{name}`. {hint}")
-
-
 def _wanted(plan: Plan, names: list[str]) -> set[Step]:
     datasets = {source for name in names for source in VIEW_SOURCES.get(name, (name,))}
     datasets = datasets or plan.datasets.keys() - plan.experiments.keys()
     if datasets & {"scores", "metrics", "controls"}:
         # The cells are counted for the loss-ratio filters in any case.
         datasets.add("cell_counts")
+    if datasets & {"cell_counts", "fingerprints"}:
+        # If there are no losses, the findings say why.
+        datasets.add("findings")
     wanted = with_needs(
         step for name in (*datasets, "observations") for step in plan.datasets[name]
     )

@@ -1,12 +1,12 @@
 """Run independent jobs, in local workers or on a Dask cluster, behind one interface."""
 
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol
 
 from lsm_duck.errors import UserError
 from lsm_duck.pipeline.resources import allot, parse_size
+from lsm_duck.progress import progress_bar
 
 Job = Mapping[str, Any]
 
@@ -64,7 +64,7 @@ class Executor:
         if not jobs:
             return
         pool = self.start()
-        with _progress_bar(title, len(jobs), self._progress and bool(title)) as advance:
+        with progress_bar(title, len(jobs), self._progress and bool(title)) as advance:
             for done in pool.completed(function, jobs):
                 advance()
                 yield done
@@ -90,22 +90,3 @@ def open_runner(
         yield executor
     finally:
         executor.close()
-
-
-@contextmanager
-def _progress_bar(title: str, total: int, shown: bool) -> Iterator[Callable[[], None]]:
-    from rich import progress
-    from rich.console import Console
-
-    with progress.Progress(
-        progress.TextColumn("{task.description:<26}", markup=False),
-        progress.BarColumn(bar_width=28),
-        progress.MofNCompleteColumn(),
-        progress.TimeElapsedColumn(),
-        console=Console(file=sys.stderr, quiet=not shown),
-        refresh_per_second=4,
-        redirect_stdout=False,
-        redirect_stderr=False,
-    ) as bar:
-        task = bar.add_task(title, total=total)
-        yield lambda: bar.advance(task)

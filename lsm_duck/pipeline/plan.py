@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from lsm_duck.analysis.selections import (
-    LIKE_FOR_LIKE,
     UNFILTERED,
     Selection,
     loss_ratio_filter,
@@ -79,14 +78,16 @@ class Plan:
 
     def _plan_timesteps(self) -> None:
         analysis = self.catalog.analysis
-        settings = code(*ANALYSIS), analysis.timesteps, analysis.bins, analysis.limits
+        # Roles go in by name as well: a model without a site adds no step there, yet matters.
+        best = self.catalog.best
+        settings = code(*ANALYSIS), analysis.timesteps, analysis.bins, analysis.limits, best
         # Limits from the data depend on every tower.
         pooled = list(self.towers.values()) if None in analysis.limits.values() else []
         self.timesteps = {
             site: step(
                 "timesteps",
                 settings,
-                needs=[tower, *pooled, *self.simulations(self.catalog.best, site)],
+                needs=[tower, *pooled, *self.simulations(best, site)],
                 site=site,
             )
             for site, tower in self.towers.items()
@@ -112,18 +113,10 @@ class Plan:
         self.filtered = [self._statistics(m, s) for m in evaluated for s in self.filters]
         controls = [c for each in self.filters for c in each.controls() if catalog.benchmarks]
         self.controls = [self._statistics(m, s) for m in evaluated for s in controls]
-        self.mean_model = (
-            [
-                step(
-                    "statistics",
-                    needs=[*self.timesteps.values(), *self.simulations(evaluated)],
-                    model=MEAN_MODEL,
-                    detail=UNFILTERED,
-                )
-            ]
-            if len(evaluated) > 1 and catalog.empirical_models
-            else []
-        )
+        self.mean_model = []
+        if len(evaluated) > 1 and catalog.empirical_models:
+            needs = [*self.timesteps.values(), *self.simulations(evaluated)]
+            self.mean_model = [step("statistics", needs=needs, model=MEAN_MODEL, detail=UNFILTERED)]
 
         resampling = analysis.seed, analysis.resamples
         judged = evaluated if catalog.best else ()
@@ -140,6 +133,7 @@ class Plan:
                 m,
                 resampling,
                 self.filters,
+                catalog.benchmarks,
                 needs=kept + self.simulations(catalog.benchmarks),
             )
             for m in (evaluated if catalog.benchmarks else ())
@@ -148,10 +142,10 @@ class Plan:
 
     def _statistics(self, model: str, selection: Selection) -> Step:
         needs = list(self.kept.get(selection.filter, {}).values())
-        if selection == UNFILTERED or selection.control == LIKE_FOR_LIKE:
-            needs += self.simulations(self.catalog.benchmarks)
+        benchmarks = self.catalog.benchmarks if selection == UNFILTERED or selection.control else ()
+        needs += self.simulations(benchmarks)
         seed = self.catalog.analysis.seed if selection.control else None
-        return self._of_model("statistics", model, seed, needs=needs, detail=selection)
+        return self._of_model("statistics", model, seed, benchmarks, needs=needs, detail=selection)
 
     def _of_model(
         self, kind: str, model: str, *inputs: Any, needs: Iterable[Step] = (), detail: Any = None

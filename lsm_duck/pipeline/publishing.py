@@ -27,6 +27,9 @@ def publish(store: Store, datasets: Datasets, provenance: dict[str, Any]) -> Non
     )
     built = built or datetime.now(UTC).isoformat(timespec="seconds")
     manifest["provenance"] = json.loads(json.dumps(provenance)) | {"built": built}
+    if not (store.folder / VERSIONS).exists():
+        # The store was deleted, so only this manifest knows the links that remain.
+        _unlink_outdated(store, store.folder / MANIFEST, datasets)
     for path in (store.folder / VERSIONS / f"{version}.json", store.folder / MANIFEST):
         if _read(path) != manifest:
             store.untidy = True
@@ -48,6 +51,7 @@ def retire_versions(store: Store) -> set[str]:
             except BlockingIOError:
                 manifests.append(_read(path))
             else:
+                _unlink_outdated(store, path, current.get("datasets", {}))
                 path.unlink()
                 store.untidy = True
     return {
@@ -57,14 +61,18 @@ def retire_versions(store: Store) -> set[str]:
 
 def _link_plain_folders(store: Store, datasets: Datasets) -> None:
     """Give other tools a folder per table that never holds two versions of the same rows."""
-    links = _plain_names(datasets)
     for path in (store.folder / VERSIONS).glob("*.json"):
-        if (earlier := _read(path).get("datasets", {})) != datasets:
-            for name in _plain_names(earlier).keys() - links.keys():
-                _remove(store.folder, Path(name))
-    for name, file in links.items():
+        _unlink_outdated(store, path, datasets)
+    for name, file in _plain_names(datasets).items():
         if store.signature(name) != store.signature(file):
             _link(store.folder / file, store.folder / name)
+
+
+def _unlink_outdated(store: Store, version: Path, current: Datasets) -> None:
+    """A version's manifest is our only record of the links that it was given."""
+    if (earlier := _read(version).get("datasets", {})) != current:
+        for name in _plain_names(earlier).keys() - _plain_names(current).keys():
+            _remove(store.folder, Path(name))
 
 
 def _plain_names(datasets: Datasets) -> dict[str, str]:
@@ -92,8 +100,8 @@ def _remove(root: Path, name: Path) -> None:
     if name.is_absolute() or ".." in name.parts:
         return
     (root / name).unlink(missing_ok=True)
-    with suppress(OSError):
-        for parent in name.parents[:-1]:
+    for parent in name.parents[:-1]:
+        with suppress(OSError):
             (root / parent).rmdir()
 
 

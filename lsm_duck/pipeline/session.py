@@ -50,7 +50,15 @@ class Session:
         if model in self.plan.trained:
             return self.store.note(self.plan.trained[model])["fluxes"].get(site, [])
         run = self.plan.runs[model].get(site)
-        return self.store.note(run)["fluxes"] if run else []
+        return list(self.store.note(run)["fluxes"]) if run else []
+
+    def coverage(self, model: str, site: str, flux: str) -> int:
+        """How many timesteps have a value. Training reports a trained model's gaps itself."""
+        if flux not in self.fluxes(model, site):
+            return 0
+        if model in self.plan.trained:
+            return self.tower(site)["rows"]
+        return self.store.note(self.plan.runs[model][site])["fluxes"][flux]
 
     def simulation_files(self, models: Iterable[str], site: str) -> dict[str, Path]:
         return {

@@ -147,8 +147,11 @@ def _check_is_ours(folder: Path) -> None:
     if not folder.is_dir():
         raise UserError(f"{folder} is a file. The lake needs a new or empty folder.")
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-        if (found := json.loads((folder / MANIFEST).read_bytes())["format"]) > FORMAT:
-            raise UserError(f"{folder} has format {found}, from a newer lsm-duck. Upgrade.")
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["format"] > FORMAT:
+            raise UserError(f"{folder} comes from a newer lsm-duck. Upgrade to build it.")
+        if manifest["kind"] == "lake" and "lsm_duck" in manifest["provenance"]:
+            return
     if (folder / LOCK).exists() or (folder / LEDGER).exists():
         return
     entries = [entry for entry in folder.iterdir() if entry.name not in DESKTOP_LITTER]

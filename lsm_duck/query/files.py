@@ -8,6 +8,7 @@ from lsm_duck.errors import UserError
 from lsm_duck.lake.database import literal
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.templates import SQL_FOLDER, render_user_query
+from lsm_duck.names import known_names
 from lsm_duck.variables import FLUXES
 
 EXAMPLES = SQL_FOLDER / "examples"
@@ -17,7 +18,8 @@ def read_query(query: str | None, file: Path | None, settings: Sequence[str], la
     """Only a file is a template, so braces in a typed name stay text."""
     if file:
         text = _decode(_locate(file).read_bytes(), file)
-        query = render_user_query(text, lake.grid, _template_values(settings, lake))
+        names = [setting.partition("=")[0] for setting in settings]
+        query = render_user_query(text, lake.grid, _template_values(settings, lake), names)
     elif settings:
         raise UserError("--set gives values to a file's template. Give --file too.")
     elif query is None or query == "-":
@@ -44,9 +46,7 @@ def _template_values(settings: Sequence[str], lake: Lake) -> dict[str, str]:
         name, equals, value = setting.partition("=")
         if not equals or not name.isidentifier():
             raise UserError(f"--set {setting} is not NAME=VALUE.")
-        if value not in choices.get(name, [value]):
-            raise UserError(f"There is no {name} {value}. There are: {', '.join(choices[name])}.")
-        values[name] = value
+        values[name] = known_names(name, value, choices[name])[0] if name in choices else value
     return {name: literal(value) for name, value in values.items()}
 
 

@@ -6,13 +6,12 @@ DuckDB skips the other files too, but takes a tenth of a second to go through th
 import json
 from typing import Any
 
-from lsm_duck.lake.database import Connection, literal
+from lsm_duck.lake.database import Connection, syntax_tree
 
 
 def fixed_partitions(connection: Connection, query: str, table: str) -> dict[str, str]:
     """The model and site in a plain `SELECT … FROM table WHERE site = '…' AND …`; else nothing."""
-    parse = f"select json_serialize_sql({literal(query)}, skip_null := true, skip_empty := true)"
-    text = connection.sql(parse).fetchall()[0][0]
+    text = syntax_tree(connection, query)
     statements = json.loads(text).get("statements", [])
     # A second FROM, or a subquery of any kind, might see the rows that are left out.
     if len(statements) != 1 or text.count('"SELECT_NODE"') != 1:

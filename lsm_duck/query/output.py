@@ -9,7 +9,7 @@ from duckdb import DuckDBPyRelation
 
 from lsm_duck.errors import UserError
 from lsm_duck.lake.database import Connection, identifier, literal
-from lsm_duck.lake.files import atomic
+from lsm_duck.lake.files import atomic, output_path
 
 TABLE_ROWS = 1000
 COPY_OPTIONS = {
@@ -37,7 +37,7 @@ def write_result(
     if output is None:
         _print(connection, result, form)
         return
-    with atomic(output) as partial:
+    with atomic(output_path(output)) as partial:
         if form == "table":
             with partial.open("w", encoding="utf-8") as file, redirect_stdout(file):
                 _show(result)
@@ -65,7 +65,7 @@ def _show(result: DuckDBPyRelation) -> None:
 
 
 def _copy(connection: Connection, result: DuckDBPyRelation, form: str, path: Path) -> None:
-    result.create_view("lsm_duck_result")
+    connection.register("lsm_duck_result", result)
     columns = connection.table("lsm_duck_result")
     picked = ", ".join(
         f"{_safe(form, str(kind), f'#{index}')} as {_quoted(name, form)}"
@@ -83,6 +83,8 @@ def _safe(form: str, kind: str, column: str) -> str:
     if form == "json" and kind in ("FLOAT", "DOUBLE"):
         # JSON has no NaN or infinity.
         return f"if(isfinite({column}), {column}, null)"
+    if form == "json" and kind in ("FLOAT[]", "DOUBLE[]"):
+        return f"list_transform({column}, lambda x: if(isfinite(x), x, null))"
     return column
 
 

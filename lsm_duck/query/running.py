@@ -46,8 +46,10 @@ def plain_errors(lake: Lake) -> Iterator[None]:
 
 def describe_tables(lake: Lake, names: list[str]) -> str:
     """The named tables with their columns, or all."""
+    from lsm_duck.names import known_names
     from lsm_duck.text import text_table
 
+    names = known_names("table", names, list(TABLES))
     lake.require(*names)
     parts = []
     with lake.connect(names or None) as connection:

@@ -9,7 +9,3 @@ select
     {% endfor %}
     time
 from observations
-{% if filters | selectattr(1) | list %}
-    -- A subquery in a user's condition could change the order of the rows.
-    order by time
-{% endif %}

@@ -14,6 +14,7 @@ select
             and head_to_head.verdict = 'beats'
     ) as beats
 from scores
-inner join score_intervals using (model, flux, filter)
-where scores.filter = 'none'
+inner join models using (model)
+left join score_intervals using (model, flux, filter)
+where models.evaluated and scores.filter = 'none'
 order by scores.flux, scores.inmv

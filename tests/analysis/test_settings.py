@@ -116,7 +116,9 @@ def test_a_filter_that_keeps_nothing_has_a_score_without_a_value(experiment):
         ("avg(Tair) > 3", "aggregate"),
         ("lag(Tair) over () > 3", "window"),
         ("true); select (1", "filters.mine"),
-        ("exists (from read_text('data_catalog.yaml'))", "disabled"),
+        ("exists (from read_text('data_catalog.yaml'))", "subquery"),
+        ("Tair > (select avg(Tair) from observations)", "subquery"),
+        ("RANDOM() < 0.5", "random()"),
     ],
 )
 def test_a_wrong_filter_is_named_before_anything_is_read(experiment, condition, reason):
@@ -137,6 +139,42 @@ def test_with_few_sites_weeks_are_resampled(tmp_path, in_process):
     ) == [("weeks", 36, True, True)]
     query = "select distinct resampled from fingerprint_intervals where loss_ratio_low > 0"
     assert experiment.rows(query) == [("weeks",)]
+
+
+def test_an_interval_counts_only_the_weeks_that_a_model_has(tmp_path, in_process):
+    experiment = Experiment(tmp_path, sites=1, days=70)
+    for values in experiment.runs["lsm"][experiment.sites[0]].values():
+        # The first Monday is the fourth day.
+        values[: 3 * 48] = values[9 * 48 :] = np.nan
+    experiment.write().build()
+    query = "select model, count(inmv_low) from score_intervals where filter = 'none' group by all"
+    assert dict(experiment.rows(query)) == {"lsm": 0, "other": 3}
+    assert experiment.rows("select distinct verdict from head_to_head where model = 'lsm'") == [
+        ("unclear",)
+    ]
+
+
+def test_an_interval_counts_only_the_sites_that_a_filter_keeps(experiment):
+    experiment.catalog["filters"] = {"one": "site = 'SY-Crop'"}
+    experiment.write().build()
+    query = "select filter from score_intervals group by all having count(inmv_low) = 0"
+    assert experiment.rows(query) == [("one",)]
+
+
+def test_a_benchmark_with_a_sliver_of_the_record_sets_no_scale(experiment):
+    first, second, *_ = experiment.sites
+    experiment.runs["rough"][first]["Qh"][671:] = np.nan
+    experiment.runs["rough"][second]["Qh"][672:] = np.nan
+    experiment.write().build()
+    query = "select distinct n_sites from {} where model = 'lsm' and flux = 'Qh'"
+    assert (
+        experiment.rows(query.format("scores"))
+        == experiment.rows(query.format("controls"))
+        == [(4,)]
+    )
+    assert experiment.rows("select model from findings where message like '%over a tenth%'") == [
+        ("rough",)
+    ]
 
 
 def test_names_stay_text_in_paths_and_sql(tmp_path, in_process):

@@ -52,6 +52,19 @@ def test_the_output_format_follows_the_name(sql, tmp_path):
     assert "│     5 │" in (tmp_path / "a.txt").read_text()
 
 
+def test_output_goes_through_a_link_but_never_over_a_pipe(sql, tmp_path):
+    (tmp_path / "link.csv").symlink_to(tmp_path / "real.csv")
+    sql(COUNT, "-o", tmp_path / "link.csv")
+    assert (tmp_path / "real.csv").read_text() == "n\n5\n"
+    os.mkfifo(tmp_path / "pipe.csv")
+    assert "not an ordinary file" in sql(COUNT, "-o", tmp_path / "pipe.csv").stderr
+
+
+def test_a_pivot_can_be_written(sql):
+    result = sql("pivot (select best from models) on best using count(*)", "--format", "csv")
+    assert result.stdout == "false,true\n5,2\n"
+
+
 def test_a_failed_query_leaves_an_earlier_output(sql, tmp_path):
     (tmp_path / "a.csv").write_text("mine")
     assert sql("select site::int from sites", "-o", tmp_path / "a.csv").exit_code == 1
@@ -78,10 +91,12 @@ def test_csv_holds_no_formula_and_json_no_nan(sql):
         (["from score"], "There is no table `score`. There are: sites,"),
         (["select inm from scores"], "inmv"),
         (["-f", "absent.sql"], "There is no file"),
-        (["-f", "worst_sites", "--set", "model=LSM"], "There is no model LSM"),
+        (["-f", "worst_sites", "--set", "model=lsn"], "There is no model `lsn`"),
         (["from sites", "--format", "parquet"], "--output"),
         (["from sites", "-o", "a.xlsx"], "--format"),
         ([" "], "empty"),
+        (["-f", "worst_sites", "--set", "modle=other"], "does not use `modle`"),
+        (["--tables", "scors"], "The nearest are: scores"),
     ],
 )
 def test_a_mistake_gives_one_message(sql, arguments, message):
@@ -130,7 +145,10 @@ def test_every_table_has_the_columns_of_its_definition(built):
 @pytest.mark.parametrize("example", sorted(path.stem for path in EXAMPLES.glob("*.sql")))
 def test_each_example_is_listed_and_gives_rows(sql, example):
     assert example in sql("--examples").stdout
-    rows = json.loads(sql("-f", example, "--set", "flux=Qh", "--format", "json").stdout)
+    has_flux = "{{ flux }}" in (EXAMPLES / f"{example}.sql").read_text()
+    rows = json.loads(
+        sql("-f", example, *["--set", "flux=Qh"] * has_flux, "--format", "json").stdout
+    )
     assert rows
     assert {row.get("flux", "Qh") for row in rows} >= {"Qh"}
 

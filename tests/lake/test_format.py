@@ -92,8 +92,9 @@ def test_a_bundle_cannot_link_to_files_outside_it(lake, tmp_path_factory):
         lsm_duck.connect(lake)
 
 
-def test_a_lake_inside_a_folder_named_like_a_partition_is_refused(lake, tmp_path_factory):
-    moved = lake.rename(tmp_path_factory.mktemp("outer") / "site=T")
+@pytest.mark.parametrize("name", ["site=T", "Tair=2", "qle=0"])
+def test_a_lake_in_a_folder_named_like_a_partition_is_refused(lake, tmp_path_factory, name):
+    moved = lake.rename(tmp_path_factory.mktemp("outer") / name)
     with pytest.raises(lsm_duck.UserError, match="reads as a partition"):
         lsm_duck.connect(moved)
 

@@ -67,26 +67,28 @@ def start(experiment):
     )
 
 
-def wait_for_progress(experiment, process, lines):
-    """Until the ledger has grown by `lines`, or the build is over."""
-    ledger = experiment.lake / "_store/lsm-duck.ledger"
-    wanted = ledger.read_bytes().count(b"\n") + lines
-    while process.poll() is None and ledger.read_bytes().count(b"\n") < wanted:
-        time.sleep(0.002)
+def wait_for_progress(experiment, process, steps):
+    """Until the build has finished this many steps, or has just published."""
+    ledger, manifest = experiment.lake / "_store/lsm-duck.ledger", experiment.lake / "lake.json"
+    wanted, old = ledger.read_bytes().count(b"\n") + steps, manifest.read_bytes()
+    while ledger.read_bytes().count(b"\n") < wanted and manifest.read_bytes() == old:
+        assert process.poll() is None
+        time.sleep(0.001)
 
 
 @pytest.mark.parametrize("seed", range(KILLS))
 def test_killed_at_a_random_moment(change, outdated, seed):
     chance, process = random.Random(seed), start(outdated)
-    # The build has 63 steps to finish; the last draws land in publishing and tidying.
-    wait_for_progress(outdated, process, min(63, chance.randint(0, 75)))
-    time.sleep(chance.uniform(0, 0.04))
+    # The build has about 60 steps, so the highest draws land in publishing and tidying.
+    wait_for_progress(outdated, process, chance.randint(0, 75))
+    time.sleep(chance.uniform(0, 0.02))
     if seed % 2:
         os.killpg(process.pid, signal.SIGKILL)
     else:
         process.kill()
     # The pipes close only when the workers have gone too.
     process.communicate(timeout=30)
+    assert process.returncode == -signal.SIGKILL
     assert_recovers(change, either=True)
 
 
@@ -98,6 +100,16 @@ def test_ctrl_c(change, outdated):
     assert process.returncode != 0
     assert "Traceback" not in errors
     assert_recovers(change)
+
+
+def test_interrupted_between_publishing_and_linking(change, outdated, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("lsm_duck.pipeline.publishing._link_plain_folders", interrupt)
+        outdated.build()
+    assert_recovers(change, either=True)
 
 
 def test_a_dead_worker_is_replaced(change, outdated):

@@ -13,8 +13,9 @@ from tests.experiment import Experiment, assert_same_tables, contents
 
 @pytest.fixture
 def experiment(tmp_path, in_process):
-    experiment = Experiment(tmp_path, days=14).write()
-    experiment.build()
+    experiment = Experiment(tmp_path, days=14)
+    del experiment.runs["good"][experiment.sites[1]], experiment.runs["fair"][experiment.sites[2]]
+    experiment.write().build()
     return experiment
 
 
@@ -119,12 +120,30 @@ def test_other_tools_see_each_row_once_while_an_old_version_is_held(experiment):
     experiment.write_model("lsm")
     experiment.build()
     rows = pyarrow.dataset.dataset(held.folder / "simulations", partitioning="hive").to_table()
-    assert rows.num_rows == 6 * 5 * 672
+    assert rows.num_rows == (6 * 5 - 2) * 672
     assert rows.schema.field("NEE").metadata[b"units"] == b"umol/m2/s"
 
 
+def test_a_best_model_without_a_site_unjudges_it(experiment):
+    experiment.catalog |= {"best": ["fine"], "empirical": ["good"]}
+    experiment.build("scores")
+    experiment.catalog["best"] = ["good", "fine"]
+    experiment.build("scores")
+    assert experiment.rows("select sum(n) from loss_cells where model = 'lsm' and flux = 'Qh'") == [
+        (4 * 672,)
+    ]
+
+
+def test_a_deleted_store_is_built_again(experiment):
+    shutil.rmtree(experiment.lake / "_store")
+    del experiment.catalog["models"]["other"]
+    experiment.build()
+    assert not list(experiment.lake.rglob("model=other"))
+    assert experiment.rows("select count(distinct model) from errors") == [(5,)]
+
+
 def test_an_unknown_table_suggests_the_nearest(experiment):
-    with pytest.raises(UserError, match="Did you mean `scores`"):
+    with pytest.raises(UserError, match="The nearest are: scores"):
         experiment.build("score")
 
 

@@ -10,6 +10,11 @@ from lsm_duck.pipeline.stages.inputs import input_findings
 from lsm_duck.variables import FLUXES, UNITS
 
 WITHOUT = {"benchmarks": "iNMV", "best": "losses"}
+IN_GAPS = {
+    "benchmarks": "It is scored on what it has; with under half of a model's timesteps, "
+    "the site does not count towards that model's iNMV.",
+    "best": "No model is judged in its gaps.",
+}
 
 
 def all_findings(session: Session) -> list[dict[str, Any]]:
@@ -18,34 +23,40 @@ def all_findings(session: Session) -> list[dict[str, Any]]:
 
 
 def _training(session: Session) -> Iterator[Finding]:
+    for role, result in WITHOUT.items():
+        if getattr(session.catalog, role) and not session.roles[role]:
+            message = f"The default `{role}` could not be trained, so no model gets {result}."
+            yield finding("warning", message)
     for model, step in session.plan.trained.items():
         note = session.store.note(step)
         yield from note["findings"]
         if note["failure"]:
             yield finding("warning", f"Not trained, and left out: {note['failure']}.", model=model)
-    for role, result in WITHOUT.items():
-        if getattr(session.catalog, role) and not session.roles[role]:
-            message = f"The default `{role}` could not be trained, so no model gets {result}."
-            yield finding("warning", message)
 
 
 def _role_gaps(session: Session) -> Iterator[Finding]:
-    """One benchmark or best model without a site takes that site from every evaluated model."""
+    """What one benchmark or best model lacks is taken from every evaluated model."""
     roles = session.roles
+    holders = [(role, model) for role in WITHOUT for model in roles[role]]
     for flux in FLUXES:
-        needed = [
-            site
+        needed = {
+            site: max((session.coverage(m, site, flux) for m in roles["evaluated"]), default=0)
             for site in session.plan.towers
-            if any(flux in session.fluxes(model, site) for model in roles["evaluated"])
-        ]
-        for role, result in WITHOUT.items():
-            for model in roles[role]:
-                if lacking := [site for site in needed if flux not in session.fluxes(model, site)]:
-                    message = (
-                        f"It is one of the `{role}` but has no {flux} at {abridge(lacking)}, "
-                        f"so no model gets {result} for {flux} there."
-                    )
-                    yield finding("warning", message, model=model, variable=flux)
+        }
+        for role, model in holders:
+            has = {site: session.coverage(model, site, flux) for site in needed if needed[site]}
+            about = f"It is one of the `{role}` but"
+            if lacking := [site for site in has if not has[site]]:
+                message = (
+                    f"{about} has no {flux} at {abridge(lacking)}, "
+                    f"so no model gets {WITHOUT[role]} for {flux} there."
+                )
+                yield finding("warning", message, model=model, variable=flux)
+            if short := [site for site in has if 0 < has[site] < 0.9 * needed[site]]:
+                message = (
+                    f"{about} lacks over a tenth of {flux} at {abridge(short)}. {IN_GAPS[role]}"
+                )
+                yield finding("warning", message, model=model, variable=flux)
 
 
 def _clamps(session: Session) -> Iterator[Finding]:
