@@ -1,35 +1,14 @@
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.linear_model import LinearRegression
 
 from lsm_duck.empirical.clusters import nearest
-from lsm_duck.variables import FLUXES
-from tests.empirical.towers import nme, synthetic_towers, train_one
-
-
-def table_of(tower):
-    frame = pd.DataFrame(tower).set_index("time")
-    rain = frame["Precip"].astype(float).rolling("2D", closed="left").mean()
-    return frame.assign(rain=rain.where(frame.index >= frame.index[0] + pd.Timedelta("2D")))
+from tests.empirical.towers import assert_equals_a_refit, nme, synthetic_towers, train_one
 
 
 @pytest.mark.parametrize("forcing", ["all", "measured"])
 def test_a_linear_model_equals_a_refit_for_each_site(tmp_path, forcing):
-    towers = synthetic_towers()
-    _, predicted = train_one(tmp_path, "ST_lR2d_lin", towers, forcing=forcing)
-    inputs = ["SWdown", "Tair", "rain"]
-    for site, tower in towers.items():
-        others = pd.concat([table_of(t) for name, t in towers.items() if name != site]).dropna()
-        if forcing == "measured":
-            others = others.query("SWdown_measured & Tair_measured & Precip_measured")
-        for flux in FLUXES:
-            rows = others[others[f"{flux}_measured"]][[*inputs, flux]].astype(float)
-            mean, sd = rows[inputs].mean(), rows[inputs].std()
-            model = LinearRegression().fit((rows[inputs] - mean) / sd, rows[flux])
-            expected = model.predict(((table_of(tower)[inputs] - mean) / sd).fillna(0))
-            assert_allclose(predicted[site][flux], expected, rtol=1e-6, atol=1e-5)
+    assert_equals_a_refit(tmp_path, synthetic_towers(), forcing)
 
 
 def test_clusters_follow_a_curve_that_a_line_cannot(tmp_path):

@@ -8,9 +8,16 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from lsm_duck.errors import UserError
 from lsm_duck.pipeline.executor import open_runner
 from lsm_duck.variables import FLUXES
-from tests.empirical.towers import nme, synthetic_towers, train_all, train_one, write_sites
-
-KINDS = ["ST_lin", "STHWdT_lR1d_lT6hM_km27", "RF", "GBM", "LSTM"]
+from tests.empirical.towers import (
+    KINDS,
+    assert_out_of_sample,
+    nme,
+    synthetic_tower,
+    synthetic_towers,
+    train_all,
+    train_one,
+    write_sites,
+)
 
 
 def said(trained):
@@ -19,17 +26,9 @@ def said(trained):
 
 @pytest.mark.parametrize("name", KINDS)
 def test_a_sites_fluxes_never_touch_its_predictions(tmp_path, name):
-    towers = synthetic_towers()
-    _, before = train_one(tmp_path, name, towers, groups=2)
+    predicted = assert_out_of_sample(tmp_path, name, synthetic_towers(), "S1", "S0")
     for flux in FLUXES:
-        assert nme(before["S1"][flux], towers["S1"][flux]) < 0.5
-        towers["S1"][flux] = 500 - 30 * towers["S1"][flux]
-        towers["S1"][flux][100:400] = np.nan
-        towers["S1"][f"{flux}_measured"][::3] = False
-    _, after = train_one(tmp_path, name, towers, groups=2)
-    for flux in FLUXES:
-        assert_allclose(after["S1"][flux], before["S1"][flux], rtol=1e-6, atol=1e-5)
-        assert abs(after["S0"][flux] - before["S0"][flux]).max() > 1
+        assert nme(predicted[flux], synthetic_tower(1)[flux]) < 0.5
 
 
 @pytest.mark.parametrize("name", KINDS[:4])
@@ -68,6 +67,7 @@ def test_a_site_without_a_required_input_is_left_out(tmp_path):
 
 
 @pytest.mark.parametrize("name", KINDS)
+@pytest.mark.usefixtures("brief_lstm")
 def test_a_gap_in_the_present_weather_is_a_gap_in_the_prediction(tmp_path, name):
     towers = synthetic_towers(2)
     towers["S0"]["SWdown"][500:520] = np.nan
@@ -91,6 +91,7 @@ def test_a_site_without_lai_gets_the_model_without_lai(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", KINDS)
+@pytest.mark.usefixtures("brief_lstm")
 def test_a_flux_that_only_one_site_has_is_not_predicted_there(tmp_path, name):
     towers = synthetic_towers(2)
     for variable in ("NEE", "LAI", "CO2air", "Psurf"):

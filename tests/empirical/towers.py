@@ -1,14 +1,19 @@
-"""Small synthetic towers, and training on them in this process."""
+"""Small synthetic towers, training in this process, and checks that real towers get too."""
 
 from pathlib import Path
 from tempfile import mkdtemp
 
 import numpy as np
+import pandas as pd
+from numpy.testing import assert_allclose
+from sklearn.linear_model import LinearRegression
 
 from lsm_duck.catalog.spec import Training
 from lsm_duck.empirical.training import SiteFile, train
 from lsm_duck.lake.series import read_series, write_series
 from lsm_duck.variables import FLUXES
+
+KINDS = ["ST_lin", "STHWdT_lR1d_lT6hM_km27", "RF", "GBM", "LSTM"]
 
 
 def synthetic_tower(index, days=20, step=1800):
@@ -81,3 +86,40 @@ def train_one(folder, name, towers, **settings):
 
 def nme(predicted, observed):
     return np.nansum(abs(predicted - observed)) / np.nansum(abs(observed - np.nanmean(observed)))
+
+
+def assert_out_of_sample(folder, name, towers, site, other):
+    """Ruining the site's fluxes changes the other's predictions, not its own. Returns its own."""
+    _, before = train_one(folder, name, towers, groups=2)
+    ruined = dict(towers[site])
+    for flux in FLUXES:
+        rows = np.arange(len(ruined[flux]))
+        ruined[flux] = np.where(rows // 200 == 1, np.nan, 500 - 30 * ruined[flux])
+        ruined[f"{flux}_measured"] = ruined[f"{flux}_measured"] & (rows % 3 > 0)
+    _, after = train_one(folder, name, towers | {site: ruined}, groups=2)
+    for flux in FLUXES:
+        assert np.isfinite(before[site][flux]).all()
+        assert_allclose(after[site][flux], before[site][flux], rtol=1e-6, atol=1e-5)
+        assert abs(after[other][flux] - before[other][flux]).max() > 1
+    return before[site]
+
+
+def _table_of(tower):
+    frame = pd.DataFrame(tower).set_index("time")
+    rain = frame["Precip"].astype(float).rolling("2D", closed="left").mean()
+    return frame.assign(rain=rain.where(frame.index >= frame.index[0] + pd.Timedelta("2D")))
+
+
+def assert_equals_a_refit(folder, towers, forcing):
+    _, predicted = train_one(folder, "ST_lR2d_lin", towers, forcing=forcing)
+    inputs = ["SWdown", "Tair", "rain"]
+    for site, tower in towers.items():
+        others = pd.concat([_table_of(t) for name, t in towers.items() if name != site])
+        if forcing == "measured":
+            others = others.query("SWdown_measured & Tair_measured & Precip_measured")
+        for flux in FLUXES:
+            rows = others[others[f"{flux}_measured"]][[*inputs, flux]].dropna().astype(float)
+            mean, sd = rows[inputs].mean(), rows[inputs].std()
+            model = LinearRegression().fit((rows[inputs] - mean) / sd, rows[flux])
+            expected = model.predict(((_table_of(tower)[inputs] - mean) / sd).fillna(0))
+            assert_allclose(predicted[site][flux], expected, rtol=1e-6, atol=1e-5)
