@@ -70,9 +70,9 @@ def _tower_groups(root: Path, files: dict[Path, Found]) -> tuple[Group, Group]:
             "the PLUMBER2 towers with `lsm-duck fetch`."
         )
     flagged = any(files[path].has_flags for path in flux)
-    best = max(pairs, key=lambda pair: _merit(*pair, flagged))
+    best = max(pairs, key=lambda pair: _merit(pair, flagged))
     rivals = [
-        f for m, f in pairs if m is best[0] and _merit(m, f, flagged) == _merit(*best, flagged)
+        f for m, f in pairs if m is best[0] and _merit((m, f), flagged) == _merit(best, flagged)
     ]
     if len(rivals) > 1 and not flagged:
         raise UserError(
@@ -83,8 +83,9 @@ def _tower_groups(root: Path, files: dict[Path, Found]) -> tuple[Group, Group]:
     return best
 
 
-def _merit(met: Group, flux: Group, flagged: bool) -> tuple[int, ...]:
+def _merit(pair: tuple[Group, Group], flagged: bool) -> tuple[int, ...]:
     """Without flags, only lying beside the forcing tells observed fluxes from a model's."""
+    met, flux = pair
     common = set(met.values()) & set(flux.values())
     here, there = (next(p for p, s in g.items() if s == min(common)).parent for g in (met, flux))
     nearness = -len(Path(os.path.relpath(here, there)).parts)
