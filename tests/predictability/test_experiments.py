@@ -14,6 +14,7 @@ from tests.empirical.towers import synthetic_tower
 from tests.ingest.factory import write
 
 DAYS = 40
+pytestmark = pytest.mark.usefixtures("in_process")
 
 
 def write_experiment(folder, sites=3):
@@ -36,7 +37,7 @@ def invoke(catalog, *experiments):
 
 
 @pytest.fixture(scope="module")
-def study(tmp_path_factory):
+def study(tmp_path_factory, in_process):
     catalog = write_experiment(tmp_path_factory.mktemp("study"))
     result = invoke(catalog)
     assert result.exit_code == 0, result.output
