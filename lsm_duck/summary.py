@@ -8,6 +8,7 @@ from typing import Any
 from lsm_duck.analysis.selections import HELD_OUT, LIKE_FOR_LIKE, SHUFFLED, loss_ratio_filter
 from lsm_duck.lake.database import Connection
 from lsm_duck.lake.reader import Lake
+from lsm_duck.names import first_few
 from lsm_duck.text import CONTROLS_MEANING, number, printable, text_table
 from lsm_duck.variables import FLUXES
 
@@ -100,15 +101,17 @@ def _findings(connection: Connection) -> list[str]:
     found = connection.sql(
         "select severity, model, site, variable, message from findings"
     ).fetchall()
-    warnings = [
-        _wrap(
-            printable(f"Warning: {' '.join(filter(None, about))}{': ' * any(about)}{message}"), "  "
-        )
-        for severity, *about, message in found
-        if severity == "warning"
+    warnings = [row[1:] for row in found if row[0] == "warning"]
+    subjects: dict[str, list[str]] = {}
+    for *about, message in warnings:
+        subject = " ".join(name for name in about if name and name not in message.split())
+        subjects.setdefault(message, []).extend(filter(None, [subject]))
+    lines = [
+        _wrap(printable(f"Warning: {first_few(names, 5)}{': ' * bool(names)}{message}"), "  ")
+        for message, names in subjects.items()
     ]
     count = f'Warnings: {len(warnings)}. All {len(found)} findings: lsm-duck sql "from findings"'
-    return ["\n".join([*warnings[:WARNINGS_SHOWN], count])] if found else []
+    return ["\n".join([*lines[:WARNINGS_SHOWN], count])] if found else []
 
 
 def _by_key(

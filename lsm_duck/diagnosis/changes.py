@@ -58,19 +58,22 @@ class Changes:
             orient="row",
         )
         rows = statistics_frame(KEYS, [row for each in scored for row in each.rows])
-        values = metric_values(rows, list(KEYS)).drop("n")
+        values = metric_values(rows, list(KEYS))
         values = pl.concat(
             [values, stored.join(reused, on=["flux", "site"]).select(values.columns)]
         )
         self._pairs = self._paired(values)
 
     def _stored_metrics(self) -> pl.DataFrame:
-        lake, schema = self.sources.lake, {**KEYS, "metric": pl.String, "value": pl.Float64}
+        lake, schema = (
+            self.sources.lake,
+            {**KEYS, "metric": pl.String, "value": pl.Float64, "n": pl.Int64},
+        )
         if "metrics" not in lake.tables:
             return pl.DataFrame(schema=schema)
         with lake.connect(["metrics"]) as connection:
             return connection.sql(
-                "select 0 as draw, flux, site, model, metric, value from metrics "
+                "select 0 as draw, flux, site, model, metric, value, n from metrics "
                 "where filter = ? and list_contains(?, model)",
                 params=[UNFILTERED.filter, [self.a, self.b, *self._benchmarks]],
             ).pl()
