@@ -21,16 +21,15 @@ Datasets = dict[str, list[str]]
 def publish(store: Store, datasets: Datasets, provenance: dict[str, Any]) -> None:
     version = digest(json.dumps([datasets, provenance]))
     manifest = {"format": FORMAT, "kind": "lake", "version": version, "datasets": datasets}
-    current = _read(store.folder / MANIFEST)
-    built = (
-        current.get("provenance", {}).get("built") if current.get("version") == version else None
-    )
+    # A version that comes back keeps its date, and so its file, on which a reader may hold a lock.
+    kept = store.folder / VERSIONS / f"{version}.json"
+    built = _read(kept).get("provenance", {}).get("built")
     built = built or datetime.now(UTC).isoformat(timespec="seconds")
     manifest["provenance"] = json.loads(json.dumps(provenance)) | {"built": built}
     if not (store.folder / VERSIONS).exists():
         # The store was deleted, so only this manifest knows the links that remain.
         _unlink_outdated(store, store.folder / MANIFEST, datasets)
-    for path in (store.folder / VERSIONS / f"{version}.json", store.folder / MANIFEST):
+    for path in (kept, store.folder / MANIFEST):
         if _read(path) != manifest:
             store.untidy = True
             with atomic(path) as partial:

@@ -1,6 +1,7 @@
 import os
 import random
 import shutil
+import time
 
 import pyarrow.dataset
 import pytest
@@ -140,6 +141,15 @@ def test_a_deleted_store_is_built_again(experiment):
     experiment.build()
     assert not list(experiment.lake.rglob("model=other"))
     assert experiment.rows("select count(distinct model) from errors") == [(5,)]
+
+
+def test_a_held_version_survives_going_away_and_coming_back(experiment):
+    held = Lake(experiment.lake)
+    time.sleep(1.1)  # Dates are in whole seconds.
+    for seed in (1, 0, 2):
+        experiment.catalog["analysis"]["seed"] = seed
+        experiment.build()
+    assert all((held.folder / file).exists() for file in held.files("controls"))
 
 
 def test_an_unknown_table_suggests_the_nearest(experiment):
