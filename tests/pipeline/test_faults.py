@@ -4,10 +4,10 @@ import errno
 import gc
 import os
 import random
-import resource
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import psutil
@@ -123,9 +123,12 @@ def test_a_dead_worker_is_replaced(change, outdated):
 
 @pytest.mark.parametrize("largest", [10_000, 45_000, 70_000])
 def test_a_write_that_fails_as_on_a_full_disk(change, outdated, largest):
-    result = outdated.run(
-        "build", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (largest,) * 2)
+    limited = (
+        f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({largest}, {largest}));"
+        "from lsm_duck.cli import main; main(['build'])"
     )
+    options = {"cwd": outdated.folder, "capture_output": True, "text": True}
+    result = subprocess.run([sys.executable, "-c", limited], **options)
     assert result.returncode == 1
     assert "Traceback" not in result.stderr
     assert os.strerror(errno.EFBIG) in result.stderr

@@ -3,7 +3,7 @@
 async function unpack(base64) {
   const letters = atob(base64);
   const bytes = new Uint8Array(letters.length).map((_, at) => letters.charCodeAt(at));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"));
   return new Response(stream).json();
 }
 
