@@ -8,7 +8,7 @@ from typing import Any
 from lsm_duck.analysis.selections import HELD_OUT, LIKE_FOR_LIKE, SHUFFLED, loss_ratio_filter
 from lsm_duck.lake.database import Connection
 from lsm_duck.lake.reader import Lake
-from lsm_duck.names import first_few
+from lsm_duck.names import abridge
 from lsm_duck.text import CONTROLS_MEANING, number, printable, text_table
 from lsm_duck.variables import FLUXES
 
@@ -107,7 +107,7 @@ def _findings(connection: Connection) -> list[str]:
         subject = " ".join(name for name in about if name and name not in message.split())
         subjects.setdefault(message, []).extend(filter(None, [subject]))
     lines = [
-        _wrap(printable(f"Warning: {first_few(names, 5)}{': ' * bool(names)}{message}"), "  ")
+        _wrap(printable(f"Warning: {abridge(names, 5)}{': ' * bool(names)}{message}"), "  ")
         for message, names in subjects.items()
     ]
     count = f'Warnings: {len(warnings)}. All {len(found)} findings: lsm-duck sql "from findings"'

@@ -58,7 +58,7 @@ def _named_terms(scores: Scores) -> pl.DataFrame:
     keys = "draw", "model", "flux", "site", "term"
     return pl.concat(
         terms.select(*keys, kind=pl.lit(kind), name=kind)
-        for kind, terms in (("filter", scores.terms), ("benchmark", scores.benchmark_terms()))
+        for kind, terms in (("filter", scores.terms), ("benchmark", scores.benchmark_terms))
     )
 
 
@@ -91,7 +91,7 @@ def score_intervals(draws: Iterator[Draws]) -> list[dict[str, Any]]:
 
 def head_to_head(scores: Scores, draws: Iterator[Draws]) -> list[dict[str, Any]]:
     own = _means(scores.terms.filter(IS_UNFILTERED), "model", "flux")
-    theirs = _means(scores.benchmark_terms(), "model", "flux", "benchmark")
+    theirs = _means(scores.benchmark_terms, "model", "flux", "benchmark")
     rows = []
     for each in draws:
         unfiltered = each.inmv.get(("filter", UNFILTERED.filter))

@@ -53,6 +53,7 @@ class Scores:
         """One row per selection, site and metric that counts."""
         return self._terms(self.own_values, self.scale_values)
 
+    @cached_property
     def benchmark_terms(self) -> pl.DataFrame:
         """The benchmarks' own terms, on each model's timesteps."""
         return self._terms(self.scale_values, self.scale_values)

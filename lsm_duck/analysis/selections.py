@@ -9,6 +9,8 @@ NO_CONTROL = ""
 SLOTS = 21
 # Below this many sites, weeks are resampled instead.
 FEW_SITES = 5
+# Each resample of weeks recomputes the whole suite, so there are fewer of them than of sites.
+MOST_WEEK_DRAWS = 200
 
 
 class Selection(NamedTuple):

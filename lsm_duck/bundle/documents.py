@@ -10,7 +10,7 @@ import jinja2
 from lsm_duck.bundle.checksums import DICTIONARY, LICENCE, README
 from lsm_duck.bundle.credit import Credit
 from lsm_duck.lake.tables.definition import Table
-from lsm_duck.query.output import FORMULA
+from lsm_duck.query.output import spreadsheet_text
 from lsm_duck.text import CONTROLS_MEANING, printable
 from lsm_duck.variables import FLUXES, MEANINGS, UNITS
 
@@ -57,4 +57,4 @@ def _write_dictionary(path: Path, tables: dict[str, Table]) -> None:
         for table in tables.values():
             for column in table.columns:
                 cells = table.name, column.name, column.type, column.unit, column.meaning
-                writer.writerow("'" + cell if re.match(FORMULA, cell) else cell for cell in cells)
+                writer.writerow(map(spreadsheet_text, cells))

@@ -14,6 +14,7 @@ import yaml
 
 from lsm_duck.catalog.spec import SITE
 from lsm_duck.errors import UserError
+from lsm_duck.names import abridge
 
 MAX_BYTES = 256 * 1024
 # YAML would take the braces of an unquoted {site} for a mapping, so they are hidden from it.
@@ -29,12 +30,6 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if near := get_close_matches(word.casefold(), folded, n=1):
         return f"Did you mean `{folded[near[0]]}`?"
     return f"Choose from: {abridge(folded.values(), 30)}."
-
-
-def abridge(names: Iterable[str], most: int = 6) -> str:
-    listed = list(names)
-    more = f" and {len(listed) - most} more" if len(listed) > most else ""
-    return ", ".join(listed[:most]) + more
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lsm_duck.catalog.document import abridge
 from lsm_duck.cli.options import catalog_option, resource_options
 from lsm_duck.errors import UserError
 from lsm_duck.findings import Finding, finding
+from lsm_duck.names import abridge
 from lsm_duck.variables import FLUXES
 
 if TYPE_CHECKING:

@@ -67,9 +67,9 @@ def command(folders: tuple[Path, ...], towers: tuple[Path, ...], catalog: Path) 
     Example:
       lsm-duck init data/plumber2 runs
     """
-    from lsm_duck.catalog.document import abridge
     from lsm_duck.ingest.layout import infer_layout
     from lsm_duck.ingest.survey import survey_folders
+    from lsm_duck.names import abridge
 
     if os.path.lexists(catalog):
         raise UserError(f"{catalog} exists, and is left as it is. Name another with --catalog.")

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 from polars import col
 
-from lsm_duck.analysis.selections import FEW_SITES, UNFILTERED
+from lsm_duck.analysis.selections import FEW_SITES, MOST_WEEK_DRAWS, UNFILTERED
 from lsm_duck.diagnosis.results import Change, Estimate
 from lsm_duck.diagnosis.sources import Sources
 from lsm_duck.diagnosis.tallies import estimate, pooled_ratio
@@ -27,7 +27,6 @@ from lsm_duck.metrics.suite import METRICS, badness, metric_values
 INMV = "inmv"
 # Draw 0 is the record itself; the others are resamples of its weeks.
 KEYS = {"draw": pl.Int32, "flux": pl.String, "site": pl.String, "model": pl.String}
-MOST_WEEK_DRAWS = 200
 # A change below this share of a metric, or of iNMV's scale, is rounding.
 NEGLIGIBLE = 0.001
 

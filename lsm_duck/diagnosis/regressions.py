@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 from lsm_duck.diagnosis.results import Condition, Estimate, Figures, Group
 from lsm_duck.diagnosis.sources import Sources, in_threads
 from lsm_duck.lake.series import read_series
-from lsm_duck.names import first_few
+from lsm_duck.names import abridge
 
 # A smaller rise in the mean absolute error, as a share of A's, is no regression by itself.
 MATERIAL, MATERIAL_AT_SITE = 0.01, 0.1
@@ -34,7 +34,7 @@ def gaps(in_a: dict[str, int], compared: Sequence[Group]) -> Iterator[str]:
     common = {site.name: site.figures.n for site in compared}
     short = [site for site, n in in_a.items() if common.get(site, 0) < (1 - TOLERATED_GAP) * n]
     if short:
-        yield f"B lacks timesteps at {first_few(short, SITES_NAMED)}"
+        yield f"B lacks timesteps at {abridge(short, SITES_NAMED)}"
 
 
 def worsenings(
@@ -48,7 +48,7 @@ def worsenings(
         if not (inmv and inmv.verdict == "better"):
             yield "the mean absolute error rose"
     elif broken := broken_sites(sites, fluxes):
-        yield f"errors grew at {first_few(broken, SITES_NAMED)}"
+        yield f"errors grew at {abridge(broken, SITES_NAMED)}"
     # A loss in some weather is no regression if gains in other weather pay for it.
     if worse and figures.excess.value > 0:
         yield f"errors grew with {worse[0].words}"

@@ -15,7 +15,7 @@ from lsm_duck.diagnosis.results import (
     Group,
     Result,
 )
-from lsm_duck.names import first_few
+from lsm_duck.names import abridge
 from lsm_duck.text import number
 
 SITES_NAMED = 5
@@ -104,7 +104,7 @@ def _condition(page: Page, condition: Condition, unit: str, weight: str, version
         f"difference {_estimate(figures.excess, _digits(unit), '+')}"
     )
     shares = [f"{share.site} {share.excess_pct:z.0f} %" for share in condition.sites]
-    facts["Sites"] = f"{first_few(shares, SITES_NAMED)}, by share of the {held}"
+    facts["Sites"] = f"{abridge(shares, SITES_NAMED)}, by share of the {held}"
     facts["Confirmed"] = (
         "on sites that it was not found on"
         if condition.confirmed_on == "sites"

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
 
-from lsm_duck.catalog.document import abridge
 from lsm_duck.catalog.lines import changed, entry_line
 from lsm_duck.catalog.spec import Source, T
 from lsm_duck.findings import Finding, Severity, finding
 from lsm_duck.ingest.units import conversion
+from lsm_duck.names import abridge
 from lsm_duck.variables import FLUXES, UNITS
 
 # Honest models spread from 0.05 to 14 times as widely as a tower.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from lsm_duck.catalog.document import abridge
+from lsm_duck.names import abridge
 
 
 class Names:

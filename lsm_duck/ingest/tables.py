@@ -10,7 +10,6 @@ from typing import Any
 import polars as pl
 from numpy.typing import NDArray
 
-from lsm_duck.catalog.document import abridge
 from lsm_duck.errors import UserError
 from lsm_duck.ingest import clock, delimited
 from lsm_duck.ingest.dialects import MISSING_TEXT, SITE_COLUMNS, TIME_NAMES
@@ -18,6 +17,7 @@ from lsm_duck.ingest.names import Names
 from lsm_duck.ingest.numbers import decode
 from lsm_duck.ingest.subject import Subject
 from lsm_duck.ingest.table_time import read_stamps
+from lsm_duck.names import abridge
 from lsm_duck.variables import FLUXES
 
 MAX_ROWS = 100_000_000

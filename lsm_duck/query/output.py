@@ -21,6 +21,10 @@ COPY_OPTIONS = {
 FORMULA = r"^([=+@\t\r]|-.*[^0-9.])"
 
 
+def spreadsheet_text(text: str) -> str:
+    return "'" + text if re.match(FORMULA, text) else text
+
+
 def choose_format(given: str | None, output: Path | None) -> str:
     suffix = output.suffix.lower().lstrip(".") if output else "txt"
     chosen = given or ("table" if suffix == "txt" else suffix)
@@ -90,4 +94,4 @@ def _safe(form: str, kind: str, column: str) -> str:
 
 def _quoted(name: str, form: str) -> str:
     """A PIVOT turns users' text into column names."""
-    return identifier("'" + name if form == "csv" and re.match(FORMULA, name) else name)
+    return identifier(spreadsheet_text(name) if form == "csv" else name)

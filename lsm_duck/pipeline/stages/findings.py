@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lsm_duck.catalog.document import abridge
 from lsm_duck.findings import Finding, finding
+from lsm_duck.names import abridge
 from lsm_duck.pipeline.session import Session
 from lsm_duck.pipeline.stages.inputs import input_findings
 from lsm_duck.variables import FLUXES, UNITS

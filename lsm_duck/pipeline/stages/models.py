@@ -4,14 +4,12 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from lsm_duck.analysis.selections import NO_CONTROL, SLOTS, UNFILTERED, Selection
+from lsm_duck.analysis.selections import MOST_WEEK_DRAWS, NO_CONTROL, SLOTS, UNFILTERED, Selection
 from lsm_duck.catalog.spec import MEAN_MODEL
 from lsm_duck.pipeline.session import Session
 from lsm_duck.pipeline.stages.losses import Losses, sparse_fluxes
 from lsm_duck.pipeline.steps import Step
 
-# Each resample of weeks recomputes the whole suite, so there are fewer of them than of sites.
-MOST_WEEK_DRAWS = 200
 DRAWS_PER_JOB = 50
 
 
