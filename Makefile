@@ -16,6 +16,7 @@ lint: $(VENV)/.everything
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/sqlfluff lint --processes 0 sql
 
 docs: $(VENV)/.product

@@ -19,13 +19,13 @@ from threadpoolctl import threadpool_limits
 
 import lsm_duck
 from lsm_duck.catalog.spec import Training
+from lsm_duck.core.empirical_models import HAUGHTON_ENSEMBLE, parse_name
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.empirical.clusters import read_features
-from lsm_duck.empirical.names import HAUGHTON_ENSEMBLE, parse_name
 from lsm_duck.empirical.sites import SiteFile
 from lsm_duck.empirical.training import train
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.series import read_series
-from lsm_duck.variables import FLUXES
 
 MODELS = ("1lin", "ST_lin", "3km27", *HAUGHTON_ENSEMBLE[3:], "6km729lag", "RF", "LSTM", "GBM")
 REFITTED = ("3km27", "STH_km243", "long_term729")
@@ -48,11 +48,11 @@ def print_row(*cells):
 def median_nme(lake, model):
     query = "select flux, median(value) from metrics where metric = 'nme' and model = ? group by 1"
     medians = dict(lake.connect().execute(query, [model]).fetchall())
-    return [medians[flux] for flux in FLUXES]
+    return [medians[flux] for flux in DEFAULT_FLUXES]
 
 
 def print_skill(lake):
-    print_row("Model", *FLUXES, "Largest Qle or Qh", "Largest NEE")
+    print_row("Model", *DEFAULT_FLUXES, "Largest Qle or Qh", "Largest NEE")
     print_row(*["---"] * 6)
     query = (
         "select max(greatest(abs(Qle), abs(Qh))), max(abs(NEE)) from simulations where model = ?"
@@ -93,7 +93,7 @@ def refit_every_fold(name, sites, seed):
     spec = parse_name(name)
     inputs = {site: read_features(spec, file).T for site, file in sites.items()}
     medians, seconds = [], 0.0
-    for flux in FLUXES:
+    for flux in DEFAULT_FLUXES:
         seen = {s: read_series(f.path, [flux, f"{flux}_measured"]) for s, f in sites.items()}
         rows = {s: seen[s][f"{flux}_measured"] & ~np.isnan(inputs[s]).any(axis=1) for s in sites}
         errors = []
@@ -123,7 +123,9 @@ def our_seconds(name, sites, seed):
 
 def print_refits(lake, seed):
     sites = site_files(lake)
-    print_row("Model", *(f"{flux}: ours, refitted" for flux in FLUXES), "CPU seconds", "Ratio")
+    print_row(
+        "Model", *(f"{flux}: ours, refitted" for flux in DEFAULT_FLUXES), "CPU seconds", "Ratio"
+    )
     print_row(*["---"] * 6)
     for name in REFITTED:
         with threadpool_limits(1):

@@ -6,16 +6,16 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that importing the package, and `--help`, cost nothing.
 _HOMES = {
-    "UserError": "errors",
+    "UserError": "core.errors",
     "build": "pipeline.build",
     "compare": "diagnosis.comparison",
     "connect": "lake.reader",
     "explain": "diagnosis.explanation",
-    "plot": "figures.plotting",
+    "plot": "reporting.figures.plotting",
     "export": "bundle.export",
-    "report": "page.report",
+    "report": "reporting.html.report",
     "verify": "bundle.checksums",
-    "predictability": "experiments.entry",
+    "predictability": "pipeline.predictability",
 }
 __all__ = list(_HOMES)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from lsm_duck import UserError
-from lsm_duck.names import known_names
+from lsm_duck.core.names import known_names
 
 
 def test_case_matters_only_where_it_tells_names_apart():

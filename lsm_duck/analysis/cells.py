@@ -9,11 +9,11 @@ import pyarrow as pa
 from lsm_duck.analysis.exchange import gather, scatter
 from lsm_duck.analysis.flags import ModelFlux, count_column, judged_alike
 from lsm_duck.analysis.selections import HELD_OUT
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import write_table
 from lsm_duck.lake.series import to_arrow
 from lsm_duck.lake.templates import render
-from lsm_duck.variables import FLUXES
 
 
 def pool_cells(
@@ -47,7 +47,7 @@ def _counts_of(counts: pa.Table, slot: int, alike: dict[ModelFlux, ModelFlux]) -
         f"{flux}_{name}": counts[count_column(name, slot, flux, alike)]
         if (slot, flux) in alike
         else zeros
-        for flux in FLUXES
+        for flux in DEFAULT_FLUXES
         for name in ("n", "losses")
     }
     return pa.table({"cell": counts["cell"], **columns})

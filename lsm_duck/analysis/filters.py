@@ -5,7 +5,7 @@ from pathlib import Path
 
 import duckdb
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 from lsm_duck.lake.database import Connection, identifier, open_database, scan, select, syntax_tree
 from lsm_duck.lake.parquet import write_bulk
 from lsm_duck.lake.tables import TABLES

@@ -9,11 +9,11 @@ import pyarrow as pa
 from polars import col
 
 from lsm_duck.analysis.exchange import read_batch
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import write_table
 from lsm_duck.lake.templates import Grid, render
 from lsm_duck.metrics.resampling import block_weights, percentage_interval
-from lsm_duck.variables import FLUXES
 
 PIXEL = ("pair", "x_bin", "y_bin")
 # Bounds the memory of one matrix of pixels by resamples, or by blocks.
@@ -60,7 +60,9 @@ def pool_pixels(
 
 
 def _read_pixels(files: Sequence[Path], slot: int, flux: str) -> pl.DataFrame:
-    batches = [read_batch(file, slot * len(FLUXES) + FLUXES.index(flux)) for file in files]
+    batches = [
+        read_batch(file, slot * len(DEFAULT_FLUXES) + DEFAULT_FLUXES.index(flux)) for file in files
+    ]
     return pl.DataFrame(pa.Table.from_batches(batches).combine_chunks()).filter(col("n") > 0)
 
 

@@ -6,14 +6,14 @@ import polars as pl
 import pyarrow as pa
 
 from lsm_duck.analysis.selections import SLOTS
-from lsm_duck.variables import FLUXES
+from lsm_duck.core.variables import DEFAULT_FLUXES
 
 # A model's slot in the batch, and one of its fluxes.
 ModelFlux = tuple[int, str]
 
 
 def flag_bit(slot: int, flux: str) -> int:
-    return slot + SLOTS * FLUXES.index(flux)
+    return slot + SLOTS * DEFAULT_FLUXES.index(flux)
 
 
 def judged_alike(

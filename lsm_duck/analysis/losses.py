@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from lsm_duck.analysis.exchange import scatter, write_batches
 from lsm_duck.analysis.flags import ModelFlux, count_column, judged_alike
 from lsm_duck.analysis.timesteps import side_by_side
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import read_table
 from lsm_duck.lake.series import to_arrow
 from lsm_duck.lake.templates import Grid, render
 from lsm_duck.metrics.resampling import site_generator
-from lsm_duck.variables import FLUXES
 
 # Pairs are served together while their drivers number no more than this.
 BOX_DRIVERS = 4
@@ -96,7 +96,9 @@ def _write_pixels(
         grid,
         alike=alike,
         boxes=_boxes(grid.pairs),
-        partly_barred=[f for f in FLUXES if rows[f"{f}_bar"].null_count > rows[f].null_count],
+        partly_barred=[
+            f for f in DEFAULT_FLUXES if rows[f"{f}_bar"].null_count > rows[f].null_count
+        ],
         rows=len(rows),
         by_week=by_week,
     )
@@ -110,6 +112,6 @@ def _write_pixels(
         if (slot, flux) in series
         else pa.RecordBatch.from_pylist([], PIXEL_SCHEMA)
         for slot in range(slots)
-        for flux in FLUXES
+        for flux in DEFAULT_FLUXES
     ]
     write_batches(path, PIXEL_SCHEMA, batches)

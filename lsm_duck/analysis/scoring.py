@@ -14,6 +14,7 @@ from lsm_duck.analysis.exchange import gather
 from lsm_duck.analysis.flags import flag_bit
 from lsm_duck.analysis.selections import LIKE_FOR_LIKE, UNFILTERED, Selection
 from lsm_duck.catalog.spec import MEAN_MODEL
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.lake.database import select
 from lsm_duck.lake.files import atomic
 from lsm_duck.lake.parquet import read_table, write_bulk
@@ -22,7 +23,6 @@ from lsm_duck.lake.templates import render
 from lsm_duck.metrics.resampling import resample_weeks, site_generator
 from lsm_duck.metrics.scorer import Scorer
 from lsm_duck.metrics.statistics import statistics_frame
-from lsm_duck.variables import FLUXES
 
 KEYS = {
     # 0 is the record itself; the others resample it, and `weeks` of it hold scored timesteps.
@@ -59,8 +59,8 @@ class SiteData:
     def __init__(self, inputs: SiteInputs) -> None:
         self.inputs = inputs
         self.rows: NDArray | slice = slice(None)
-        self._observed = read_series(inputs.timesteps, FLUXES)
-        self._length = len(self._observed[FLUXES[0]])
+        self._observed = read_series(inputs.timesteps, DEFAULT_FLUXES)
+        self._length = len(self._observed[DEFAULT_FLUXES[0]])
         self._kept: dict[str, NDArray] = {}
         self._series: dict[str, dict[str, NDArray]] = {}
         # By pooling and filter, the eight bytes of the flags: one byte is far quicker to test.
@@ -81,7 +81,7 @@ class SiteData:
         if model not in self.inputs.simulations:
             return np.full(self._length, np.nan, np.float32)[self.rows]
         if model not in self._series:
-            self._series[model] = read_series(self.inputs.simulations[model], FLUXES)
+            self._series[model] = read_series(self.inputs.simulations[model], DEFAULT_FLUXES)
         return self._series[model][flux][self.rows]
 
     def _mean_model(self, flux: str) -> NDArray:
@@ -112,7 +112,9 @@ class SiteData:
 def score_site(inputs: dict[str, Any], out: Path) -> None:
     data = SiteData(SiteInputs(**inputs))
     rows = [
-        (0, 0, *row) for flux in FLUXES for row in _score_flux(data, flux, data.inputs.requests)
+        (0, 0, *row)
+        for flux in DEFAULT_FLUXES
+        for row in _score_flux(data, flux, data.inputs.requests)
     ]
     _write_rows(out, rows)
 
@@ -132,7 +134,7 @@ def score_week_draws(
     rows = []
     for draw in draws:
         data.rows = resample_weeks(weeks, site_generator(seed, data.inputs.site, draw))
-        for flux in FLUXES:
+        for flux in DEFAULT_FLUXES:
             models = [model for model in fluxes if flux in fluxes[model]]
             scored = _score_flux(data, flux, models, resampled=True)
             rows += [(draw, filled[row[1:4]], *row) for row in scored]

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import read_table, write_table
 from lsm_duck.lake.templates import Grid, render
-from lsm_duck.variables import FLUXES
 
 
 def side_by_side(rows: pa.Table, prefix: str, simulations: Sequence[Path | None]) -> pa.Table:
@@ -18,8 +18,8 @@ def side_by_side(rows: pa.Table, prefix: str, simulations: Sequence[Path | None]
     columns = dict(zip(rows.column_names, rows.columns, strict=True))
     nothing = pa.nulls(len(rows), pa.float32())
     for slot, file in enumerate(simulations):
-        model = read_table(file, FLUXES) if file else None
-        for flux in FLUXES:
+        model = read_table(file, DEFAULT_FLUXES) if file else None
+        for flux in DEFAULT_FLUXES:
             columns[f"{prefix}{slot}_{flux}"] = nothing if model is None else model[flux]
     return pa.table(columns)
 
@@ -27,8 +27,8 @@ def side_by_side(rows: pa.Table, prefix: str, simulations: Sequence[Path | None]
 def write_timesteps(
     tower_file: Path, best: Sequence[Path | None], grid: Grid, measured_only: bool, out: Path
 ) -> dict[str, Any]:
-    flags = [f"{flux}_measured" for flux in FLUXES if measured_only]
-    tower = read_table(tower_file, ["time", *grid.limits, *FLUXES, *flags])
+    flags = [f"{flux}_measured" for flux in DEFAULT_FLUXES if measured_only]
+    tower = read_table(tower_file, ["time", *grid.limits, *DEFAULT_FLUXES, *flags])
     query = render("analysis/timesteps", grid, best=range(len(best)), measured_only=measured_only)
     timesteps = select(query, site_rows=side_by_side(tower, "best", best))
     write_table(out, "timesteps", timesteps.append_column("time", tower["time"]))
@@ -38,6 +38,6 @@ def write_timesteps(
         for values in [tower[driver].to_numpy()]
     }
     return {
-        "scored": [flux for flux in FLUXES if timesteps[flux].null_count < len(timesteps)],
+        "scored": [flux for flux in DEFAULT_FLUXES if timesteps[flux].null_count < len(timesteps)],
         "clamped": {driver: count for driver, count in clamped.items() if count},
     }

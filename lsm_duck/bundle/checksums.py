@@ -4,10 +4,10 @@ import hashlib
 import re
 from pathlib import Path
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.text import printable
 from lsm_duck.lake.layout import MANIFEST, STORE
 from lsm_duck.lake.reader import Lake
-from lsm_duck.text import printable
 
 CHECKSUMS = "SHA256SUMS"
 README, DICTIONARY, LICENCE = "README.md", "data_dictionary.csv", "DATA_LICENCE.md"

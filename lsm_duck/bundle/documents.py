@@ -9,10 +9,10 @@ import jinja2
 
 from lsm_duck.bundle.checksums import DICTIONARY, LICENCE, README
 from lsm_duck.bundle.credit import Credit
+from lsm_duck.core.text import CONTROLS_MEANING, printable
+from lsm_duck.core.variables import DEFAULT_FLUXES, MEANINGS, UNITS
 from lsm_duck.lake.tables.definition import Table
 from lsm_duck.query.output import spreadsheet_text
-from lsm_duck.text import CONTROLS_MEANING, printable
-from lsm_duck.variables import FLUXES, MEANINGS, UNITS
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -31,7 +31,7 @@ def write_documents(
     context = provenance | {
         "tables": tables,
         "credits": credits,
-        "fluxes": FLUXES,
+        "fluxes": DEFAULT_FLUXES,
         "units": UNITS,
         "meanings": MEANINGS,
         "controls_meaning": CONTROLS_MEANING,

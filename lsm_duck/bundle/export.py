@@ -19,7 +19,8 @@ from lsm_duck.bundle.credit import credits
 from lsm_duck.bundle.documents import write_documents
 from lsm_duck.bundle.privacy import public_provenance
 from lsm_duck.bundle.selection import Selection
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.names import Names
 from lsm_duck.lake.database import select
 from lsm_duck.lake.files import PARTIAL
 from lsm_duck.lake.layout import FORMAT, MANIFEST, STORE
@@ -27,7 +28,6 @@ from lsm_duck.lake.parquet import file_schema
 from lsm_duck.lake.reader import Lake, find_lake
 from lsm_duck.lake.tables import DEFINITIONS, TABLES
 from lsm_duck.lake.templates import render
-from lsm_duck.names import Names
 from lsm_duck.query.running import plain_errors
 
 if TYPE_CHECKING:

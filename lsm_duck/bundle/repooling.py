@@ -11,9 +11,9 @@ from lsm_duck.analysis.scoring import gather_statistics, score_site
 from lsm_duck.analysis.selections import FEW_SITES, SLOTS, UNFILTERED
 from lsm_duck.bundle.selection import Selection
 from lsm_duck.catalog.spec import MEAN_MODEL, Analysis
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.lake.parquet import read_table
 from lsm_duck.lake.reader import Lake
-from lsm_duck.variables import FLUXES
 
 # With few sites a build resamples weeks, which takes too long for an export.
 RESAMPLED = ("score_intervals", "head_to_head", "fingerprint_intervals")
@@ -77,7 +77,7 @@ class Repooling:
         gather_statistics(self.files["site_statistics"], outputs)
 
     def _pool_fingerprints(self, models: list[str]) -> None:
-        series = [(slot, flux) for slot in range(len(models)) for flux in FLUXES]
+        series = [(slot, flux) for slot in range(len(models)) for flux in DEFAULT_FLUXES]
         pixels = [self._new_file("pixels") for _ in self.timesteps]
         for index, (site, timesteps) in enumerate(self.timesteps.items()):
             runs = [self.simulations[model].get(site) for model in models]
@@ -87,5 +87,7 @@ class Repooling:
         for slot, model in enumerate(models):
             for kind, draws in (("fingerprint", None), ("pixel_intervals", resampling)):
                 file = self._new_file(kind)
-                if not pool_pixels(model, slot, FLUXES, pixels, (), (), self.grid, draws, file):
+                if not pool_pixels(
+                    model, slot, DEFAULT_FLUXES, pixels, (), (), self.grid, draws, file
+                ):
                     self.files[kind].remove(file)

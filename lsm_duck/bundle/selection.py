@@ -5,11 +5,11 @@ import polars as pl
 from lsm_duck.analysis.selections import loss_ratio_filter
 from lsm_duck.bundle.privacy import Redactor
 from lsm_duck.catalog.spec import MEAN_MODEL
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.names import Names, known_names
+from lsm_duck.core.text import printable
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.tables import predictability
-from lsm_duck.names import Names, known_names
-from lsm_duck.text import printable
 
 MODEL_COLUMNS = ("model", "other_model", "evaluated", "benchmark")
 # The role whose members every row of a table is computed from. A table that is not listed may

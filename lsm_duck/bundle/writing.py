@@ -11,15 +11,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lsm_duck.bundle.selection import Selection
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.progress import progress_bar
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.lake.database import literal
 from lsm_duck.lake.layout import partition
 from lsm_duck.lake.parquet import arrow_field, read_table
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.tables import DEFINITIONS
 from lsm_duck.lake.tables.definition import Column, Table
-from lsm_duck.progress import progress_bar
-from lsm_duck.variables import FLUXES
 
 # Each thread holds one site's series.
 THREADS = 4
@@ -90,7 +90,7 @@ def write_partitions(
 
 def _without_bars(rows: pa.Table) -> pa.Table:
     """A bar is the error of one of the best models."""
-    for bar in (f"{flux}_bar" for flux in FLUXES):
+    for bar in (f"{flux}_bar" for flux in DEFAULT_FLUXES):
         rows = rows.drop_columns(bar).append_column(bar, pa.nulls(len(rows)))
     return rows
 

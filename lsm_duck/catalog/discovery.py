@@ -6,9 +6,9 @@ from pathlib import Path
 from lsm_duck.catalog.document import suggest
 from lsm_duck.catalog.patterns import Disk
 from lsm_duck.catalog.spec import EVERY_SITE, SITE, TABLE_SUFFIXES, Catalog
-from lsm_duck.errors import UserError
-from lsm_duck.findings import Finding, finding
-from lsm_duck.names import abridge
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.findings import Finding, finding
+from lsm_duck.core.names import abridge
 
 Files = dict[str, tuple[Path, ...]]
 

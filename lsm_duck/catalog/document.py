@@ -13,8 +13,8 @@ from typing import NoReturn
 import yaml
 
 from lsm_duck.catalog.spec import SITE
-from lsm_duck.errors import UserError
-from lsm_duck.names import abridge
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.names import abridge
 
 MAX_BYTES = 256 * 1024
 # YAML would take the braces of an unquoted {site} for a mapping, so they are hidden from it.

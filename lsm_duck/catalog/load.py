@@ -18,7 +18,7 @@ from lsm_duck.catalog.spec import (
     Catalog,
     Source,
 )
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 
 ROLES = {"benchmarks": DEFAULT_BENCHMARKS, "best": DEFAULT_BEST, "empirical": ()}
 TOP_KEYS = ("lake", "observations", "models", *ROLES, "filters", "analysis", "training")
@@ -128,7 +128,7 @@ def _role_member(entry: Entry, spelling: dict[str, str], models: dict[str, Sourc
     name = _name(entry, entry.text())
     if spelling.get(name.casefold()) in models:
         return spelling[name.casefold()]
-    from lsm_duck.empirical.names import parse_name
+    from lsm_duck.core.empirical_models import parse_name
 
     try:
         parse_name(name)

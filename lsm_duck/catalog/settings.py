@@ -5,7 +5,7 @@ from typing import Any
 
 from lsm_duck.catalog.document import Entry
 from lsm_duck.catalog.spec import Analysis, Training
-from lsm_duck.variables import FORCING, PAPER_LIMITS
+from lsm_duck.core.variables import FORCING, PAPER_LIMITS
 
 MAX_BINS = 1000
 

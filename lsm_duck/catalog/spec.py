@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from lsm_duck.variables import PAPER_LIMITS
+from lsm_duck.core.variables import PAPER_LIMITS
 
 DEFAULT_BENCHMARKS = ("1lin", "3km27", "GBM")
 DEFAULT_BEST = ("6km729lag", "RF", "GBM")

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from lsm_duck import __version__
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 
 # In the order of use. Each is the function `command` of the module with its name.
 COMMANDS = {

@@ -24,7 +24,7 @@ def command(tables: tuple[str, ...], catalog: Path, lake: Path | None, **resourc
 
     folder = build(catalog, lake, tables, **resources)
 
+    from lsm_duck.cli.summary import summarise
     from lsm_duck.lake.reader import Lake
-    from lsm_duck.summary import summarise
 
     click.echo(summarise(Lake(folder)))

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 import click
 
 from lsm_duck.cli.options import catalog_option, resource_options
-from lsm_duck.errors import UserError
-from lsm_duck.findings import Finding, finding
-from lsm_duck.names import abridge
-from lsm_duck.variables import FLUXES
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.findings import Finding, finding
+from lsm_duck.core.names import abridge
+from lsm_duck.core.variables import DEFAULT_FLUXES
 
 if TYPE_CHECKING:
-    from lsm_duck.ingest.inspection import SiteSummary
+    from lsm_duck.pipeline.inspection import SiteSummary
 
 # Past these, only --all shows the rest.
 MOST_ROWS = 200
@@ -38,8 +38,8 @@ def command(
       lsm-duck check --catalog data_catalog.yaml
     """
     from lsm_duck.catalog.load import load_catalog
-    from lsm_duck.ingest.inspection import inspect_inputs
     from lsm_duck.pipeline.executor import open_runner
+    from lsm_duck.pipeline.inspection import inspect_inputs
 
     spec = load_catalog(catalog)
     with open_runner(jobs, memory, scheduler) as run:
@@ -81,11 +81,11 @@ def _share(part: int, whole: int) -> str:
 
 
 def _tower_rows(sites: dict[str, "SiteSummary"]) -> list[Row]:
-    rows: list[Row] = [("site", "period", "step", "timesteps", *FLUXES)]
+    rows: list[Row] = [("site", "period", "step", "timesteps", *DEFAULT_FLUXES)]
     for name, site in sites.items():
         shares = (
             f"{_share(site.observed[f], site.steps)} ({_share(site.measured[f], site.steps)})"
-            for f in FLUXES
+            for f in DEFAULT_FLUXES
         )
         step = f"{site.info['step_seconds'] // 60} min"
         rows.append((name, site.period, step, f"{site.steps:,}", *shares))
@@ -96,11 +96,11 @@ def _model_rows(
     models: Iterable[str], sites: dict[str, "SiteSummary"], refused: set, complete: bool
 ) -> list[Row]:
     def shares(model: str, among: list["SiteSummary"]) -> Iterator[str]:
-        for flux in FLUXES:
+        for flux in DEFAULT_FLUXES:
             covered = sum(site.covered.get(model, {}).get(flux, 0) for site in among)
             yield _share(covered, sum(site.observed[flux] for site in among))
 
-    rows: list[Row] = [("model", "site", *FLUXES)]
+    rows: list[Row] = [("model", "site", *DEFAULT_FLUXES)]
     for model in models:
         if len(sites) > 1:
             rows.append((model, f"all {len(sites)}", *shares(model, list(sites.values()))))

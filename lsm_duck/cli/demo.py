@@ -13,12 +13,12 @@ def command(folder: Path) -> None:
     Example:
       lsm-duck demo
     """
+    from lsm_duck.cli.summary import summarise
+    from lsm_duck.core.text import text_table
     from lsm_duck.lake.reader import Lake
-    from lsm_duck.page.report import report
     from lsm_duck.pipeline.build import build
-    from lsm_duck.summary import summarise
+    from lsm_duck.reporting.html.report import report
     from lsm_duck.synthetic.experiment import MODELS, write_experiment
-    from lsm_duck.text import text_table
 
     lake = build(write_experiment(folder))
     page = report(lake, folder / "report.html")

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from lsm_duck.cli.options import Command, lake_options
-from lsm_duck.variables import FLUXES
+from lsm_duck.core.variables import DEFAULT_FLUXES
 
 
 def answer_options(command: Command) -> Command:
@@ -11,7 +11,7 @@ def answer_options(command: Command) -> Command:
     flux = click.option(
         "--flux",
         multiple=True,
-        metavar="|".join(FLUXES),
+        metavar="|".join(DEFAULT_FLUXES),
         help="Only this flux; may be repeated. All by default.",
     )
     form = click.option(

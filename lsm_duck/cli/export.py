@@ -42,8 +42,8 @@ def command(folder: Path, catalog: Path, lake: Path | None, **choices: Any) -> N
       lsm-duck export cable --model CABLE --site AU-Lit --timesteps
     """
     from lsm_duck.bundle.export import export
+    from lsm_duck.core.text import printable
     from lsm_duck.lake.reader import Lake
-    from lsm_duck.text import printable
 
     bundle = Lake(export(folder, lake, catalog, progress=True, **choices))
     about, roles = bundle.provenance["bundle"], bundle.roles

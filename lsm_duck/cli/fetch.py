@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 
 if TYPE_CHECKING:
-    from lsm_duck.ingest.thredds import Remote
+    from lsm_duck.cli.download import Remote
 
 SERVER = "https://thredds.nci.org.au/thredds"
 CITATION = (
@@ -51,7 +51,7 @@ def command(sites: tuple[str, ...], folder: Path, server: str, retries: int) -> 
     """
     from filelock import FileLock, Timeout
 
-    from lsm_duck.ingest.thredds import list_towers
+    from lsm_duck.cli.download import list_towers
 
     remotes, ignored = list_towers(server, retries)
     for entry in ignored:
@@ -84,7 +84,7 @@ def _download_all(remotes: list["Remote"], folder: Path, retries: int) -> None:
     from rich import progress
     from rich.console import Console
 
-    from lsm_duck.ingest.thredds import download
+    from lsm_duck.cli.download import download
 
     failures, in_a_row = [], 0
     label = progress.TextColumn("{task.description}", markup=False)

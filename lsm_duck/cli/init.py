@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import click
 
 from lsm_duck.cli.options import catalog_option
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 
 if TYPE_CHECKING:
-    from lsm_duck.ingest.layout import Layout
+    from lsm_duck.cli.survey.layout import Layout
 
 MOST_LEFT_OUT = 20
 _EXISTING = click.Path(path_type=Path, exists=True)
@@ -67,9 +67,9 @@ def command(folders: tuple[Path, ...], towers: tuple[Path, ...], catalog: Path) 
     Example:
       lsm-duck init data/plumber2 runs
     """
-    from lsm_duck.ingest.layout import infer_layout
-    from lsm_duck.ingest.survey import survey_folders
-    from lsm_duck.names import abridge
+    from lsm_duck.cli.survey.files import survey_folders
+    from lsm_duck.cli.survey.layout import infer_layout
+    from lsm_duck.core.names import abridge
 
     if os.path.lexists(catalog):
         raise UserError(f"{catalog} exists, and is left as it is. Name another with --catalog.")

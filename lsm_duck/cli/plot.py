@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from lsm_duck.cli.options import lake_options
-from lsm_duck.figures.kinds import FORMATS, KINDS
+from lsm_duck.reporting.figures.kinds import FORMATS, KINDS
 
 DAY = click.DateTime(["%Y-%m-%d"])
 FIGURES = "\b\nFigures:\n" + "\n".join(
@@ -57,7 +57,7 @@ def command(start: datetime | None, end: datetime | None, **options: Any) -> Non
       lsm-duck plot --site AU-Lit --model CABLE
       lsm-duck plot --compare main branch
     """
-    from lsm_duck.figures.plotting import plot
+    from lsm_duck.reporting.figures.plotting import plot
 
     files = plot(
         start=start.date() if start else None,

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from lsm_duck.cli.options import lake_options, resource_options
-from lsm_duck.experiments.designs import EXPERIMENTS
+from lsm_duck.empirical.experiments.designs import EXPERIMENTS
 
 
 @click.command("predictability")
@@ -31,9 +31,9 @@ def command(
       lsm-duck predictability clusters ensemble
       lsm-duck sql "from cluster_sweep where metric_group = 'all'"
     """
-    from lsm_duck.experiments.entry import predictability
-    from lsm_duck.experiments.summary import summarise
+    from lsm_duck.cli.predictability_summary import summarise
     from lsm_duck.lake.reader import Lake
+    from lsm_duck.pipeline.predictability import predictability
 
     folder = predictability(catalog, lake, experiments, **resources)
     click.echo(summarise(Lake(folder), list(dict.fromkeys(experiments or EXPERIMENTS))))

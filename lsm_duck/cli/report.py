@@ -23,7 +23,7 @@ def command(output: Path, catalog: Path, lake: Path | None) -> None:
     Example:
       lsm-duck report --output cable.html
     """
-    from lsm_duck.page.report import report
+    from lsm_duck.reporting.html.report import report
 
     path = report(lake, output, catalog)
     click.echo(f"{path}: {path.stat().st_size / 1e6:,.1f} MB. Open it in a browser.")

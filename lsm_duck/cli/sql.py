@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from lsm_duck.cli.options import lake_options
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 
 
 @click.command("sql")

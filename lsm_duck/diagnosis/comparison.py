@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.text import printable
+from lsm_duck.core.variables import UNITS
 from lsm_duck.diagnosis.changes import Changes
 from lsm_duck.diagnosis.contest import Contest
 from lsm_duck.diagnosis.regressions import coverage, gaps, worsenings
 from lsm_duck.diagnosis.results import Comparison, FluxComparison, Group
 from lsm_duck.diagnosis.sources import Sources, chosen_fluxes, chosen_model
 from lsm_duck.diagnosis.survey import BETTER, WORSE, Survey
-from lsm_duck.errors import UserError
 from lsm_duck.lake.reader import Lake, find_lake
-from lsm_duck.text import printable
-from lsm_duck.variables import UNITS
 
 
 def compare(

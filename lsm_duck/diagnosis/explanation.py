@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.text import printable
+from lsm_duck.core.variables import UNITS
 from lsm_duck.diagnosis.contest import Contest
 from lsm_duck.diagnosis.results import Explanation, FluxExplanation
 from lsm_duck.diagnosis.sources import Sources, chosen_fluxes, chosen_model
 from lsm_duck.diagnosis.survey import WORSE, Survey
-from lsm_duck.errors import UserError
 from lsm_duck.lake.reader import Lake, find_lake
-from lsm_duck.text import printable
-from lsm_duck.variables import UNITS
 
 
 def explain(

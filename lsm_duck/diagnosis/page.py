@@ -5,7 +5,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from lsm_duck.text import printable, text_table
+from lsm_duck.core.text import printable, text_table
 
 # An underscore inside a word has no meaning.
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.special import stdtrit
 
+from lsm_duck.core.names import abridge
 from lsm_duck.diagnosis.results import Condition, Estimate, Figures, Group
 from lsm_duck.diagnosis.sources import Sources, in_threads
 from lsm_duck.lake.series import read_series
-from lsm_duck.names import abridge
 
 # A smaller rise in the mean absolute error, as a share of A's, is no regression by itself.
 MATERIAL, MATERIAL_AT_SITE = 0.01, 0.1

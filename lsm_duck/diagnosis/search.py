@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.diagnosis.confirmation import confirm
 from lsm_duck.diagnosis.regions import FOOTPRINT, LENSES, SHARP, WHOLE, Finder, Region
 from lsm_duck.diagnosis.sample import Sample, Strata
 from lsm_duck.diagnosis.thresholds import Bound, Thresholds
-from lsm_duck.variables import FLUXES
 
 MOST_CONDITIONS = 3
 # The chance that a command reports any condition where there is none.
@@ -46,7 +46,7 @@ def find_conditions(sample: Sample, thresholds: Sequence[Thresholds], seed: int)
     for _ in range(MOST_CONDITIONS):
         finder = Finder(sample, thresholds)
         # Bonferroni, over all that a first condition is chosen from; 2 is for better and worse.
-        tests = sum(len(finder.pairs(lens)) for lens in LENSES) * len(FLUXES) * 2
+        tests = sum(len(finder.pairs(lens)) for lens in LENSES) * len(DEFAULT_FLUXES) * 2
         proposals = (_weighed(finder, region) for region in finder.proposals())
         for proposal in _in_turn(sample, [each for each in proposals if each.surplus > least]):
             if confirmed_on := confirm(finder, proposal.region, FALSE_ALARMS / tests, seed):

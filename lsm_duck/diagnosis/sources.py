@@ -8,12 +8,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.names import known_names
+from lsm_duck.core.text import printable
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.series import read_series
-from lsm_duck.names import known_names
-from lsm_duck.text import printable
-from lsm_duck.variables import FLUXES
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -23,8 +23,8 @@ MOST_THREADS = 4
 
 def chosen_fluxes(flux: str | Iterable[str] | None) -> list[str]:
     """In the usual order and spelling. All three, if none is named."""
-    named = known_names("flux", flux or FLUXES, FLUXES)
-    return [name for name in FLUXES if name in named]
+    named = known_names("flux", flux or DEFAULT_FLUXES, DEFAULT_FLUXES)
+    return [name for name in DEFAULT_FLUXES if name in named]
 
 
 def chosen_model(lake: Lake, name: str) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.variables import UNITS
+from lsm_duck.core.variables import UNITS
 
 # About one threshold in each percent of the timesteps, and more of them in the tails.
 _TAIL = np.array([0.001, 0.0025, 0.005])

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from lsm_duck.core.names import abridge
+from lsm_duck.core.text import number
 from lsm_duck.diagnosis.page import Page
 from lsm_duck.diagnosis.results import (
     Change,
@@ -15,8 +17,6 @@ from lsm_duck.diagnosis.results import (
     Group,
     Result,
 )
-from lsm_duck.names import abridge
-from lsm_duck.text import number
 
 SITES_NAMED = 5
 # Of more sites than twice this, a table shows only those that changed most either way.

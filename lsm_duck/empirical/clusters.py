@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lsm_duck.core.empirical_models import Regression
 from lsm_duck.empirical.features import feature_rows
-from lsm_duck.empirical.names import Regression
 from lsm_duck.empirical.sites import Setup, SiteFile, Sites
 from lsm_duck.lake.series import read_series
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from lsm_duck.empirical.names import Spec
+from lsm_duck.core.empirical_models import Spec
+from lsm_duck.core.findings import Finding, finding
+from lsm_duck.core.jobs import Runner
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.empirical.sites import SiteFile, Sites, folds, twin_groups
-from lsm_duck.findings import Finding, finding
 from lsm_duck.lake.series import read_series
-from lsm_duck.pipeline.executor import Runner
-from lsm_duck.variables import FLUXES
 
 # By site and variable, the share of timesteps without a value.
 Gaps = Mapping[str, Mapping[str, float]]
@@ -24,7 +24,9 @@ NO_ROWS = (
 
 
 def survey(sites: Sites, specs: Iterable[Spec], run: Runner) -> Gaps:
-    names = sorted({*FLUXES, *(name for spec in specs for name in spec.required + spec.optional)})
+    names = sorted(
+        {*DEFAULT_FLUXES, *(name for spec in specs for name in spec.required + spec.optional)}
+    )
     jobs = [{"sites": batch, "names": names} for batch in folds(sites, BATCHES)]
     done = run("Surveying the towers", count_gaps, jobs)
     return {site: shares for batch in done for site, shares in batch.items()}
@@ -102,7 +104,7 @@ def _site_notes(
         ),
         *(
             (flux, f"The other sites have too little measured {flux} to train {name} for this one.")
-            for flux in FLUXES
+            for flux in DEFAULT_FLUXES
             if flux not in predicted and shares[flux] < 1
         ),
     ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.empirical.names import Feature
+from lsm_duck.core.empirical_models import Feature
 from lsm_duck.empirical.sites import Series
 
 DAWN_SWDOWN = 5.0

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from lsm_duck.core.empirical_models import DAY, HOUR, Learner
 from lsm_duck.empirical.features import has_all
-from lsm_duck.empirical.names import DAY, HOUR, Learner
 from lsm_duck.empirical.sites import Series, SiteFile
 from lsm_duck.lake.series import read_series
 

@@ -15,7 +15,7 @@ import numpy as np
 import optax
 from numpy.typing import NDArray
 
-from lsm_duck.variables import FLUXES
+from lsm_duck.core.variables import DEFAULT_FLUXES
 
 CELLS, HIDDEN = 24, 48
 LEARNING_RATE = 5e-3
@@ -61,7 +61,7 @@ def _initial_weights(inputs: int, random: np.random.Generator) -> Weights:
         "gates": layer(inputs + CELLS, 4 * CELLS),
         "first": layer(inputs + CELLS, HIDDEN),
         "second": layer(HIDDEN, HIDDEN),
-        "fluxes": layer(HIDDEN, len(FLUXES)),
+        "fluxes": layer(HIDDEN, len(DEFAULT_FLUXES)),
     }
     # The cells start with memories from two days to two months.
     forget = np.log(np.geomspace(2, 60, CELLS))

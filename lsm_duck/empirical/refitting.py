@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from lsm_duck.empirical.names import Learner
+from lsm_duck.core.empirical_models import Learner
+from lsm_duck.core.jobs import Runner
 from lsm_duck.empirical.sites import MANY_SITES, Setup, SiteFile, Sites, folds, write_predictions
-from lsm_duck.pipeline.executor import Runner
 
 # Each has `prepare` and `fit_and_predict`. Only workers import them, and their libraries.
 MODULES = {"RF": "trees", "GBM": "trees", "LSTM": "sequences"}

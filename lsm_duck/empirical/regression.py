@@ -11,9 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lsm_duck.core.empirical_models import Regression
+from lsm_duck.core.jobs import Runner
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.empirical.clusters import REGIONS, Clusters, find_clusters, nearest, read_features
 from lsm_duck.empirical.features import feature_rows, has_all
-from lsm_duck.empirical.names import Regression
 from lsm_duck.empirical.sites import (
     Series,
     Setup,
@@ -24,8 +26,6 @@ from lsm_duck.empirical.sites import (
     write_predictions,
 )
 from lsm_duck.lake.series import read_series
-from lsm_duck.pipeline.executor import Runner
-from lsm_duck.variables import FLUXES
 
 # The penalty on slopes in standardised inputs, within a cluster.
 RIDGE = 100.0
@@ -99,7 +99,7 @@ def sum_batch(fit: Fit, sites: Sites) -> Path:
 def _site_sums(fit: Fit, file: SiteFile, design: NDArray, labels: NDArray) -> NDArray:
     """For each flux and cluster, Z'Z of the training rows, where Z is [1, inputs, flux]."""
     count, width = len(fit.clusters.centres), len(design) + 1
-    sums = np.zeros((len(FLUXES), count, width, width))
+    sums = np.zeros((len(DEFAULT_FLUXES), count, width, width))
     order = np.argsort(labels, kind="stable")
     order = order[~np.isnan(design).any(axis=0)[order]]
     for flux_sums, target in zip(sums, fit.setup.targets(file, fit.spec.required), strict=True):
@@ -132,7 +132,7 @@ def predictions(fit: Fit, sites: Sites) -> Iterator[tuple[str, Series]]:
         for site, (design, labels, possible) in inputs.items():
             fluxes = {
                 flux: np.where(possible, _predict(fit, sums, design, labels), np.nan)
-                for flux, sums in zip(FLUXES, others, strict=True)
+                for flux, sums in zip(DEFAULT_FLUXES, others, strict=True)
                 if sums[:, 0, 0].sum() >= ROWS_PER_COEFFICIENT * len(design)
             }
             yield site, fluxes

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lsm_duck.core.empirical_models import DAY, HOUR, Learner
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.empirical import network
 from lsm_duck.empirical.forcing import (
     daily_means,
@@ -14,9 +16,7 @@ from lsm_duck.empirical.forcing import (
     read_forcing,
     recent_inputs,
 )
-from lsm_duck.empirical.names import DAY, HOUR, Learner
 from lsm_duck.empirical.sites import Series, Setup, SiteFile, Sites
-from lsm_duck.variables import FLUXES
 
 VEGETATION = (
     "ENF", "EBF", "DNF", "DBF", "MF", "CSH", "OSH", "WSA", "SAV", "GRA", "WET", "CRO",
@@ -97,7 +97,8 @@ def fit_and_predict(
     samples = [dict(np.load(setup.file(site, "npz"))) for site in teachers]
     samples = [sample for sample in samples if len(sample["steps"])]
     counts = sum(
-        (np.isfinite(sample["targets"]).sum(axis=0) for sample in samples), np.zeros(len(FLUXES))
+        (np.isfinite(sample["targets"]).sum(axis=0) for sample in samples),
+        np.zeros(len(DEFAULT_FLUXES)),
     )
     if counts.max() < MIN_ROWS:
         return
@@ -119,7 +120,7 @@ def fit_and_predict(
         outputs = np.mean(runs, axis=0)
         yield site, {
             flux: np.where(possible, mean[i] + outputs[:, i] * spread[i], np.nan)
-            for i, flux in enumerate(FLUXES)
+            for i, flux in enumerate(DEFAULT_FLUXES)
             if counts[i] >= MIN_ROWS
         }  # fmt: skip
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.ingest.guards import identical_sites
+from lsm_duck.core.variables import DEFAULT_FLUXES
+from lsm_duck.ingest.checks.guards import identical_sites
 from lsm_duck.lake.series import read_series, write_simulation
-from lsm_duck.variables import FLUXES
 
 Series = dict[str, NDArray]
 
@@ -55,10 +55,12 @@ class Setup:
     def targets(self, file: SiteFile, inputs: Iterable[str]) -> NDArray:
         """Flux by timestep, NaN wherever the value may not be trained on."""
         forcing = [f"{name}_measured" for name in inputs] if self.measured_forcing else []
-        series = read_series(file.path, [*FLUXES, *(f"{f}_measured" for f in FLUXES), *forcing])
+        series = read_series(
+            file.path, [*DEFAULT_FLUXES, *(f"{f}_measured" for f in DEFAULT_FLUXES), *forcing]
+        )
         usable = np.logical_and.reduce([series[flag] for flag in forcing])
         return np.stack(
-            [np.where(series[f"{f}_measured"] & usable, series[f], np.nan) for f in FLUXES]
+            [np.where(series[f"{f}_measured"] & usable, series[f], np.nan) for f in DEFAULT_FLUXES]
         )
 
 

@@ -6,6 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lsm_duck.catalog.spec import Training
+from lsm_duck.core.empirical_models import Learner, Regression, Spec, parse_name
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.findings import Finding
+from lsm_duck.core.jobs import Runner
 from lsm_duck.empirical.coverage import (
     NO_ROWS,
     Gaps,
@@ -14,13 +18,9 @@ from lsm_duck.empirical.coverage import (
     survey,
     usable_sites,
 )
-from lsm_duck.empirical.names import Learner, Regression, Spec, parse_name
 from lsm_duck.empirical.refitting import train_learner
 from lsm_duck.empirical.regression import train_regression
 from lsm_duck.empirical.sites import Setup, SiteFile, Sites
-from lsm_duck.errors import UserError
-from lsm_duck.findings import Finding
-from lsm_duck.pipeline.executor import Runner
 
 __all__ = ["SiteFile", "Trained", "train"]
 

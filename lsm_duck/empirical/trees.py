@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 
+from lsm_duck.core.empirical_models import Learner
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.empirical.forcing import memory_inputs, read_forcing, recent_inputs
-from lsm_duck.empirical.names import Learner
 from lsm_duck.empirical.sites import MANY_SITES, Series, Setup, SiteFile, Sites
-from lsm_duck.variables import FLUXES
 
 # Skill at a new site grows with the number of sites, hardly with more rows from each.
 TRAINING_ROWS = 150_000
@@ -40,7 +40,7 @@ def prepare(spec: Learner, setup: Setup, site: str, file: SiteFile, site_count: 
     size = min(ROWS_PER_SITE, TRAINING_ROWS // site_count)
     means = np.array([values.mean(dtype=float) for values in inputs.values()])
     arrays: dict[str, Any] = {"means": means, "names": list(inputs), "recent": recent}
-    for flux, target in zip(FLUXES, setup.targets(file, spec.required), strict=True):
+    for flux, target in zip(DEFAULT_FLUXES, setup.targets(file, spec.required), strict=True):
         rows = np.flatnonzero(possible & ~np.isnan(target))
         rows = setup.random(site, flux).choice(rows, min(size, len(rows)), replace=False)
         arrays[flux] = np.column_stack([values[rows] for values in (*inputs.values(), target)])
@@ -53,7 +53,7 @@ def fit_and_predict(
 ) -> Iterator[tuple[str, Series]]:
     samples = [dict(np.load(setup.file(site, "npz"))) for site in teachers]
     models = {}
-    for flux in FLUXES:
+    for flux in DEFAULT_FLUXES:
         rows = np.concatenate([sample[flux] for sample in samples])
         if len(rows) < MIN_ROWS:
             continue

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lsm_duck.catalog.spec import Closure
-from lsm_duck.ingest.evidence import HEAT
+from lsm_duck.ingest.checks.evidence import HEAT
 from lsm_duck.ingest.series import Values
 from lsm_duck.ingest.subject import Subject
 

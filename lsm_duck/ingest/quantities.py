@@ -10,13 +10,13 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.ingest.clock import Stamps
+from lsm_duck.core.variables import DEFAULT_FLUXES, UNITS
 from lsm_duck.ingest.dialects import ALIASES, SAME_UNITS, STANDARD_NAMES
-from lsm_duck.ingest.names import Names
-from lsm_duck.ingest.numbers import LARGEST
+from lsm_duck.ingest.formats.lookup import Names
+from lsm_duck.ingest.formats.numbers import LARGEST
 from lsm_duck.ingest.subject import Subject
+from lsm_duck.ingest.time.clock import Stamps
 from lsm_duck.ingest.units import conversion
-from lsm_duck.variables import FLUXES, UNITS
 
 # The parts of a sum: each one's sign, and its name in the file.
 Terms = list[tuple[int, str]]
@@ -127,7 +127,7 @@ def _stated_sign(file: File, variable: str, terms: Terms) -> int:
     down = positive.startswith("down") or (
         positive != "up" and "downward" in standard and standard in STANDARD_NAMES.get(variable, ())
     )
-    return -1 if down and variable in FLUXES else 1
+    return -1 if down and variable in DEFAULT_FLUXES else 1
 
 
 def _conversion(file: File, variable: str, name: str) -> tuple[float, float]:

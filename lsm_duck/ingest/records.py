@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.findings import Finding
+from lsm_duck.core.findings import Finding
 
 
 @dataclass

@@ -8,20 +8,20 @@ from numpy.typing import NDArray
 
 from lsm_duck.catalog.lines import flow
 from lsm_duck.catalog.spec import SITE, Source
-from lsm_duck.ingest.clock import DAY, HOUR, show_span, show_time
-from lsm_duck.ingest.evidence import WILD, weigh
-from lsm_duck.ingest.numbers import LARGEST
-from lsm_duck.ingest.placing import Axis, place, sample_rows
+from lsm_duck.core.variables import DEFAULT_FLUXES, UNITS
+from lsm_duck.ingest.checks.evidence import WILD, weigh
+from lsm_duck.ingest.formats.numbers import LARGEST
 from lsm_duck.ingest.records import Run, Tower
 from lsm_duck.ingest.series import Series, degrees_apart, read_series
-from lsm_duck.ingest.stamps import FIRST_STAMP, SUNLIGHT, settle
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.variables import FLUXES, UNITS
+from lsm_duck.ingest.time.clock import DAY, HOUR, show_span, show_time
+from lsm_duck.ingest.time.placing import Axis, place, sample_rows
+from lsm_duck.ingest.time.stamps import FIRST_STAMP, SUNLIGHT, settle
 
 
 def read_run(model: str, tower: Tower, files: tuple[Path, ...], source: Source) -> Run:
     subject = Subject(model, tower.site, source)
-    series = read_series(files, subject, FLUXES, ("SWdown",))
+    series = read_series(files, subject, DEFAULT_FLUXES, ("SWdown",))
     if series is None:
         subject.note("info", f"{files[0].name} has no rows for {tower.site}.")
         return _absent(subject)
@@ -44,7 +44,7 @@ def read_run(model: str, tower: Tower, files: tuple[Path, ...], source: Source) 
 
     placed = {
         flux: place(series, flux, settled.placement, axis)
-        for flux in FLUXES
+        for flux in DEFAULT_FLUXES
         if flux in series.values
     }
     wild = {flux: _inspect(placed, flux, subject) for flux in list(placed)}

@@ -10,10 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.catalog.spec import TABLE_SUFFIXES, Stamp
-from lsm_duck.ingest.clock import DAY, HOUR, MAX_STEPS, Stamps, from_noleap, show_span, show_time
-from lsm_duck.ingest.netcdf import open_netcdf
+from lsm_duck.ingest.formats.netcdf import open_netcdf
 from lsm_duck.ingest.quantities import File, Terms, locate, read_quantity
 from lsm_duck.ingest.subject import Subject
+from lsm_duck.ingest.time.clock import (
+    DAY,
+    HOUR,
+    MAX_STEPS,
+    Stamps,
+    from_noleap,
+    show_span,
+    show_time,
+)
 
 LONGEST_STEP = 6 * HOUR
 _STEPS = np.array([step for step in range(60, LONGEST_STEP + 1, 60) if DAY % step == 0])
@@ -54,7 +62,7 @@ class _Part:
 def open_file(path: Path, subject: Subject) -> AbstractContextManager[File]:
     if path.suffix.lower() not in TABLE_SUFFIXES:
         return open_netcdf(path, subject)
-    from lsm_duck.ingest.tables import TableFile
+    from lsm_duck.ingest.formats.tabular import TableFile
 
     return nullcontext(TableFile(path, subject))
 

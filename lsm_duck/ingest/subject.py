@@ -5,8 +5,8 @@ from typing import Any
 
 from lsm_duck.catalog.lines import changed, entry_line
 from lsm_duck.catalog.spec import Source
-from lsm_duck.errors import UserError
-from lsm_duck.findings import Finding, Severity, finding
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.findings import Finding, Severity, finding
 
 
 @dataclass

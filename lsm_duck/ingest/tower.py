@@ -10,17 +10,17 @@ from numpy.typing import NDArray
 
 from lsm_duck.catalog.discovery import TowerFiles
 from lsm_duck.catalog.spec import Closure, Observations, setting_for
-from lsm_duck.findings import Severity
-from lsm_duck.ingest.clock import DAY
+from lsm_duck.core.findings import Severity
+from lsm_duck.core.variables import DEFAULT_FLUXES, FORCING
 from lsm_duck.ingest.closure import NEEDS, close_balance
 from lsm_duck.ingest.flags import MEASURED, network_of, read_measured
-from lsm_duck.ingest.placing import Axis, place
 from lsm_duck.ingest.records import Tower
 from lsm_duck.ingest.series import read_series
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.ingest.tower_time import Side, settle_tower
+from lsm_duck.ingest.time.clock import DAY
+from lsm_duck.ingest.time.placing import Axis, place
+from lsm_duck.ingest.time.tower_time import Side, settle_tower
 from lsm_duck.ingest.weather import complete_weather
-from lsm_duck.variables import FLUXES, FORCING
 
 # No instrument reads this: it is infinity, or a fill value of some unknown kind.
 _ABSURD = 1e15
@@ -30,14 +30,14 @@ def read_tower(site: str, files: TowerFiles, observations: Observations, closure
     of_met = Subject("met", site, observations.met, is_model=False)
     of_flux = Subject("flux", site, observations.flux, is_model=False, findings=of_met.findings)
     met = _read_side(files.met, of_met, FORCING, ("Wind_N", "Wind_E"))
-    flux = _read_side(files.flux, of_flux, FLUXES, ("SWdown", *NEEDS[closure]))
+    flux = _read_side(files.flux, of_flux, DEFAULT_FLUXES, ("SWdown", *NEEDS[closure]))
     complete_weather(met.series, of_met)
     utc_offset = _utc_offset(site, observations, met, flux)
     axis = settle_tower(met, flux, utc_offset, setting_for(observations.step, site))
     info = _describe(met, flux, axis) | {"utc_offset": utc_offset} | _digests(flux)
     close_balance(flux.series.values, closure, of_flux)
     values, measured = {}, {}
-    for side, names in ((met, FORCING), (flux, FLUXES)):
+    for side, names in ((met, FORCING), (flux, DEFAULT_FLUXES)):
         for name in names:
             values[name], measured[name] = _on_axis(side, name, axis)
     time = np.arange(axis.start * 1000, axis.end * 1000, axis.step * 1000).view("datetime64[ms]")
@@ -82,7 +82,7 @@ def _on_axis(side: Side, name: str, axis: Axis) -> tuple[NDArray[np.float32], ND
     if name + MEASURED in series.values:
         measured &= place(series, name + MEASURED, side.placement, axis) == 1
         if not measured.any():
-            severity: Severity = "warning" if name in FLUXES else "info"
+            severity: Severity = "warning" if name in DEFAULT_FLUXES else "info"
             subject.note(severity, f"By its flags, no value of {name} was measured.", name)
     return values, measured
 
@@ -118,7 +118,7 @@ def _digests(flux: Side) -> dict[str, Any]:
     first, last = (np.datetime64(time, "s").astype("datetime64[Y]") for time in flux.span)
     new_years = np.arange(first + 1, last + 1).astype("datetime64[s]").astype(np.int64)
     years = []
-    for name in FLUXES:
+    for name in DEFAULT_FLUXES:
         values = series.values.get(name, np.empty(0))
         for year in np.split(values, (new_years - flux.span[0]) // series.step):
             sample = year[:: 5 if len(year) * series.step > 30 * DAY else 1]

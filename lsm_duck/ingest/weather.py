@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from lsm_duck.core.variables import UNITS
 from lsm_duck.ingest.flags import MEASURED
 from lsm_duck.ingest.series import Series, Values
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.variables import UNITS
 
 # Where a median must lie, and the unit that usually explains one below or above that.
 _PLAUSIBLE = {

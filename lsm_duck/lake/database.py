@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 
 PARTIAL = ".partial"
 

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 from lsm_duck.lake.tables import DEFINITIONS
 
 FORMAT = 1

@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.variables import FORCING
 from lsm_duck.lake.layout import FORMAT, MANIFEST
 from lsm_duck.lake.templates import Grid
-from lsm_duck.variables import FORCING
 
 ROLES = ("evaluated", "benchmarks", "best", "empirical")
 # Inside the folder, and never a pattern.

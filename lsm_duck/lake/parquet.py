@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 from lsm_duck.lake.files import atomic
 from lsm_duck.lake.tables import DEFINITIONS
 from lsm_duck.lake.tables.definition import Column

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import duckdb
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 from lsm_duck.lake.database import Connection, identifier, literal, open_database, scan
 from lsm_duck.lake.layout import MANIFEST, VERSIONS, locate, partition
 from lsm_duck.lake.manifest import SAFE_FILE, grid_of, read_manifest

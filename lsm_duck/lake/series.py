@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.lake.parquet import read_table, write_table
-from lsm_duck.variables import FLUXES
 
 
 def read_series(path: Path, columns: Iterable[str]) -> dict[str, NDArray]:
@@ -24,7 +24,7 @@ def write_series(path: Path, table: str, columns: Mapping[str, NDArray]) -> None
 def write_simulation(path: Path, time: NDArray, fluxes: Mapping[str, NDArray]) -> None:
     columns = {
         flux: np.asarray(fluxes[flux] if flux in fluxes else np.full(len(time), np.nan), np.float32)
-        for flux in FLUXES
+        for flux in DEFAULT_FLUXES
     }
     write_series(path, "simulations", {"time": time, **columns})
 

@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from lsm_duck.errors import UserError
-from lsm_duck.variables import FLUXES
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.variables import DEFAULT_FLUXES
 
 if TYPE_CHECKING:
     import jinja2
@@ -51,7 +51,7 @@ def render_user_query(
 
 
 def _context(grid: Grid | None, values: dict[str, Any]) -> dict[str, Any]:
-    context = {"fluxes": FLUXES, **(grid._asdict() if grid else {}), **values}
+    context = {"fluxes": DEFAULT_FLUXES, **(grid._asdict() if grid else {}), **values}
     macros = vars(_macros().make_module(context))
     return {name: macro for name, macro in macros.items() if name[0] != "_"} | context
 

@@ -8,9 +8,9 @@ from typing import Any
 from lsm_duck import __version__
 from lsm_duck.catalog.discovery import find_inputs
 from lsm_duck.catalog.load import load_catalog
+from lsm_duck.core.names import known_names
 from lsm_duck.lake.layout import locate
 from lsm_duck.lake.tables import TABLES, VIEW_SOURCES
-from lsm_duck.names import known_names
 from lsm_duck.pipeline.executor import open_runner
 from lsm_duck.pipeline.experiments import run_experiments
 from lsm_duck.pipeline.plan import Plan

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from lsm_duck.errors import UserError
-from lsm_duck.pipeline.executor import Job
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.jobs import Job
 
 # netCDF4 is not thread-safe, and a Dask worker may have several threads.
 _ONE_JOB_AT_A_TIME = threading.Lock()

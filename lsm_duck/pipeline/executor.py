@@ -1,27 +1,13 @@
 """Run independent jobs, in local workers or on a Dask cluster, behind one interface."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.jobs import Job
+from lsm_duck.core.progress import progress_bar
 from lsm_duck.pipeline.resources import allot, parse_size
-from lsm_duck.progress import progress_bar
-
-Job = Mapping[str, Any]
-
-
-class Runner(Protocol):
-    """Call `function(**job)` for each job, under one progress bar; results come in job order.
-
-    The function is a module's own, and jobs and results are picklable and small: workers are
-    single-threaded, may be on other machines, and share only the file system. A job may be run
-    twice if its worker dies.
-    """
-
-    def __call__(
-        self, title: str, function: Callable[..., Any], jobs: Sequence[Job]
-    ) -> list[Any]: ...
 
 
 class Pool(Protocol):

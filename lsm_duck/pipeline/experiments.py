@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lsm_duck.catalog.spec import Catalog
-from lsm_duck.errors import UserError
-from lsm_duck.experiments.designs import EXPERIMENTS, models_of
+from lsm_duck.core.errors import UserError
+from lsm_duck.empirical.experiments.designs import EXPERIMENTS, models_of
 from lsm_duck.pipeline.steps import Step, code, digest, step
 
 if TYPE_CHECKING:
@@ -22,9 +22,7 @@ def plan_experiments(catalog: Catalog, towers: list[Step]) -> dict[str, list[Ste
     analysis = catalog.analysis
     settings = catalog.training.forcing, analysis.seed, analysis.timesteps
     # Hashed once, not for each of hundreds of trials, since every build plans them.
-    inputs = digest(
-        repr((code("empirical", "experiments", "metrics"), settings, [t.key for t in towers]))
-    )
+    inputs = digest(repr((code("empirical", "metrics"), settings, [t.key for t in towers])))
     models = {table: models_of(table) for tables in EXPERIMENTS.values() for table in tables}
     trials = {name: step(TRIAL, inputs, model=name) for name in set().union(*models.values())}
     return {
@@ -34,8 +32,8 @@ def plan_experiments(catalog: Catalog, towers: list[Step]) -> dict[str, list[Ste
 
 
 def run_experiments(session: "Session", steps: list[Step]) -> None:
-    from lsm_duck.experiments.contests import Trial
-    from lsm_duck.experiments.tables import write_experiment
+    from lsm_duck.empirical.experiments.contests import Trial
+    from lsm_duck.empirical.experiments.tables import write_experiment
     from lsm_duck.pipeline.stages.inputs import site_files
 
     store = session.store
@@ -63,10 +61,10 @@ def _trials_of(table: Step) -> dict[str, Step]:
 
 
 def _run_trials(session: "Session", trials: dict[str, Step], common: dict[str, Any]) -> None:
+    from lsm_duck.core.empirical_models import parse_name
     from lsm_duck.empirical.coverage import survey
-    from lsm_duck.empirical.names import parse_name
+    from lsm_duck.empirical.experiments.trials import run_trial
     from lsm_duck.empirical.sites import Setup
-    from lsm_duck.experiments.trials import run_trial
 
     if not trials:
         return

@@ -11,8 +11,8 @@ from typing import Any
 # Unlike multiprocessing's spawn, loky does not re-run the user's script in each worker.
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
-from lsm_duck.errors import UserError
-from lsm_duck.pipeline.executor import Job
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.jobs import Job
 from lsm_duck.pipeline.resources import Resources
 
 ATTEMPTS = 3

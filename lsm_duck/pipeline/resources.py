@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 
 MAIN_BYTES = 400 * 10**6
 WORKER_BYTES = 750 * 10**6

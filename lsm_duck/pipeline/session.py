@@ -110,4 +110,5 @@ class _InWorker:
         self.module, self.__name__ = name.rsplit(".", 1)
 
     def __call__(self, **job: Any) -> Any:
-        return getattr(import_module(f"lsm_duck.analysis.{self.module}"), self.__name__)(**job)
+        package = "pipeline" if self.module == "reading" else "analysis"
+        return getattr(import_module(f"lsm_duck.{package}.{self.module}"), self.__name__)(**job)

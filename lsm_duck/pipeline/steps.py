@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lsm_duck import __version__
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 from lsm_duck.lake.templates import SQL_FOLDER
 
 _PACKAGE = Path(__file__).parent.parent
@@ -53,7 +53,7 @@ def with_needs(steps: Iterable[Step]) -> set[Step]:
 @cache
 def code(*folders: str) -> str:
     """A hash of the code in these folders of the package, or of `sql/`."""
-    files = [_PACKAGE / "variables.py"]
+    files = sorted((_PACKAGE / "core").glob("*.py"))
     for folder in folders:
         in_sql = folder.removeprefix("sql/")
         files += (

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 from lsm_duck.lake.files import PARTIAL, atomic
 from lsm_duck.lake.layout import FORMAT, MANIFEST, STORE, partition
 from lsm_duck.pipeline.steps import Step

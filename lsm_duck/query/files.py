@@ -4,12 +4,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.names import known_names
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.lake.database import literal
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.templates import SQL_FOLDER, render_user_query
-from lsm_duck.names import known_names
-from lsm_duck.variables import FLUXES
 
 EXAMPLES = SQL_FOLDER / "examples"
 
@@ -40,7 +40,10 @@ def _locate(file: Path) -> Path:
 
 def _template_values(settings: Sequence[str], lake: Lake) -> dict[str, str]:
     """Each as a quoted SQL string. `model` and `flux` always have a value."""
-    choices = {"model": [*lake.roles["evaluated"], *lake.roles["empirical"]], "flux": FLUXES}
+    choices = {
+        "model": [*lake.roles["evaluated"], *lake.roles["empirical"]],
+        "flux": DEFAULT_FLUXES,
+    }
     values = {name: known[0] if known else "" for name, known in choices.items()}
     for setting in settings:
         name, equals, value = setting.partition("=")

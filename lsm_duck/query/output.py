@@ -7,7 +7,7 @@ from pathlib import Path
 
 from duckdb import DuckDBPyRelation
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 from lsm_duck.lake.database import Connection, identifier, literal
 from lsm_duck.lake.files import atomic, output_path
 

@@ -3,7 +3,7 @@
 import readline  # noqa: F401 - importing it gives `input` history and line editing
 import sys
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 from lsm_duck.lake.reader import Lake
 from lsm_duck.query.output import write_result
 from lsm_duck.query.running import describe_tables, plain_errors

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import duckdb
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 from lsm_duck.lake.database import Connection
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.tables import TABLES
@@ -46,8 +46,8 @@ def plain_errors(lake: Lake) -> Iterator[None]:
 
 def describe_tables(lake: Lake, names: list[str]) -> str:
     """The named tables with their columns, or all."""
-    from lsm_duck.names import known_names
-    from lsm_duck.text import text_table
+    from lsm_duck.core.names import known_names
+    from lsm_duck.core.text import text_table
 
     names = known_names("table", names, list(TABLES))
     lake.require(*names)

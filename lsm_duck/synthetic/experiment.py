@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 from lsm_duck.synthetic.files import write_netcdf
 from lsm_duck.synthetic.land import Land, simulate
 from lsm_duck.synthetic.weather import Columns, Place, make_weather

@@ -7,7 +7,7 @@ import netCDF4
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.variables import UNITS
+from lsm_duck.core.variables import UNITS
 
 
 def write_netcdf(

@@ -2,7 +2,7 @@ import pytest
 
 from lsm_duck.catalog.discovery import find_inputs
 from lsm_duck.catalog.load import load_catalog
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 
 SITES = ("US-Ha1", "US-Ha10", "US-Ha1b")
 

@@ -10,7 +10,7 @@ from lsm_duck.catalog.discovery import find_inputs
 from lsm_duck.catalog.lines import entry_line
 from lsm_duck.catalog.load import lake_of, load_catalog
 from lsm_duck.catalog.spec import Variable
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 
 ROOT = Path(__file__).parents[2]
 TOWERS = "observations:\n  met: '{site}_met.nc'\n  flux: '{site}_flux.nc'\n"
@@ -166,7 +166,8 @@ def test_the_docs_cover_every_key():
 
 def test_the_catalog_and_the_guards_load_no_heavy_library():
     code = (
-        "import sys, lsm_duck.catalog.load, lsm_duck.catalog.discovery, lsm_duck.ingest.guards;"
+        "import sys, lsm_duck.catalog.load, lsm_duck.catalog.discovery;"
+        "import lsm_duck.ingest.checks.guards;"
         "print({'numpy', 'netCDF4', 'pyarrow', 'polars'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsm_duck.variables import PAPER_LIMITS
+from lsm_duck.core.variables import PAPER_LIMITS
 
 FAULTS = ("bias", "noise", "scale")
 

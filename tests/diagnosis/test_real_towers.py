@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import lsm_duck
-from lsm_duck.variables import FLUXES, UNITS
+from lsm_duck.core.variables import DEFAULT_FLUXES, UNITS
 from tests.diagnosis.planting import FAULTS, overlap, random_region, with_fault
 
 BEST = ["best0", "best1", "best2"]
@@ -44,10 +44,13 @@ def case(shared, tmp_path_factory, in_process):
     towers["site"] = towers["site"].astype(str)
 
     generator = np.random.default_rng(0)
-    size = {flux: 0.2 * np.nanstd(towers[flux]) for flux in FLUXES}
+    size = {flux: 0.2 * np.nanstd(towers[flux]) for flux in DEFAULT_FLUXES}
     noise = dict.fromkeys(BEST + EQUALS, 1) | {"rough": 3}
     runs = {
-        model: {f: towers[f] + times * size[f] * generator.normal(size=len(rows)) for f in FLUXES}
+        model: {
+            f: towers[f] + times * size[f] * generator.normal(size=len(rows))
+            for f in DEFAULT_FLUXES
+        }
         for model, times in noise.items()
     }
     # With a bias too, the benchmarks lie well apart on every metric.
@@ -55,7 +58,7 @@ def case(shared, tmp_path_factory, in_process):
     planted = {}
     for seed, model in enumerate(FAULTY):
         runs[model] = {}
-        for place, flux in enumerate(FLUXES):
+        for place, flux in enumerate(DEFAULT_FLUXES):
             inside = planted[model, flux] = random_region(
                 towers, ~np.isnan(towers[flux]), generator
             )

@@ -3,8 +3,15 @@ import sys
 
 import pytest
 
-from lsm_duck.empirical.names import DAY, HAUGHTON_ENSEMBLE, HOUR, Feature, Regression, parse_name
-from lsm_duck.errors import UserError
+from lsm_duck.core.empirical_models import (
+    DAY,
+    HAUGHTON_ENSEMBLE,
+    HOUR,
+    Feature,
+    Regression,
+    parse_name,
+)
+from lsm_duck.core.errors import UserError
 
 
 def test_the_papers_example():
@@ -55,5 +62,5 @@ def test_a_bad_name_is_explained(name, words):
 
 
 def test_planning_needs_no_numpy():
-    code = "import sys, lsm_duck.experiments.designs; sys.exit('numpy' in sys.modules)"
+    code = "import sys, lsm_duck.empirical.experiments.designs; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

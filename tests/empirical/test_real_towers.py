@@ -3,7 +3,7 @@
 import pytest
 
 import lsm_duck
-from lsm_duck.variables import FLUXES
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from tests.empirical.towers import KINDS, assert_equals_a_refit, assert_out_of_sample
 from tests.ingest.factory import ingest_catalog
 
@@ -49,7 +49,7 @@ def test_skill_and_physical_sense(shared, tmp_path):
     lake = lsm_duck.connect(lsm_duck.build(catalog, tables=["metrics"], progress=False))
     query = "select model, flux, median(value) from metrics where metric = 'nme' group by all"
     nme = {(model, flux): value for model, flux, value in lake.sql(query).fetchall()}
-    for flux in FLUXES:
+    for flux in DEFAULT_FLUXES:
         assert nme["GBM", flux] < min(nme[rival, flux] for rival in RIVALS)
         assert nme["LSTM", flux] < nme["3km27", flux]
     assert nme["GBM", "Qle"] < 0.9 * min(nme[rival, "Qle"] for rival in RIVALS)

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.pipeline.executor import open_runner
-from lsm_duck.variables import FLUXES
 from tests.empirical.towers import (
     KINDS,
     assert_out_of_sample,
@@ -27,7 +27,7 @@ def said(trained):
 @pytest.mark.parametrize("name", KINDS)
 def test_a_sites_fluxes_never_touch_its_predictions(tmp_path, name):
     predicted = assert_out_of_sample(tmp_path, name, synthetic_towers(), "S1", "S0")
-    for flux in FLUXES:
+    for flux in DEFAULT_FLUXES:
         assert nme(predicted[flux], synthetic_tower(1)[flux]) < 0.5
 
 
@@ -114,7 +114,7 @@ def test_what_cannot_be_trained_says_why(tmp_path):
     towers["S1"]["LWdown"][:] = np.nan
     assert "LWdown, which no site has" in train_one(tmp_path, "SL_lin", towers)[0].failure
     for tower in towers.values():
-        tower |= {f"{flux}_measured": np.zeros(len(tower["time"]), bool) for flux in FLUXES}
+        tower |= {f"{flux}_measured": np.zeros(len(tower["time"]), bool) for flux in DEFAULT_FLUXES}
     for name in KINDS:
         assert "measured flux" in train_one(tmp_path, name, towers)[0].failure
 

@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import LinearRegression
 
 from lsm_duck.catalog.spec import Training
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.empirical.training import SiteFile, train
 from lsm_duck.lake.series import read_series, write_series
-from lsm_duck.variables import FLUXES
 
 KINDS = ["ST_lin", "STHWdT_lR1d_lT6hM_km27", "RF", "GBM", "LSTM"]
 
@@ -57,7 +57,7 @@ def write_sites(folder, towers):
         write_series(folder / f"{site}.parquet", "observations", tower)
         info = {
             "step_seconds": int(np.diff(tower["time"][:2])[0] / np.timedelta64(1, "s")),
-            "fingerprint": b"".join(tower[name].tobytes() for name in ("SWdown", *FLUXES)),
+            "fingerprint": b"".join(tower[name].tobytes() for name in ("SWdown", *DEFAULT_FLUXES)),
             "igbp": "GRA" if site < "S2" else "ENF",
             "canopy_height": float(len(sites) + 1),
         }
@@ -76,7 +76,10 @@ def train_all(folder, names, sites, seed=0, run=in_turn, **training):
     for trained in train(names, sites, outputs, Training(**training), seed, run, folder):
         files = outputs[trained.name]
         assert [site for site in sorted(sites) if files[site].exists()] == list(trained.fluxes)
-        results[trained.name] = trained, {s: read_series(files[s], FLUXES) for s in trained.fluxes}
+        results[trained.name] = (
+            trained,
+            {s: read_series(files[s], DEFAULT_FLUXES) for s in trained.fluxes},
+        )
     return results
 
 
@@ -92,12 +95,12 @@ def assert_out_of_sample(folder, name, towers, site, other):
     """Ruining the site's fluxes changes the other's predictions, not its own. Returns its own."""
     _, before = train_one(folder, name, towers, groups=2)
     ruined = dict(towers[site])
-    for flux in FLUXES:
+    for flux in DEFAULT_FLUXES:
         rows = np.arange(len(ruined[flux]))
         ruined[flux] = np.where(rows // 200 == 1, np.nan, 500 - 30 * ruined[flux])
         ruined[f"{flux}_measured"] = ruined[f"{flux}_measured"] & (rows % 3 > 0)
     _, after = train_one(folder, name, towers | {site: ruined}, groups=2)
-    for flux in FLUXES:
+    for flux in DEFAULT_FLUXES:
         assert np.isfinite(before[site][flux]).all()
         assert_allclose(after[site][flux], before[site][flux], rtol=1e-6, atol=1e-5)
         assert abs(after[other][flux] - before[other][flux]).max() > 1
@@ -117,7 +120,7 @@ def assert_equals_a_refit(folder, towers, forcing):
         others = pd.concat([_table_of(t) for name, t in towers.items() if name != site])
         if forcing == "measured":
             others = others.query("SWdown_measured & Tair_measured & Precip_measured")
-        for flux in FLUXES:
+        for flux in DEFAULT_FLUXES:
             rows = others[others[f"{flux}_measured"]][[*inputs, flux]].dropna().astype(float)
             mean, sd = rows[inputs].mean(), rows[inputs].std()
             model = LinearRegression().fit((rows[inputs] - mean) / sd, rows[flux])

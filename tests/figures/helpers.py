@@ -8,7 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 import lsm_duck
-from lsm_duck.figures import page
+from lsm_duck.reporting.figures import page
 from tests.experiment import Experiment
 
 MARKUP, MATHS, HIDDEN, CLIMBING = "<b>x</b> 'y' \"z\"", "$a_b$", "_x", "../x"

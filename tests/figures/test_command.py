@@ -11,8 +11,8 @@ from click.testing import CliRunner
 import lsm_duck
 from lsm_duck.cli import main
 from lsm_duck.cli.plot import command
-from lsm_duck.figures.kinds import KINDS
-from lsm_duck.figures.plotting import name_in_file
+from lsm_duck.reporting.figures.kinds import KINDS
+from lsm_duck.reporting.figures.plotting import name_in_file
 from tests.experiment import Experiment
 from tests.figures.helpers import CLIMBING, LONG, MARKUP, MATHS, drawn, sheets, words
 

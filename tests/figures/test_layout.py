@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import lsm_duck
-from lsm_duck.figures.kinds import KINDS
-from lsm_duck.figures.page import in_rows, text_width, wrap
-from lsm_duck.figures.source import Sheet
-from lsm_duck.figures.styles import series_styles
-from lsm_duck.text import CONTROLS_MEANING
+from lsm_duck.core.text import CONTROLS_MEANING
+from lsm_duck.reporting.figures.kinds import KINDS
+from lsm_duck.reporting.figures.page import in_rows, text_width, wrap
+from lsm_duck.reporting.figures.source import Sheet
+from lsm_duck.reporting.figures.styles import series_styles
 from tests.experiment import Experiment
 from tests.figures.helpers import (
     CLIMBING,

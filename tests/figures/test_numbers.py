@@ -8,9 +8,9 @@ from matplotlib.colors import to_hex
 from matplotlib.patches import PathPatch
 from numpy.testing import assert_allclose
 
-from lsm_duck.figures import scales
-from lsm_duck.figures.palette import LOSS_COLOURS
-from lsm_duck.figures.site import PERIODS
+from lsm_duck.reporting.figures import scales
+from lsm_duck.reporting.figures.site import PERIODS
+from lsm_duck.reporting.palette import LOSS_COLOURS
 from tests.figures.helpers import GAP, HIDDEN, LONG, MATHS, drawn, sheets
 
 

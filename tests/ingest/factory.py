@@ -11,11 +11,11 @@ import numpy as np
 
 from lsm_duck.catalog.discovery import find_inputs
 from lsm_duck.catalog.load import load_catalog
-from lsm_duck.errors import UserError
-from lsm_duck.ingest.guards import judge_model
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.variables import DEFAULT_FLUXES, UNITS
+from lsm_duck.ingest.checks.guards import judge_model
 from lsm_duck.ingest.run import read_run
 from lsm_duck.ingest.tower import read_tower
-from lsm_duck.variables import FLUXES, UNITS
 
 SITE = "XX-Aaa"
 # Twenty days about a leap day.
@@ -44,7 +44,8 @@ def synthetic(site=SITE):
     truth = {"Qle": 0.35 * sw + 5, "Qh": 0.3 * sw - 20, "NEE": 3 - 0.02 * sw}
     noise = {"Qle": 12, "Qh": 12, "NEE": 1}
     seen, model = (
-        {flux: truth[flux] + rng.normal(0, noise[flux], STEPS) for flux in FLUXES} for _ in "ab"
+        {flux: truth[flux] + rng.normal(0, noise[flux], STEPS) for flux in DEFAULT_FLUXES}
+        for _ in "ab"
     )
     return tuple({k: v.astype("f4") for k, v in part.items()} for part in (met, seen, model))
 
@@ -153,7 +154,7 @@ def offered_lines(error):
 
 def assert_tidy(fluxes, site=SITE, missing=None, tolerance=1e-6):
     """The fluxes are the synthetic model's, but for the rows that are `missing`."""
-    assert list(fluxes) == list(FLUXES)
+    assert list(fluxes) == list(DEFAULT_FLUXES)
     for flux, expected in synthetic(site)[2].items():
         expected = expected.copy()
         if missing is not None:

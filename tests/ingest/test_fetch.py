@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from click.testing import CliRunner
 
+from lsm_duck.cli import download as thredds
 from lsm_duck.cli import main
-from lsm_duck.ingest import thredds
 
 NAMES = [
     f"{kind}/{site}_2001-2002_FLUXNET2015_{kind}.nc"

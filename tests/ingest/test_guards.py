@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from lsm_duck.errors import UserError
+from lsm_duck.core.errors import UserError
 from tests.ingest.factory import (
     SECONDS,
     STEPS,

@@ -8,8 +8,8 @@ import lsm_duck
 from lsm_duck.catalog.discovery import find_inputs
 from lsm_duck.catalog.load import load_catalog
 from lsm_duck.cli import main
-from lsm_duck.errors import UserError
-from lsm_duck.ingest.guards import judge_model
+from lsm_duck.core.errors import UserError
+from lsm_duck.ingest.checks.guards import judge_model
 from lsm_duck.ingest.run import read_run
 from lsm_duck.ingest.tower import read_tower
 from tests.ingest.factory import ingest_catalog, offered_lines, write

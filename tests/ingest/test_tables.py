@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from lsm_duck.errors import UserError
-from lsm_duck.ingest import delimited
-from lsm_duck.variables import FLUXES
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.variables import DEFAULT_FLUXES
+from lsm_duck.ingest.formats import delimited
 from tests.ingest.factory import (
     SECONDS,
     START,
@@ -40,7 +40,7 @@ def read(folder, content, entry="m: runs/{site}.csv"):
 def timed_by(**columns):
     """The run with these columns, each an expression or a format, in place of its times."""
     made = {k: TIME.dt.strftime(v) if isinstance(v, str) else v for k, v in columns.items()}
-    return text(rows=frame().select(*FLUXES, **made))
+    return text(rows=frame().select(*DEFAULT_FLUXES, **made))
 
 
 TIME = pl.col("time")

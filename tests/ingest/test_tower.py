@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from lsm_duck.errors import UserError
-from lsm_duck.ingest.guards import identical_sites, judge_towers
+from lsm_duck.core.errors import UserError
+from lsm_duck.ingest.checks.guards import identical_sites, judge_towers
 from tests.ingest.factory import SECONDS, SITE, START, STEPS, ingest, synthetic, write, write_tower
 
 MET, SEEN, _ = synthetic()

@@ -4,8 +4,8 @@ import netCDF4
 import numpy as np
 import pytest
 
-from lsm_duck.errors import UserError
-from lsm_duck.ingest.classic import promised_bytes
+from lsm_duck.core.errors import UserError
+from lsm_duck.ingest.formats.classic import promised_bytes
 from lsm_duck.ingest.units import conversion
 from tests.ingest.factory import STEPS, assert_tidy, ingest, offered_lines, synthetic, write
 

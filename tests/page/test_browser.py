@@ -3,9 +3,9 @@ import shutil
 import pytest
 
 import lsm_duck
-from lsm_duck.figures.palette import LOSS_COLOURS, THIN_TIMESTEPS
+from lsm_duck.core.text import CONTROLS_MEANING
 from lsm_duck.lake.database import literal
-from lsm_duck.text import CONTROLS_MEANING
+from lsm_duck.reporting.palette import LOSS_COLOURS, THIN_TIMESTEPS
 from tests.bundle.experiment import AWKWARD, EVALUATED, NOISE, SECRET, SITES, build, rows
 from tests.experiment import Experiment
 

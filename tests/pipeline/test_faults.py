@@ -15,7 +15,7 @@ import pytest
 
 import lsm_duck
 from lsm_duck import UserError
-from lsm_duck.analysis import reading
+from lsm_duck.pipeline import reading
 from lsm_duck.pipeline.store import Store, open_store
 from tests.experiment import COMMAND, Experiment, assert_same_tables, contents
 

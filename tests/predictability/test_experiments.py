@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose
 
 import lsm_duck
 from lsm_duck.cli import main
-from lsm_duck.empirical.names import HAUGHTON_ENSEMBLE
-from lsm_duck.experiments.designs import CANDIDATES, LAGS, PLUMBER
-from lsm_duck.experiments.greedy import choose
-from lsm_duck.variables import FLUXES, FORCING
+from lsm_duck.core.empirical_models import HAUGHTON_ENSEMBLE
+from lsm_duck.core.variables import DEFAULT_FLUXES, FORCING
+from lsm_duck.empirical.experiments.designs import CANDIDATES, LAGS, PLUMBER
+from lsm_duck.empirical.experiments.greedy import choose
 from tests.empirical.towers import synthetic_tower
 from tests.ingest.factory import write
 
@@ -21,7 +21,7 @@ def write_experiment(folder, sites=3):
     """Synthetic towers without LWdown, too short for the longest lags."""
     for index in range(sites):
         tower = synthetic_tower(index, DAYS)
-        names = [name for name in (*FORCING, *FLUXES) if name not in ("LWdown", "VPD")]
+        names = [name for name in (*FORCING, *DEFAULT_FLUXES) if name not in ("LWdown", "VPD")]
         columns = {name: tower[name] for name in names}
         write(folder / f"towers/S{index}.nc", columns, time=np.arange(DAYS * 48) * 1800.0)
     catalog = folder / "data_catalog.yaml"
@@ -102,7 +102,10 @@ def check_the_greedy_ensemble(read):
     series = read("from simulations order by site, time").groupby("model")
     observed = read("from observations order by site, time")
     errors = [
-        pd.DataFrame(series.get_group(model)[list(FLUXES)].to_numpy() - observed[list(FLUXES)])
+        pd.DataFrame(
+            series.get_group(model)[list(DEFAULT_FLUXES)].to_numpy()
+            - observed[list(DEFAULT_FLUXES)]
+        )
         for model in PLUMBER[:2]
     ]
     assert members["error_correlation"][1] == pytest.approx(errors[0].corrwith(errors[1]).mean())

@@ -3,9 +3,9 @@
 import pyarrow as pa
 import pytest
 
+from lsm_duck.core.variables import DEFAULT_FLUXES, PAPER_LIMITS
 from lsm_duck.lake.database import select
 from lsm_duck.lake.templates import Grid, render, render_user_query
-from lsm_duck.variables import FLUXES, PAPER_LIMITS
 
 GRID = Grid(50, {name: PAPER_LIMITS[name] for name in ("SWdown", "Wind")}, (("SWdown", "Wind"),))
 QLE, QH = 1, 1 << 21
@@ -40,7 +40,9 @@ def test_a_missing_driver_is_a_bin_of_its_own():
 def test_the_bar_is_the_largest_error_and_needs_every_best_model():
     series = {"": [10, 10, 10, None], "best0_": [12, 12, None, 1], "best1_": [7, None, 7, 1]}
     given = floats(
-        SWdown=[0] * 4, Wind=[0] * 4, **{k + f: v for k, v in series.items() for f in FLUXES}
+        SWdown=[0] * 4,
+        Wind=[0] * 4,
+        **{k + f: v for k, v in series.items() for f in DEFAULT_FLUXES},
     )
     query = render("analysis/timesteps", GRID, best=[0, 1], measured_only=False)
     assert select(query, site_rows=given)["Qh_bar"].to_pylist() == [3, None, None, None]

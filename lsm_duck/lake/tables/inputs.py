@@ -1,7 +1,7 @@
 """The tables that hold what was read."""
 
+from lsm_duck.core.variables import DEFAULT_FLUXES, FORCING, MEANINGS, UNITS
 from lsm_duck.lake.tables.definition import MODEL, SITE, TIME, Column, Table
-from lsm_duck.variables import FLUXES, FORCING, MEANINGS, UNITS
 
 
 def _physical(names: tuple[str, ...]) -> tuple[Column, ...]:
@@ -34,10 +34,10 @@ OBSERVATIONS = Table(
     (
         SITE,
         TIME,
-        *_physical(FORCING + FLUXES),
+        *_physical(FORCING + DEFAULT_FLUXES),
         *(
             Column(f"{name}_measured", "BOOLEAN", f"{name} was measured, not gap-filled")
-            for name in FORCING + FLUXES
+            for name in FORCING + DEFAULT_FLUXES
         ),
     ),
     partitions=("site",),
@@ -59,7 +59,7 @@ SIMULATIONS = Table(
     "simulations",
     "model, site, time",
     "Model output on the tower's time axis, trained models included.",
-    (MODEL, SITE, TIME, *_physical(FLUXES)),
+    (MODEL, SITE, TIME, *_physical(DEFAULT_FLUXES)),
     partitions=("model", "site"),
 )
 

@@ -1,5 +1,6 @@
 """The tables that say where a model loses."""
 
+from lsm_duck.core.variables import DEFAULT_FLUXES, UNITS
 from lsm_duck.lake.tables.definition import (
     CELL,
     FLUX,
@@ -10,7 +11,6 @@ from lsm_duck.lake.tables.definition import (
     Column,
     Table,
 )
-from lsm_duck.variables import FLUXES, UNITS
 
 JUDGED = Column("n", "BIGINT", "Judged timesteps")
 LOSSES = Column("losses", "BIGINT", "Judged timesteps that are losses")
@@ -156,10 +156,13 @@ TIMESTEPS = Table(
         SITE,
         TIME,
         CELL,
-        *(Column(f, "FLOAT", f"Observed {f}, where it is scored", UNITS[f]) for f in FLUXES),
+        *(
+            Column(f, "FLOAT", f"Observed {f}, where it is scored", UNITS[f])
+            for f in DEFAULT_FLUXES
+        ),
         *(
             Column(f"{f}_bar", "DOUBLE", "Largest absolute error of the best models", UNITS[f])
-            for f in FLUXES
+            for f in DEFAULT_FLUXES
         ),
     ),
     partitions=("site",),
@@ -174,7 +177,7 @@ CELL_COUNTS = Table(
         CELL,
         *(
             column._replace(name=f"{flux}_{column.name}", type="INTEGER")
-            for flux in FLUXES
+            for flux in DEFAULT_FLUXES
             for column in (JUDGED, LOSSES)
         ),
     ),

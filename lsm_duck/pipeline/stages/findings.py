@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lsm_duck.findings import Finding, finding
-from lsm_duck.names import abridge
+from lsm_duck.core.findings import Finding, finding
+from lsm_duck.core.names import abridge
+from lsm_duck.core.variables import DEFAULT_FLUXES, UNITS
 from lsm_duck.pipeline.session import Session
 from lsm_duck.pipeline.stages.inputs import input_findings
-from lsm_duck.variables import FLUXES, UNITS
 
 WITHOUT = {"benchmarks": "iNMV", "best": "losses"}
 IN_GAPS = {
@@ -38,7 +38,7 @@ def _role_gaps(session: Session) -> Iterator[Finding]:
     """What one benchmark or best model lacks is taken from every evaluated model."""
     roles = session.roles
     holders = [(role, model) for role in WITHOUT for model in roles[role]]
-    for flux in FLUXES:
+    for flux in DEFAULT_FLUXES:
         needed = {
             site: max((session.coverage(m, site, flux) for m in roles["evaluated"]), default=0)
             for site in session.plan.towers

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from lsm_duck.errors import UserError
-from lsm_duck.findings import Finding
-from lsm_duck.ingest.guards import judge_model, judge_towers
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.findings import Finding
+from lsm_duck.ingest.checks.guards import judge_model, judge_towers
 from lsm_duck.pipeline.session import Session
 
 if TYPE_CHECKING:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from lsm_duck.analysis.selections import FEW_SITES, NO_CONTROL, SHUFFLED
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.pipeline.session import Session
 from lsm_duck.pipeline.steps import Step
-from lsm_duck.variables import FLUXES
 
 # A job handles about this many timesteps, so memory does not grow with the number of sites.
 PART_ROWS = 400_000
@@ -22,7 +22,9 @@ def scored_sites(session: Session, model: str, flux: str) -> list[str]:
 
 def sparse_fluxes(session: Session, model: str) -> list[str]:
     """The fluxes that the model has at too few sites for sites to be resampled."""
-    return [flux for flux in FLUXES if 0 < len(scored_sites(session, model, flux)) < FEW_SITES]
+    return [
+        flux for flux in DEFAULT_FLUXES if 0 < len(scored_sites(session, model, flux)) < FEW_SITES
+    ]
 
 
 def _blocks(session: Session, job_rows: int) -> list[list[str]]:
@@ -47,7 +49,7 @@ class Losses:
         self.series = [
             (slot, flux)
             for slot, model in enumerate(models)
-            for flux in FLUXES
+            for flux in DEFAULT_FLUXES
             if scored_sites(session, model, flux)
         ]
         rows = sum(session.tower(site)["rows"] for site in session.sites)

@@ -1,0 +1,1 @@
+"""What every other package shares: the variables, errors, findings, names and jobs."""

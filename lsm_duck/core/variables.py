@@ -1,0 +1,116 @@
+"""The physical variables. Each is one record, which ingest, SQL, figures and the docs all read."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    unit: str
+    meaning: str
+    # What an instrument at a tower can read. A tower's values outside it are left out.
+    possible: tuple[float, float]
+    # What other people call it, in order of preference: a name, or a signed sum of names.
+    aliases: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Driver(Variable):
+    # The range of the loss-ratio paper's bins, fixed so that cells compare across builds.
+    bin_limits: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flux(Variable):
+    # The way in which a positive flux goes.
+    positive: Literal["up", "down"]
+    # Its CF standard names, with `{}` for upward or downward.
+    standard_name: str | None = None
+    # The flux that this one is partitioned from, and so is measured with.
+    measured_with: str | None = None
+
+
+_HEAT, _CARBON = "W/m2", "umol/m2/s"
+
+_FLUXES = (
+    Flux(
+        "Qle", _HEAT, "Latent heat flux, upward positive", (-900, 1500),
+        ("hfls", "latent_heat", "f_lfevpa", "EFLX_LH_TOT", "FCEV + FCTR + FGEV", "fluxlat",
+         "latent_heat_flux", "LE", "LH"),
+        positive="up", standard_name="surface_{}_latent_heat_flux",
+    ),
+    Flux(
+        "Qh", _HEAT, "Sensible heat flux, upward positive", (-900, 1500),
+        ("hfss", "ftl_gb", "f_fsena", "FSH", "fluxsens", "sensible_heat", "sensible_heat_flux",
+         "HFX", "H"),
+        positive="up", standard_name="surface_{}_sensible_heat_flux",
+    ),
+    # It has no standard name here, since PLUMBER2's contradicts its values.
+    Flux(
+        "NEE", _CARBON, "Net ecosystem exchange of CO2, uptake negative", (-200, 200),
+        ("FCO2", "-nep"), positive="up",
+    ),
+    Flux(
+        "GPP", _CARBON, "Gross primary production, uptake positive", (-200, 200),
+        ("gpp_gb", "f_assim"), positive="down", measured_with="NEE",
+    ),
+    Flux(
+        "Reco", _CARBON, "Ecosystem respiration, release positive", (-200, 200),
+        ("Resp", "TER", "AutoResp + HeteroResp", "f_respc"), positive="up", measured_with="NEE",
+    ),
+    Flux(
+        "Rnet", _HEAT, "Net radiation, downward positive", (-600, 1500),
+        ("NETRAD", "rad_net", "f_rnet", "SWnet + LWnet", "FSA - FIRA"),
+        positive="down", standard_name="surface_net_{}_radiative_flux",
+    ),
+    Flux(
+        "Qg", _HEAT, "Ground heat flux, positive into the ground", (-900, 1500),
+        ("GRDFLX", "FGR", "f_fgrnd", "hfdsl"),
+        positive="down", standard_name="{}_heat_flux_in_soil",
+    ),
+    Flux(
+        "SWup", _HEAT, "Reflected shortwave radiation, upward positive", (-50, 1500),
+        ("rsus", "FSR", "f_sr", "SW_OUT"), positive="up",
+    ),
+    Flux(
+        "LWup", _HEAT, "Upward longwave radiation", (30, 1500),
+        ("rlus", "FIRE", "f_olrg", "LW_OUT"), positive="up",
+    ),
+)  # fmt: skip
+
+_DRIVERS = (
+    Driver(
+        "SWdown", _HEAT, "Downward shortwave radiation", (-50, 2000),
+        ("rsds", "FSDS", "f_xy_solarin", "sw_down", "SW_IN", "SWFORC"), bin_limits=(0.0, 1350.0),
+    ),
+    Driver(
+        "LWdown", _HEAT, "Downward longwave radiation", (30, 800),
+        ("rlds", "FLDS", "lw_down", "LW_IN"), bin_limits=(0.0, 700.0),
+    ),
+    Driver("Tair", "K", "Air temperature", (180, 340), ("tas", "TBOT"), bin_limits=(220.0, 325.0)),
+    Driver(
+        "Qair", "kg/kg", "Specific humidity", (-0.005, 0.15), ("huss", "QBOT"),
+        bin_limits=(0.0, 0.06),
+    ),
+    Driver("VPD", "hPa", "Vapour pressure deficit", (-60, 200), bin_limits=(-1.0, 82.0)),
+    Driver("RH", "%", "Relative humidity", (-5, 200), ("hurs",)),
+    Driver(
+        "Precip", "kg/m2/s", "Precipitation, rain and snow", (-1e-6, 0.2),
+        ("Rainf + Snowf", "Rainf", "pr"), bin_limits=(0.0, 0.05),
+    ),
+    Driver("Wind", "m/s", "Wind speed", (-0.5, 90), ("sfcWind",), bin_limits=(0.0, 40.0)),
+    Driver("Psurf", "Pa", "Surface air pressure", (45_000, 112_000), ("ps", "PBOT")),
+    Driver("CO2air", "ppm", "CO2 mole fraction", (100, 2500), ("CO2",)),
+    Driver("LAI", "m2/m2", "Leaf area index", (-0.5, 20), bin_limits=(0.0, 6.5)),
+)  # fmt: skip
+
+FLUXES = {flux.name: flux for flux in _FLUXES}
+DRIVERS = {driver.name: driver for driver in _DRIVERS}
+VARIABLES: dict[str, Variable] = {**DRIVERS, **FLUXES}
+
+DEFAULT_FLUXES = ("Qle", "Qh", "NEE")
+FORCING = tuple(DRIVERS)
+UNITS = {name: variable.unit for name, variable in VARIABLES.items()}
+MEANINGS = {name: variable.meaning for name, variable in VARIABLES.items()}
+PAPER_LIMITS = {name: d.bin_limits for name, d in DRIVERS.items() if d.bin_limits}

@@ -1,0 +1,66 @@
+"""Combine the tiles (patches, plant types) of one place into one series."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsm_duck.ingest.dialects import GRID_DIMENSIONS, SUMMED_TILES, TILE_WEIGHTS
+
+if TYPE_CHECKING:
+    from lsm_duck.ingest.formats.netcdf import NetcdfFile
+
+
+def combine(file: "NetcdfFile", name: str, others: dict[str, int], summable: bool) -> NDArray:
+    """`others` are the dimensions beside time. What is not `summable` is the same on each tile."""
+    subject = file.subject
+    shape = " × ".join(f"{size} `{dimension}`" for dimension, size in others.items())
+    if len(others) > 1 or any(dimension.lower() in GRID_DIMENSIONS for dimension in others):
+        problem = f"`{name}` is a grid of several points ({shape}). Extract the tower's point."
+        raise subject.refusal(file.path, problem)
+    (dimension,) = others
+    rule = (subject.settings.tiles or _usual_rule(file, others)) if summable else "mean"
+    if not rule:
+        raise subject.refusal(
+            file.path,
+            f"`{name}` has {shape}. If these are several points, extract the tower's. If they are "
+            "tiles, name the variable that weights them, or say how they combine.",
+            *({"tiles": option} for option in ("NAME", "sum", "mean")),
+        )
+    values = file.by_tile(name, dimension)
+    present = ~np.isnan(values)
+    if rule.lower() in ("sum", "mean"):
+        how = f"The {rule.lower()} of"
+        weights = present / (1 if rule.lower() == "sum" else present.sum(1, keepdims=True).clip(1))
+    else:
+        how, weights = f"Weighted by `{rule}`:", _weights(file, rule, others)
+    if summable:
+        subject.note("info", f"{how} the tiles of `{name}` ({shape}).")
+    # A tile that has no area is ignored. One that has area but no value leaves the step missing.
+    total = (np.where(weights > 0, values, 0) * weights).sum(1)
+    return np.where((weights > 0).any(1), total, np.nan)
+
+
+def _usual_rule(file: "NetcdfFile", others: dict[str, int]) -> str | None:
+    if next(iter(others)).lower() in SUMMED_TILES:
+        return "sum"
+    found = filter(None, map(file.names.find, TILE_WEIGHTS))
+    return next((name for name in found if file.dimensions(name) == others), None)
+
+
+def _weights(file: "NetcdfFile", rule: str, others: dict[str, int]) -> NDArray:
+    name = file.names.find(rule)
+    if not name or file.dimensions(name) != others:
+        problem = (
+            f"`tiles: {rule}` is not sum, mean or a variable on the tiles. It has: {file.names}."
+        )
+        raise file.subject.refusal(file.path, problem)
+    weights = np.nan_to_num(file.by_tile(name, next(iter(others))))
+    totals = weights.sum(1)
+    odd = totals[(totals != 0) & (np.abs(totals - 1) > 0.02)]
+    if odd.size and not file.subject.settings.tiles:
+        problem = (
+            f"the weights in `{name}` add up to {odd[0]:.3g}, not 1. Confirm them as they are."
+        )
+        raise file.subject.refusal(file.path, problem, {"tiles": name})
+    return weights

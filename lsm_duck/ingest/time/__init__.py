@@ -1,0 +1,1 @@
+"""From time stamps as files hold them to the steps of a tower."""

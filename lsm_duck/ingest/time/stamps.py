@@ -1,0 +1,265 @@
+"""Settle what a model's time stamps mean, from the catalog, its SWdown, its bounds or its axis.
+
+Fluxes are never consulted: an honest model can correlate best one step off.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsm_duck.catalog.spec import Stamp
+from lsm_duck.core.variables import DEFAULT_FLUXES
+from lsm_duck.ingest.records import Tower
+from lsm_duck.ingest.series import Series
+from lsm_duck.ingest.subject import Subject
+from lsm_duck.ingest.time.clock import DAY, HOUR, from_noleap, show_span, show_time, to_noleap
+from lsm_duck.ingest.time.placing import STAMPS, Axis, Placement, match_sunlight
+
+CATALOG, SUNLIGHT, BOUNDS, AXIS = "the catalog", "its SWdown", "its time bounds", "its time axis"
+# Weak: a run with a step zero that stops early begins the same way.
+FIRST_STAMP = "its first stamp"
+# Days counted from 1 put a run one day off, and the wrong calendar two or thirteen.
+FURTHEST_SLIP = 14 * DAY
+
+
+@dataclass(frozen=True)
+class Settled:
+    placement: Placement
+    # What settled the stamp; None where "start" is only assumed, which a guard then weighs.
+    basis: str | None
+    # Where the axis has the tower's edges but lies hours or days off them: the seconds to add.
+    displaced: int | None = None
+
+
+@dataclass(frozen=True)
+class _Case:
+    series: Series
+    axis: Axis
+    info: dict[str, Any]
+    subject: Subject
+
+    def edges_met(self, placement: Placement) -> tuple[bool, bool]:
+        """Whether the run starts, and whether it ends, with the tower's fluxes or its forcing."""
+        first, last = placement.span(self.series)
+        spans = ((self.axis.start, self.axis.end), *self.info.get("file_spans", ()))
+        return any(first == span[0] for span in spans), any(last == span[1] for span in spans)
+
+    def covers(self, placement: Placement) -> bool:
+        """Whether the run is the tower's record exactly, or that with spin-up before it."""
+        starts, ends = self.edges_met(placement)
+        return ends and (starts or placement.span(self.series)[0] < self.axis.start - DAY)
+
+
+def settle(series: Series, tower: Tower, axis: Axis, subject: Subject) -> tuple[Series, Settled]:
+    """The series comes back in its true calendar."""
+    case = _Case(series, axis, tower.info, subject)
+    if other := _other_calendar(case, tower.values["SWdown"]):
+        case = replace(case, series=other)
+    matched = match_sunlight(case.series, tower.values["SWdown"], axis)
+    settled = _by_sunlight(case, matched) if matched is not None else None
+    settled = settled or _by_axis(case)
+    placement = settled.placement
+    if settled.basis == SUNLIGHT and case.covers(Placement()) and not case.covers(placement):
+        subject.note("warning", "The axis is the tower's, but the run's SWdown is shifted on it.")
+    if not placement.fits(case.series, axis):
+        raise subject.refusal(
+            series.path,
+            f"its steps do not begin when the tower's do: the first stamp is "
+            f"{show_time(Placement().span(series)[0])}, taken as the {placement.stamp} of a step, "
+            f"and the tower starts at {show_time(axis.start)}. Correct `stamp` or `shift_hours`.",
+        )
+    if placement != Placement():
+        moved = f", and the clock is moved by {placement.shift / HOUR:+g} h" * bool(placement.shift)
+        basis = settled.basis or "default"
+        subject.note("info", f"Stamps mark the {placement.stamp} of a step{moved}, by {basis}.")
+    return case.series, settled
+
+
+def day_edges(series: Series, shift: int = 0) -> list[Stamp]:
+    """The stamps under which the series would be whole days."""
+    spans = {stamp: Placement(stamp, shift).span(series) for stamp in STAMPS}
+    return [stamp for stamp, span in spans.items() if span[0] % DAY == span[1] % DAY == 0]
+
+
+def _other_calendar(case: _Case, sunlight: NDArray) -> Series | None:
+    """The series without or with leap days, if the file's calendar is not the one it keeps."""
+    series, axis = case.series, case.axis
+    if case.subject.settings.time.calendar or case.covers(Placement()):
+        return None
+    if series.noleap:
+        first = from_noleap(series.first)
+    else:
+        first = int(to_noleap(np.array([series.first]))[0][0])
+    other = replace(series, noleap=not series.noleap, first=first)
+    if Placement().span(other) == Placement().span(series):
+        return None
+    exact = [
+        any(all(replace(case, series=s).edges_met(Placement(stamp))) for stamp in STAMPS)
+        for s in (series, other)
+    ]
+    # Under clear skies one day's sunlight is nearly the next's, so only an exact copy tells.
+    if exact[0] or match_sunlight(series, sunlight, axis, exactly=True) is not None:
+        return None
+    by_sunlight = match_sunlight(other, sunlight, axis, exactly=True) is not None
+    if exact[1] and other.noleap and not by_sunlight:
+        raise case.subject.refusal(
+            series.path,
+            "it is shorter than the tower's record by just the leap days. Say whether it skips "
+            "them, or only ends early.",
+            *({"time": {"calendar": calendar}} for calendar in ("noleap", "standard")),
+        )
+    if not (by_sunlight or exact[1]):
+        return None
+    kept = "skips" if other.noleap else "keeps"
+    case.subject.note("warning", f"The run {kept} leap days, against its stated calendar.")
+    return other
+
+
+def _catalog_shift(case: _Case) -> int | None:
+    """The seconds that the catalog adds; None if it is silent, or lacks the tower's zone."""
+    settings, offset = case.subject.settings, case.info.get("utc_offset")
+    extra = round((settings.shift_hours or 0) * HOUR)
+    if settings.time_zone is None:
+        return None if settings.shift_hours is None else extra
+    if settings.time_zone == "local":
+        return extra
+    return None if offset is None else extra + round((offset - settings.time_zone) * HOUR)
+
+
+def _by_sunlight(case: _Case, matched: int) -> Settled | None:
+    """None if the catalog says otherwise, since the user has the last word."""
+    series, stated, shift = case.series, case.subject.settings.stamp, _catalog_shift(case)
+    options = [Placement(s, matched + Placement(s).lead(series)) for s in STAMPS]
+    zones = (0, (case.info.get("utc_offset") or 0) * HOUR)
+    likeliest = min(options, key=lambda p: (p.shift not in zones, p.shift % HOUR != 0))
+    allowed = [p for p in options if stated in (None, p.stamp) and shift in (None, p.shift)]
+    if allowed and not (stated and shift is None and likeliest.shift == 0 != allowed[0].shift):
+        return Settled(likeliest if likeliest in allowed else allowed[0], SUNLIGHT)
+    case.subject.note(
+        "warning",
+        f"The catalog's timing is followed, but the run's SWdown is the tower's with "
+        f"`stamp: {likeliest.stamp}` and `shift_hours: {likeliest.shift / HOUR:g}`.",
+    )
+    return None
+
+
+def _by_axis(case: _Case) -> Settled:
+    series, stated = case.series, case.subject.settings.stamp
+    known = stated or series.stamp
+    shift = _catalog_shift(case)
+    given = shift is not None
+    if shift is None:
+        shift = _zone_shift(case, known)
+    fitting = [s for s in STAMPS if Placement(s, shift).fits(series, case.axis)]
+    stamp, basis = known, CATALOG if stated else BOUNDS
+    if not stamp:
+        stamp, basis = fitting[0] if len(fitting) == 1 else _by_edges(case, shift), AXIS
+    placement = Placement(stamp or "start", shift)
+    stops_midday = not case.edges_met(placement)[1] and placement.span(series)[1] % DAY
+    if basis == AXIS and stamp == "start" and stops_midday:
+        basis = FIRST_STAMP
+    gap = _displacement(case, placement) or _missed_edge(case, placement)
+    if gap and abs(gap) <= series.step and known:
+        if stated:
+            case.subject.note(
+                "warning",
+                f"`stamp: {stated}` is followed, but leaves the run {show_span(abs(gap))} off "
+                "the tower's record.",
+            )
+        gap = None
+    return Settled(placement, basis if stamp else None, None if given else gap or None)
+
+
+def _displacement(case: _Case, placement: Placement) -> int | None:
+    """The seconds to add, if a move by some hours or days makes the run the record."""
+    first, last = placement.span(case.series)
+    gap = case.axis.end - last
+    moved = replace(placement, shift=placement.shift + gap)
+    whole = first + gap == case.axis.start or all(case.edges_met(moved))
+    return gap if whole and abs(gap) <= FURTHEST_SLIP else None
+
+
+def _missed_edge(case: _Case, placement: Placement) -> int | None:
+    """A part of the record in UTC misses the edge that it shares by the site's time zone."""
+    if any(case.edges_met(placement)) or case.info.get("longitude") is None:
+        return None
+    solar = case.info["longitude"] / 15 * HOUR
+    first, last = placement.span(case.series)
+    gaps = (case.axis.end - last, case.axis.start - first)
+    return next((g for g in gaps if g % HOUR == 0 and abs(g - solar) <= 1.5 * HOUR), None)
+
+
+def _zone_shift(case: _Case, known: Stamp | None) -> int:
+    """Where the catalog does not give it: zero, unless another clock is in question."""
+    series, offset = case.series, case.info.get("utc_offset")
+    stated = case.subject.settings.time_zone
+    zone = round(stated * HOUR) if isinstance(stated, int | float) else series.zone
+    shifts = set() if stated is not None else {0, case.info.get("files_shift", 0)}
+    stamps = [known] if known else STAMPS
+    if zone is not None and offset is not None:
+        shifts.add(round(offset * HOUR) - zone)
+    unknown = zone is not None and offset is None
+    if len(shifts) == 1 and not unknown:
+        return shifts.pop()
+    covering = [z for z in shifts if any(case.covers(Placement(s, z)) for s in stamps)]
+    if len(covering) == 1:
+        if zone is not None and not covering[0]:
+            case.subject.note("info", "The times name a zone, but are the tower's local times.")
+        return covering[0]
+    solar = (case.info.get("longitude") or 0) / 15 * HOUR
+    if unknown and zone is not None:
+        gaps = [_displacement(case, Placement(stamp)) for stamp in stamps]
+        near = [gap for gap in gaps if gap is not None and abs(gap + zone - solar) < 3 * HOUR]
+        if near:
+            return min(near, key=lambda gap: (gap + zone) % HOUR != 0)
+    raise _unclear_zone(case, zone, round(solar / HOUR))
+
+
+def _unclear_zone(case: _Case, zone: int | None, guess: int) -> Exception:
+    subject, path = case.subject, case.series.path
+    ask = ""
+    if case.info.get("utc_offset") is None:
+        ask = (
+            " To convert them, the tower's standard time is needed too: under `observations`, "
+            f"write `utc_offset: {{{subject.site}: {guess}}}`, after checking this guess from "
+            "its longitude."
+        )
+    if subject.settings.time_zone is not None:
+        return subject.refusal(path, f"its times are not local.{ask}")
+    cause = "the tower's files are not in local time" if zone is None else "its times name a zone"
+    return subject.refusal(
+        path,
+        f"{cause}, and nothing shows whether the times are local or in that zone.{ask}",
+        {"time_zone": "local"},
+        {"time_zone": (zone or 0) / HOUR},
+    )
+
+
+def _by_edges(case: _Case, shift: int) -> Stamp | None:
+    """Start or end, by where the axis begins and ends; None if that does not tell."""
+    series = case.series
+    start, end = Placement("start", shift), Placement("end", shift)
+    for placement in (start, end):
+        if all(case.edges_met(placement)):
+            return placement.stamp
+    # An edge of the record or of a day speaks for the reading that puts the run's edge there.
+    votes = {
+        p: [case.edges_met(p)[edge] or p.span(series)[edge] % DAY == 0 for edge in (0, 1)]
+        for p in (start, end)
+    }
+    if votes[start][0] and votes[end][1]:
+        return _by_spare_step(series)
+    if any(votes[start]) and any(votes[end]):
+        return None
+    if all(votes[end]) or case.edges_met(end)[1]:
+        return "end"
+    return "start" if all(votes[start]) or any(case.edges_met(start)) else None
+
+
+def _by_spare_step(series: Series) -> Stamp | None:
+    """With one step too many, the spare one is step zero or the last, if it is empty."""
+    fluxes = [series.values[flux] for flux in DEFAULT_FLUXES if flux in series.values]
+    first, last = (all(np.isnan(v[i]) or v[i] == 0 for v in fluxes) for i in (0, -1))
+    return None if first == last else "end" if first else "start"

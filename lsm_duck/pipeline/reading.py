@@ -1,0 +1,97 @@
+"""From a site's input files to its Parquet files. Each job returns a note for the ledger."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lsm_duck.catalog.discovery import TowerFiles
+from lsm_duck.catalog.spec import Closure, Observations, Source
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.variables import DEFAULT_FLUXES
+from lsm_duck.ingest.records import Tower
+from lsm_duck.ingest.run import read_run
+from lsm_duck.ingest.tower import read_tower
+from lsm_duck.lake.series import read_series, write_series, write_simulation
+from lsm_duck.pipeline.steps import Stamp, stamps
+
+RunFiles = tuple[str, tuple[Path, ...], list[Stamp], Source, Path]
+
+
+def ingest_tower(
+    site: str,
+    files: TowerFiles,
+    seen: list[Stamp],
+    observations: Observations,
+    closure: Closure,
+    out: Path,
+) -> dict[str, Any]:
+    with _unchanged(files.met + files.flux, seen):
+        tower = read_tower(site, files, observations, closure)
+    flags = {f"{name}_measured": measured for name, measured in tower.measured.items()}
+    write_series(out, "observations", {"time": tower.time, **tower.values, **flags})
+    ranges = {
+        n: [float(np.fmin.reduce(v)), float(np.fmax.reduce(v))] for n, v in tower.values.items()
+    }
+    return {
+        "info": tower.info,
+        "rows": len(tower.time),
+        "first_time": str(tower.time[0]),
+        "last_time": str(tower.time[-1]),
+        "ranges": {name: ends for name, ends in ranges.items() if not np.isnan(ends[0])},
+        "quality": _quality(tower),
+        "findings": tower.findings,
+    }
+
+
+def ingest_runs(
+    site: str, tower_file: Path, info: dict[str, Any], runs: Sequence[RunFiles]
+) -> list[dict[str, Any]]:
+    values = read_series(tower_file, ("time", "SWdown", *DEFAULT_FLUXES))
+    tower = Tower(site, values.pop("time"), values, {}, info)
+    notes = []
+    for model, files, seen, source, out in runs:
+        with _unchanged(files, seen):
+            run = read_run(model, tower, files, source)
+        if run.fluxes:
+            write_simulation(out, tower.time, run.fluxes)
+        notes.append(
+            {
+                "fluxes": {
+                    f: len(v) - int(np.count_nonzero(np.isnan(v))) for f, v in run.fluxes.items()
+                },
+                "evidence": run.evidence,
+                "findings": run.findings,
+            }
+        )
+    return notes
+
+
+def _quality(tower: Tower) -> dict[str, list[float]]:
+    """By variable, the percentages of timesteps that are present and that are measured."""
+    flags = {
+        name: (~np.isnan(values), tower.measured[name]) for name, values in tower.values.items()
+    }
+    # LAI comes from satellites and CO2 often from a global record, so neither counts in `all`.
+    at_tower = [pair for name, pair in flags.items() if name not in ("LAI", "CO2air")]
+    present, measured = np.logical_and.reduce(at_tower)
+    flags["all"] = present, measured
+    rows = len(tower.time)
+    return {
+        name: [100 * int(np.count_nonzero(f)) / rows for f in pair] for name, pair in flags.items()
+    }
+
+
+@contextmanager
+def _unchanged(files: Sequence[Path], seen: list[Stamp]) -> Iterator[None]:
+    """A file that changed since it was planned must not be stored under its old key."""
+    try:
+        yield
+    finally:
+        for file, before, now in zip(files, seen, stamps(files), strict=True):
+            if before != now:
+                raise UserError(
+                    f"{file} changed during the build. Build again once it is complete."
+                )
