@@ -5,13 +5,22 @@ from typing import Any
 
 from lsm_duck.catalog.document import Entry
 from lsm_duck.catalog.spec import Analysis, Training
-from lsm_duck.core.variables import FORCING, PAPER_LIMITS
+from lsm_duck.core.variables import FLUXES, FORCING, PAPER_LIMITS
 
 MAX_BINS = 1000
 
 Limits = dict[str, tuple[float, float] | None]
 
+
+def _fluxes(entry: Entry) -> tuple[str, ...]:
+    """In the order of their records, so that the order in the catalog changes nothing."""
+    chosen = {item.choice(FLUXES) for item in entry.items()}
+    fluxes = tuple(flux for flux in FLUXES if flux in chosen)
+    return fluxes or entry.fail(f"needs at least one of {', '.join(FLUXES)}.")
+
+
 _ANALYSIS: dict[str, Callable[[Entry], Any]] = {
+    "fluxes": _fluxes,
     "timesteps": lambda entry: entry.choice(("all", "measured")),
     "closure": lambda entry: entry.choice(("none", "plumber2", "site")),
     "as_published": Entry.boolean,

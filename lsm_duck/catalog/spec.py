@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from lsm_duck.core.variables import PAPER_LIMITS
+from lsm_duck.core.variables import DEFAULT_FLUXES, PAPER_LIMITS
 
 DEFAULT_BENCHMARKS = ("1lin", "3km27", "GBM")
 DEFAULT_BEST = ("6km729lag", "RF", "GBM")
@@ -100,6 +100,7 @@ def setting_for(by_site: dict[str, T], site: str) -> T | None:
 
 @dataclass(frozen=True)
 class Analysis:
+    fluxes: tuple[str, ...] = DEFAULT_FLUXES
     timesteps: Literal["all", "measured"] = "all"
     closure: Closure = "none"
     as_published: bool = False

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lsm_duck.core.errors import UserError
-from lsm_duck.core.variables import FORCING
+from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES, FORCING
 from lsm_duck.lake.layout import FORMAT, MANIFEST
 from lsm_duck.lake.templates import Grid
 
@@ -41,9 +41,14 @@ def grid_of(provenance: dict[str, Any]) -> Grid:
     return Grid(int(settings["bins"]), limits, pairs)
 
 
+def fluxes_of(provenance: dict[str, Any]) -> tuple[str, ...]:
+    return tuple(FLUXES[name].name for name in provenance["analysis"].get("fluxes", DEFAULT_FLUXES))
+
+
 def _check(manifest: dict[str, Any]) -> None:
     provenance = manifest["provenance"]
     grid_of(provenance)
+    fluxes_of(provenance)
     lists = [*manifest["datasets"].values(), *(provenance["roles"][role] for role in ROLES)]
     if not all(isinstance(names, list) and {*map(type, names)} <= {str} for names in lists):
         raise TypeError("not a list of names")

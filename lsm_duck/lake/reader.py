@@ -12,7 +12,7 @@ import duckdb
 from lsm_duck.core.errors import UserError
 from lsm_duck.lake.database import Connection, identifier, literal, open_database, scan
 from lsm_duck.lake.layout import MANIFEST, VERSIONS, locate, partition
-from lsm_duck.lake.manifest import SAFE_FILE, grid_of, read_manifest
+from lsm_duck.lake.manifest import SAFE_FILE, fluxes_of, grid_of, read_manifest
 from lsm_duck.lake.tables import DEFINITIONS, TABLES, VIEW_SOURCES
 from lsm_duck.lake.templates import render, sql_text
 
@@ -45,6 +45,7 @@ class Lake:
         # evaluated, benchmarks, best and empirical: each a list of the models that the lake has.
         self.roles: dict[str, list[str]] = self.provenance["roles"]
         self.grid = grid_of(self.provenance)
+        self.fluxes = fluxes_of(self.provenance)
 
     def _pin_version(self) -> IO[bytes] | None:
         """A build keeps the files of any version on which a reader holds a shared lock."""
