@@ -1,7 +1,32 @@
 """The physical variables. Each is one record, which ingest, SQL, figures and the docs all read."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
+
+
+class DisplayUnit(NamedTuple):
+    """A shown value is the stored one × `scale` + `offset`, to at most `decimals` decimals."""
+
+    label: str
+    decimals: int = 2
+    scale: float = 1.0
+    offset: float = 0.0
+
+
+# By stored unit. Any other is shown as it is.
+_DISPLAY_UNITS = {
+    "K": DisplayUnit("°C", 1, offset=-273.15),
+    "kg/kg": DisplayUnit("g/kg", 1, scale=1000.0),
+    "kg/m2/s": DisplayUnit("mm/h", 2, scale=3600.0),
+    "Pa": DisplayUnit("hPa", 0, scale=0.01),
+    "hPa": DisplayUnit("hPa", 1),
+    "W/m2": DisplayUnit("W/m²", 0),
+    "m2/m2": DisplayUnit("m²/m²", 2),
+    "umol/m2/s": DisplayUnit("µmol/m²/s", 1),
+    "m/s": DisplayUnit("m/s", 1),
+    "%": DisplayUnit("%", 0),
+    "ppm": DisplayUnit("ppm", 0),
+}
 
 
 @dataclass(frozen=True)
@@ -13,6 +38,10 @@ class Variable:
     possible: tuple[float, float]
     # What other people call it, in order of preference: a name, or a signed sum of names.
     aliases: tuple[str, ...] = ()
+
+    @property
+    def display_unit(self) -> DisplayUnit:
+        return _DISPLAY_UNITS.get(self.unit, DisplayUnit(self.unit))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +58,8 @@ class Flux(Variable):
     standard_name: str | None = None
     # The flux that this one is partitioned from, and so is measured with.
     measured_with: str | None = None
+    # The smallest mean error that gets a colour. The other classes of error are multiples of it.
+    small_error: float = 5.0
 
 
 _HEAT, _CARBON = "W/m2", "umol/m2/s"
@@ -49,15 +80,16 @@ _FLUXES = (
     # It has no standard name here, since PLUMBER2's contradicts its values.
     Flux(
         "NEE", _CARBON, "Net ecosystem exchange of CO2, uptake negative", (-200, 200),
-        ("FCO2", "-nep"), positive="up",
+        ("FCO2", "-nep"), positive="up", small_error=0.5,
     ),
     Flux(
         "GPP", _CARBON, "Gross primary production, uptake positive", (-200, 200),
-        ("gpp_gb", "f_assim"), positive="down", measured_with="NEE",
+        ("gpp_gb", "f_assim"), positive="down", measured_with="NEE", small_error=0.5,
     ),
     Flux(
         "Reco", _CARBON, "Ecosystem respiration, release positive", (-200, 200),
         ("Resp", "TER", "AutoResp + HeteroResp", "f_respc"), positive="up", measured_with="NEE",
+        small_error=0.5,
     ),
     Flux(
         "Rnet", _HEAT, "Net radiation, downward positive", (-600, 1500),
@@ -114,3 +146,13 @@ FORCING = tuple(DRIVERS)
 UNITS = {name: variable.unit for name, variable in VARIABLES.items()}
 MEANINGS = {name: variable.meaning for name, variable in VARIABLES.items()}
 PAPER_LIMITS = {name: d.bin_limits for name, d in DRIVERS.items() if d.bin_limits}
+
+
+def display_unit(name: str) -> DisplayUnit:
+    """A user's own driver or state has no record: it is shown as it is stored, without a unit."""
+    return VARIABLES[name].display_unit if name in VARIABLES else DisplayUnit("", 3)
+
+
+def axis_label(name: str) -> str:
+    unit = display_unit(name).label
+    return f"{name} ({unit})" if unit else name

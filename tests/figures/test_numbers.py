@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from lsm_duck.reporting.figures import scales
 from lsm_duck.reporting.figures.site import PERIODS
-from lsm_duck.reporting.palette import LOSS_COLOURS
+from lsm_duck.reporting.palette import LOSS_COLOURS, LOSS_RATIO
 from tests.figures.helpers import GAP, HIDDEN, LONG, MATHS, drawn, sheets
 
 
@@ -145,7 +145,8 @@ def test_each_pixel_has_the_colour_place_and_size_of_its_row(experiment):
 
 
 def test_a_ratio_on_a_break_belongs_to_the_class_above():
-    assert list(scales.LOSS_RATIO.classes([0, 4.9, 5, 25, 94.9, 95, 100])) == [0, 0, 1, 2, 5, 6, 6]
+    found = scales.classes(LOSS_RATIO, [0, 4.9, 5, 25, 94.9, 95, 100])
+    assert list(found) == [0, 0, 1, 2, 5, 6, 6]
 
 
 def test_inmv_marks_and_benchmark_lines(experiment):

@@ -17,6 +17,7 @@ from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from lsm_duck.core.variables import axis_label, display_unit
 from lsm_duck.reporting.figures.page import (
     MARGIN,
     MUTED,
@@ -28,10 +29,10 @@ from lsm_duck.reporting.figures.page import (
     text_width,
     wrap,
 )
-from lsm_duck.reporting.figures.scales import Scale, draw_keys
+from lsm_duck.reporting.figures.scales import classes, draw_keys
 from lsm_duck.reporting.figures.source import split
 from lsm_duck.reporting.figures.styles import short_number
-from lsm_duck.reporting.palette import DISPLAY_UNITS, THIN_TIMESTEPS, axis_label
+from lsm_duck.reporting.palette import THIN_TIMESTEPS, Scale
 
 MOST_COLUMNS = 14
 LEFT, GAP, TICK = 0.75, 0.07, 0.035
@@ -84,7 +85,7 @@ class Axis:
     def _round_values(self, most: int) -> list[tuple[float, str]]:
         if self._span is None:
             return []
-        unit = DISPLAY_UNITS[self.variable]
+        unit = display_unit(self.variable)
         low, high = (edge * unit.scale + unit.offset for edge in self._span)
         values = np.asarray(MaxNLocator(most, steps=[1, 2, 3, 5, 10]).tick_values(low, high))
         shares = self._share((values - unit.offset) / unit.scale)
@@ -181,10 +182,10 @@ def _draw_panel(
     shares = np.column_stack([*axes[0].edges(pixels), *axes[1].edges(pixels)])
     thin = pixels["n"].to_numpy() < THIN_TIMESTEPS
     shares[thin] += (shares[thin][:, [1, 0, 3, 2]] - shares[thin]) * (1 - THIN_SIDE) / 2
-    classes = scale.classes(pixels["value"].to_numpy())
-    for index in np.unique(classes):
+    found = classes(scale, pixels["value"].to_numpy())
+    for index in np.unique(found):
         for layer, chosen in ((Ink.SOLID, ~thin), (Ink.THIN, thin)):
-            if len(own := shares[chosen & (classes == index)]):
+            if len(own := shares[chosen & (found == index)]):
                 ink.fill(layer, scale.colours[index], box, own)
 
 

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 from matplotlib.collections import PolyCollection
 
+from lsm_duck.core.variables import axis_label, display_unit
 from lsm_duck.metrics.suite import METRICS
 from lsm_duck.reporting.figures.page import MARGIN, SMALL, Box, Page, height_of, text_width, wrap
-from lsm_duck.reporting.figures.scales import BETTER_TO_WORSE, Scale, draw_keys
+from lsm_duck.reporting.figures.scales import classes, draw_keys
 from lsm_duck.reporting.figures.source import Sheet, Source, split
 from lsm_duck.reporting.figures.styles import few_ticks, short_number
-from lsm_duck.reporting.palette import DISPLAY_UNITS, SERIES_COLOURS, axis_label
+from lsm_duck.reporting.palette import BETTER_TO_WORSE, SERIES_COLOURS, Scale
 
 # Haughton's baseline, under both of its names.
 BASELINES = ("STH_km27", "3km27")
@@ -103,7 +104,7 @@ def _draw(
 
 
 def _metric_label(metric: str, flux: str) -> str:
-    unit = DISPLAY_UNITS[flux].label if metric in IN_FLUX_UNITS else "%" * (metric == "overlap")
+    unit = display_unit(flux).label if metric in IN_FLUX_UNITS else "%" * (metric == "overlap")
     return f"{'|mbe|' if metric == 'mbe' else metric}\n{unit or ' '}"
 
 
@@ -131,7 +132,7 @@ def draw_cells(
         for column, (text, value) in enumerate(row):
             x = left + column * width
             corners.append([(x, top), (x + width, top), (x + width, bottom), (x, bottom)])
-            colours.append(scale.colours[int(scale.classes(value))])
+            colours.append(scale.colours[int(classes(scale, value))])
             dark = colours[-1] in (*scale.colours[:2], *scale.colours[-2:])
             style = {"ha": "center", "size": SMALL, "color": "white" if dark else "black"}
             page.text(x + width / 2, (top + bottom) / 2, text, **style)

@@ -7,10 +7,10 @@ import polars as pl
 
 from lsm_duck.lake.database import select
 from lsm_duck.lake.templates import render
-from lsm_duck.reporting.figures import scales
+from lsm_duck.reporting import palette
 from lsm_duck.reporting.figures.grid import Column, draw_grid
-from lsm_duck.reporting.figures.scales import Scale
 from lsm_duck.reporting.figures.source import Sheet, Source, split
+from lsm_duck.reporting.palette import Scale
 
 PLACE = ("x_variable", "y_variable", "x_bin", "y_bin", "x_low", "x_high", "y_low", "y_high")
 
@@ -24,19 +24,19 @@ def fingerprints(source: Source) -> Iterator[Sheet]:
     )
     together = "root mean square"
     return _grids(
-        source, "loss_ratio", "loss ratio", lambda _: scales.LOSS_RATIO, together, caption
+        source, "loss_ratio", "loss ratio", lambda _: palette.LOSS_RATIO, together, caption
     )
 
 
 def mean_error(source: Source) -> Iterator[Sheet]:
     caption = "Errors are averaged over the timesteps at which losses are judged."
-    return _grids(source, "mean_error", "mean error", scales.mean_error, "mean", caption)
+    return _grids(source, "mean_error", "mean error", palette.mean_error, "mean", caption)
 
 
 def contributing_sites(source: Source) -> Iterator[Sheet]:
     caption = "A pixel with one site says more about that site than about its weather."
     return _grids(
-        source, "n_sites", "contributing sites", lambda _: scales.SITES, "largest value", caption
+        source, "n_sites", "contributing sites", lambda _: palette.SITES, "largest value", caption
     )
 
 
@@ -51,8 +51,8 @@ def difference(source: Source) -> Iterator[Sheet]:
     for flux in source.fluxes:
         pixels = _of_pairs(source, difference_fingerprints(source.lake, a, b, flux))
         columns += [
-            _column(f"{flux} loss ratio", pixels, "loss_ratio_change", scales.LOSS_RATIO_CHANGE),
-            _column(f"{flux} error", pixels, "absolute_error_change", scales.error_change(flux)),
+            _column(f"{flux} loss ratio", pixels, "loss_ratio_change", palette.LOSS_RATIO_CHANGE),
+            _column(f"{flux} error", pixels, "absolute_error_change", palette.error_change(flux)),
         ]
     if any(len(column.pixels) for column in columns):
         caption = f"{b} minus {a}, on their common timesteps: blue is better and red is worse."
@@ -78,7 +78,7 @@ def _grids(
         scale = scale_of(flux)
         columns = [_column("All models", by_flux(flux), value, scale)] * (len(models) > 1)
         columns += [_column(model, by_model(flux, model), value, scale) for model in models]
-        columns.append(_column("Timesteps", by_flux(flux), "timesteps_pct", scales.TIMESTEPS))
+        columns.append(_column("Timesteps", by_flux(flux), "timesteps_pct", palette.TIMESTEPS))
         draw = partial(draw_grid, columns=columns, pairs=source.pairs, caption=caption)
         yield Sheet((flux,), f"{flux}: {title} by weather", draw)
 

@@ -14,6 +14,7 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.text import printable
+from lsm_duck.core.variables import axis_label, display_unit
 from lsm_duck.reporting.figures.page import MARGIN, MUTED, SMALL, Box, Page, Style, height_of, wrap
 from lsm_duck.reporting.figures.source import Sheet, Source, split
 from lsm_duck.reporting.figures.styles import (
@@ -24,7 +25,7 @@ from lsm_duck.reporting.figures.styles import (
     short_number,
 )
 from lsm_duck.reporting.figures.taylor import draw_taylor, taylor_note
-from lsm_duck.reporting.palette import DISPLAY_UNITS, SERIES_COLOURS, axis_label
+from lsm_duck.reporting.palette import SERIES_COLOURS
 
 LEFT, PANEL = 0.8, 2.3
 # No model can have an empty name, so in these queries it stands for the tower.
@@ -164,7 +165,7 @@ def _seasonal(page: Page, box: Box, rows: pl.DataFrame, styles: dict[str, Style]
 
 def _density(page: Page, box: Box, rows: pl.DataFrame, styles: dict[str, Style]) -> None:
     flux = rows["flux"][0]
-    labels = axis_label(flux), f"Density (per {DISPLAY_UNITS[flux].label})"
+    labels = axis_label(flux), f"Density (per {display_unit(flux).label})"
     axes = _curves(page, box, rows, styles, labels)
     few_ticks(axes, "x", 5)
     axes.set_yscale("log")

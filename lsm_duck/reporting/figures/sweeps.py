@@ -18,9 +18,10 @@ from lsm_duck.reporting.figures.rankings import (
     evenly,
     label_columns,
 )
-from lsm_duck.reporting.figures.scales import CORRELATION, draw_keys
+from lsm_duck.reporting.figures.scales import draw_keys
 from lsm_duck.reporting.figures.source import Sheet, Source, split
 from lsm_duck.reporting.figures.styles import series_styles
+from lsm_duck.reporting.palette import CORRELATION
 
 INPUTS = (
     ", ".join(f"{letter} is {name}" for letter, name in LETTERS.items())

@@ -10,7 +10,7 @@ from lsm_duck.analysis.selections import FEW_SITES
 from lsm_duck.bundle.credit import credits
 from lsm_duck.bundle.privacy import Redactor, public_provenance
 from lsm_duck.core.text import CONTROLS_MEANING
-from lsm_duck.core.variables import DEFAULT_FLUXES, MEANINGS
+from lsm_duck.core.variables import DEFAULT_FLUXES, MEANINGS, VARIABLES
 from lsm_duck.lake.parquet import file_schema
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.templates import SQL_FOLDER, render
@@ -70,8 +70,8 @@ def _constants() -> dict[str, Any]:
     return {
         "fluxes": DEFAULT_FLUXES,
         "meanings": MEANINGS,
-        "units": {name: unit._asdict() for name, unit in palette.DISPLAY_UNITS.items()},
-        "lossBreaks": palette.LOSS_BREAKS,
+        "units": {name: each.display_unit._asdict() for name, each in VARIABLES.items()},
+        "lossBreaks": palette.LOSS_RATIO.breaks,
         "lossColours": palette.LOSS_COLOURS,
         "thin": palette.THIN_TIMESTEPS,
         "fewSites": FEW_SITES,
