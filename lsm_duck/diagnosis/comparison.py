@@ -9,7 +9,7 @@ from lsm_duck.core.text import printable
 from lsm_duck.core.variables import UNITS
 from lsm_duck.diagnosis.changes import Changes
 from lsm_duck.diagnosis.contest import Contest
-from lsm_duck.diagnosis.regressions import coverage, gaps, worsenings
+from lsm_duck.diagnosis.regressions import failures, site_records, worsenings
 from lsm_duck.diagnosis.results import Comparison, FluxComparison, Group
 from lsm_duck.diagnosis.sources import Sources, chosen_fluxes, chosen_model
 from lsm_duck.diagnosis.survey import BETTER, WORSE, Survey
@@ -36,7 +36,11 @@ def compare(
     changes = Changes(sources, a, b, {flux: survey.sites(flux) for flux in survey.samples})
     compared = {flux: _compare_flux(survey, changes, flux) for flux in survey.samples}
     skipped = tuple(flux for flux in fluxes if flux not in compared)
-    lost = tuple(flux for flux in skipped if any(coverage(sources, a, flux).values()))
+    lost = tuple(
+        flux
+        for flux in skipped
+        if any(record.only_a for record in site_records(sources, a, b, flux).values())
+    )
     regression = bool(lost) or any(each.regressions for each in compared.values())
     return Comparison(a, b, regression, compared, skipped, lost)
 
@@ -51,14 +55,15 @@ def _compare_flux(survey: Survey, changes: Changes, flux: str) -> FluxComparison
         by_type[sources.igbp[site] or "unknown"].append(site)
     whole, worse = group("all", sites), survey.conditions(flux, WORSE)
     each_site = tuple(group(site, [site]) for site in sites)
-    in_a, in_b = (coverage(sources, model, flux) for model in (changes.a, changes.b))
-    reasons = *gaps(in_a, each_site), *worsenings(whole, each_site, worse, len(survey.samples))
+    records = site_records(sources, changes.a, changes.b, flux)
+    reasons = *failures(records), *worsenings(whole, each_site, records, worse, len(survey.samples))
     return FluxComparison(
         flux=flux,
         unit=UNITS[flux],
         regressions=reasons,
-        only_a=sum(in_a.values()) - whole.figures.n,
-        only_b=sum(in_b.values()) - whole.figures.n,
+        only_a=sum(record.only_a for record in records.values()),
+        only_b=sum(record.only_b for record in records.values()),
+        coverage_pct=100 * whole.figures.n / sources.observed(flux),
         overall=whole.figures,
         inmv=whole.inmv,
         metrics=whole.metrics,

@@ -52,7 +52,8 @@ def _explain_flux(survey: Survey, flux: str) -> FluxExplanation:
     if verdict == "worse" and _worse_everywhere(survey, flux):
         verdict = "worse everywhere"
     elsewhere = survey.elsewhere(flux) if conditions else None
-    return FluxExplanation(flux, UNITS[flux], verdict, overall, conditions, elsewhere)
+    coverage = 100 * overall.n / survey.sources.observed(flux)
+    return FluxExplanation(flux, UNITS[flux], verdict, coverage, overall, conditions, elsewhere)
 
 
 def _worse_everywhere(survey: Survey, flux: str) -> bool:

@@ -1,75 +1,126 @@
 """Why a model's own CI should refuse a candidate, B, in place of the baseline, A."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from lsm_duck.core.names import abridge
 from lsm_duck.diagnosis.results import Condition, Estimate, Figures, Group
 from lsm_duck.diagnosis.sources import Sources, in_threads
-from lsm_duck.lake.series import read_series
+from lsm_duck.lake.database import select
+from lsm_duck.lake.series import read_series, to_arrow
+from lsm_duck.lake.templates import render
 
 # A smaller rise in the mean absolute error, as a share of A's, is no regression by itself.
 MATERIAL, MATERIAL_AT_SITE = 0.01, 0.1
-# The share of A's timesteps at a site that B may lack, as runs end a step or two apart.
-TOLERATED_GAP = 0.01
+# Noise goes both ways. This is the most that its bad days outweigh its good ones.
+LOPSIDED = 5
+# B's error on a wild day is this many times A's, and A's on all but its worst days at that site.
+WILD, BAD_DAYS = 4, 0.99
 SITES_NAMED = 3
 
 
-def coverage(sources: Sources, model: str, flux: str) -> dict[str, int]:
-    """By site, the observed timesteps that a model has."""
+class Record(NamedTuple):
+    """What the two models did at one site. Counts are of observed timesteps."""
 
-    def count(site: str) -> int:
-        observed = read_series(sources.timesteps[site], [flux])[flux]
-        missing = np.isnan(observed) | np.isnan(sources.simulated(model, site, flux))
-        return int(np.count_nonzero(~missing))
+    only_a: int
+    only_b: int
+    # A's values that B lacks, observed or not.
+    lacking: int
+    # The rise in the summed absolute error on each day.
+    growth: NDArray[np.float64]
+    wild_days: list[str]
 
-    sites = sorted(sources.simulations[model].keys() & sources.timesteps.keys())
-    return dict(zip(sites, in_threads(count, sites), strict=True))
+
+def site_records(sources: Sources, a: str, b: str, flux: str) -> dict[str, Record]:
+    """At every tower, also those at which one of the two did not run."""
+
+    def record(site: str) -> Record:
+        tower = read_series(sources.timesteps[site], ["time", flux])
+        absent = np.full(len(tower[flux]), np.nan, np.float32)
+        runs = (
+            sources.simulated(model, site, flux) if site in sources.simulations[model] else absent
+            for model in (a, b)
+        )
+        return record_of(tower["time"], tower[flux], *runs)
+
+    return dict(zip(sources.timesteps, in_threads(record, sources.timesteps), strict=True))
 
 
-def gaps(in_a: dict[str, int], compared: Sequence[Group]) -> Iterator[str]:
-    """A run that crashed must not pass on the timesteps that it survived."""
-    common = {site.name: site.figures.n for site in compared}
-    short = [site for site, n in in_a.items() if common.get(site, 0) < (1 - TOLERATED_GAP) * n]
-    if short:
+def record_of(time: NDArray, observed: NDArray, a: NDArray, b: NDArray) -> Record:
+    columns = {"time": time, "observed": observed, "a": a, "b": b}
+    rows = pa.table({name: to_arrow(values) for name, values in columns.items()})
+    days = select(render("diagnosis/daily_changes"), site_rows=rows)
+    a_rmse, b_rmse = days["a_rmse"].to_numpy(), days["b_rmse"].to_numpy()
+    bad_day = np.quantile(a_rmse, BAD_DAYS) if len(days) else 0
+    wild = days["day"].to_numpy()[b_rmse > WILD * np.maximum(a_rmse, bad_day)]
+    in_tower, in_a, in_b = (~np.isnan(values) for values in (observed, a, b))
+    return Record(
+        only_a=int((in_tower & in_a & ~in_b).sum()),
+        only_b=int((in_tower & in_b & ~in_a).sum()),
+        # Some models do not write the first or the last step of a run.
+        lacking=int((~in_b[in_a][1:-1]).sum()),
+        growth=days["growth"].to_numpy(),
+        wild_days=[str(day) for day in wild],
+    )
+
+
+def failures(records: Mapping[str, Record]) -> Iterator[str]:
+    """A run that crashed or blew up fails, however well it did at other times."""
+    if short := [site for site, record in records.items() if record.lacking]:
         yield f"B lacks timesteps at {abridge(short, SITES_NAMED)}"
+    wild = [f"{site} ({r.wild_days[0]})" for site, r in records.items() if r.wild_days]
+    if wild:
+        yield f"B has days with errors far beyond A's, first at {abridge(wild, SITES_NAMED)}"
 
 
 def worsenings(
-    whole: Group, sites: Sequence[Group], worse: Sequence[Condition], fluxes: int
+    whole: Group,
+    sites: Sequence[Group],
+    records: Mapping[str, Record],
+    worse: Sequence[Condition],
+    fluxes: int,
 ) -> Iterator[str]:
     """`fluxes` is the number of those compared, over which the tests are corrected."""
     inmv, figures = whole.inmv, whole.figures
     if inmv and inmv.verdict == "worse" and surely_rose(inmv.change, fluxes):
         yield "iNMV rose"
-    if _error_rose(figures, MATERIAL, fluxes):
-        if not (inmv and inmv.verdict == "better"):
-            yield "the mean absolute error rose"
-    elif broken := broken_sites(sites, fluxes):
+    growth = {site: record.growth for site, record in records.items()}
+    broken = broken_sites(sites, growth, fluxes)
+    rose = _error_rose(figures, np.concatenate(list(growth.values())), MATERIAL, fluxes)
+    if rose and not (inmv and inmv.verdict == "better"):
+        yield "the mean absolute error rose"
+    if broken and len(broken) < len(sites):
         yield f"errors grew at {abridge(broken, SITES_NAMED)}"
     # A loss in some weather is no regression if gains in other weather pay for it.
     if worse and figures.excess.value > 0:
         yield f"errors grew with {worse[0].words}"
 
 
-def broken_sites(sites: Sequence[Group], fluxes: int) -> list[str]:
+def broken_sites(sites: Sequence[Group], growth: Mapping[str, NDArray], fluxes: int) -> list[str]:
     """Worst first. A fault at a few sites leaves the interval over sites at zero, however large.
 
     Any two models differ from site to site, so there are none if other sites win half of it back.
     """
-    growth = {site.name: site.figures.excess.value * site.figures.n for site in sites}
+    total = {site.name: growth[site.name].sum() for site in sites}
     broken = [
-        s.name for s in sites if _error_rose(s.figures, MATERIAL_AT_SITE, fluxes * len(sites))
+        site.name
+        for site in sites
+        if _error_rose(site.figures, growth[site.name], MATERIAL_AT_SITE, fluxes * len(sites))
     ]
-    outweighs = sum(growth.values()) > sum(growth[site] for site in broken) / 2
-    return sorted(broken, key=lambda site: -growth[site]) if outweighs else []
+    outweighs = sum(total.values()) > sum(total[site] for site in broken) / 2
+    return sorted(broken, key=lambda site: -total[site]) if outweighs else []
 
 
-def _error_rose(figures: Figures, share: float, tests: int) -> bool:
+def _error_rose(figures: Figures, growth: NDArray, share: float, tests: int) -> bool:
+    """An interval cannot see a rise that a few weeks hold, so a lopsided one counts as well."""
     material = figures.excess.value > share * figures.reference_absolute_error
-    return material and surely_rose(figures.excess, tests)
+    lopsided = growth[growth > 0].sum() > -LOPSIDED * growth[growth < 0].sum()
+    return material and (bool(lopsided) or surely_rose(figures.excess, tests))
 
 
 def surely_rose(change: Estimate, tests: int) -> bool:

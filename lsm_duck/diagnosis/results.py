@@ -101,6 +101,8 @@ class FluxExplanation:
     unit: str
     # "conditions", or if none holds up: "worse everywhere", "worse", "better" or "unclear".
     verdict: str
+    # The judged timesteps, as a share of those that the towers have.
+    coverage_pct: float
     overall: Figures
     conditions: tuple[Condition, ...]
     # Outside all the conditions, if there are any.
@@ -138,6 +140,8 @@ class FluxComparison:
     # Observed timesteps that only one of the two has, and that are left out.
     only_a: int
     only_b: int
+    # The common timesteps, as a share of those that the towers have.
+    coverage_pct: float
     overall: Figures
     inmv: Change | None
     metrics: tuple[Change, ...]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
@@ -68,6 +69,11 @@ class Sources:
 
     def simulated(self, model: str, site: str, flux: str) -> NDArray:
         return read_series(self.simulations[model][site], [flux])[flux]
+
+    def observed(self, flux: str) -> int:
+        """The timesteps at which any tower has this flux."""
+        towers = (read_series(file, [flux])[flux] for file in self.timesteps.values())
+        return sum(int(np.count_nonzero(~np.isnan(values))) for values in towers)
 
     def each_site(self, work: Callable[[str], T]) -> list[T]:
         return in_threads(work, self.sites)

@@ -54,7 +54,7 @@ def _explained_flux(page: Page, flux: FluxExplanation) -> None:
     overall, unit = flux.overall, flux.unit
     page.heading(2, flux.flux)
     page.paragraph(
-        f"On {_extent(overall)}, the mean absolute error is {_error(overall.absolute_error, unit)}",
+        f"On {_extent(flux)}, the mean absolute error is {_error(overall.absolute_error, unit)}",
         f"against their {_error(overall.reference_absolute_error, unit)}:",
         f"{_standing(overall, unit)}.",
     )
@@ -126,7 +126,8 @@ def _condition(page: Page, condition: Condition, unit: str, weight: str, version
 def _comparison_page(result: Comparison) -> Page:
     page = Page()
     page.heading(1, f"From {result.a} (A, the baseline) to {result.b} (B, the candidate)")
-    page.paragraph(*_verdict(result))
+    shares = ", ".join(f"{f.coverage_pct:.3g} % for {f.flux}" for f in result.fluxes.values())
+    page.paragraph(*_verdict(result), f"The share of the towers' record compared is {shares}.")
     page.paragraph(
         "Changes are B minus A on their common timesteps, and ranges are 95 % intervals.",
         "Lower is better, except in corr and overlap. Metrics are means over sites.",
@@ -159,7 +160,7 @@ def _compared_flux(page: Page, flux: FluxComparison) -> None:
     changes = [flux.inmv, *flux.metrics] if flux.inmv else flux.metrics
     page.heading(2, flux.flux)
     page.paragraph(
-        f"On {_extent(overall)}, the mean absolute error goes from",
+        f"On {_extent(flux)}, the mean absolute error goes from",
         _error(overall.reference_absolute_error, unit),
         f"to {_error(overall.absolute_error, unit)},",
         f"a change of {_estimate(overall.excess, _digits(unit), '+')}.",
@@ -220,8 +221,12 @@ def _skipped(fluxes: Sequence[str], reason: str) -> str:
     return f"Left out, with {reason}: {', '.join(fluxes)}." if fluxes else ""
 
 
-def _extent(figures: Figures) -> str:
-    return f"{figures.n:,} timesteps at {figures.n_sites} site{'s' * (figures.n_sites != 1)}"
+def _extent(flux: FluxExplanation | FluxComparison) -> str:
+    n, sites = flux.overall.n, flux.overall.n_sites
+    return (
+        f"{n:,} timesteps at {sites} site{'s' * (sites != 1)} "
+        f"({flux.coverage_pct:.3g} % of the towers' record)"
+    )
 
 
 def _duration(hours: float) -> str:

@@ -173,7 +173,7 @@ def test_a_candidate_that_lost_output_has_regressed(experiment):
 def test_a_fault_at_one_site_is_a_regression(experiment):
     flux = lsm_duck.compare("other", ODD, experiment.lake, flux="Qh").fluxes["Qh"]
     assert flux.overall.excess.low == 0
-    assert flux.regressions[0] == f"errors grew at {experiment.sites[0]}"
+    assert f"errors grew at {experiment.sites[0]}" in flux.regressions
     assert not lsm_duck.compare(ODD, "other", experiment.lake, flux="Qh").regression
 
 

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from lsm_duck.diagnosis.regressions import broken_sites, gaps, surely_rose
+from lsm_duck.diagnosis.regressions import broken_sites, surely_rose
 from lsm_duck.diagnosis.results import Estimate
 from lsm_duck.diagnosis.tallies import Sums, figures, pooled_ratio
 from lsm_duck.diagnosis.wording import _estimate
@@ -10,24 +10,17 @@ from lsm_duck.diagnosis.wording import _estimate
 SOURCES = SimpleNamespace(resamples=1000, seed=0)
 
 
-def test_a_lost_site_or_a_gap_counts_but_a_last_step_does_not():
-    compared = [
-        SimpleNamespace(name=name, figures=SimpleNamespace(n=n))
-        for name, n in {"late": 998, "crashed": 900}.items()
-    ]
-    in_a = {"late": 1000, "crashed": 1000, "lost": 5, "unobserved": 0}
-    assert list(gaps(in_a, compared)) == ["B lacks timesteps at crashed, lost"]
-
-
 def test_sites_are_broken_only_if_others_do_not_win_it_back():
-    def sites(**changes):
+    def broken(**changes):
+        sites = []
         for name, change in changes.items():
             excess = Estimate(change, change - 0.1, change + 0.1, "weeks", 50)
-            figures = SimpleNamespace(n=100, excess=excess, reference_absolute_error=10)
-            yield SimpleNamespace(name=name, figures=figures)
+            figures = SimpleNamespace(excess=excess, reference_absolute_error=10)
+            sites.append(SimpleNamespace(name=name, figures=figures))
+        return broken_sites(sites, {name: np.array([c]) for name, c in changes.items()}, 1)
 
-    assert broken_sites(list(sites(a=2, b=8, c=0.5, d=-3)), 1) == ["b", "a"]
-    assert broken_sites(list(sites(a=2, b=8, c=-4, d=-3)), 1) == []
+    assert broken(a=2, b=8, c=0.5, d=-3) == ["b", "a"]
+    assert broken(a=2, b=8, c=-4, d=-3) == []
 
 
 def test_an_end_that_rounds_to_zero_keeps_its_sign():
