@@ -10,7 +10,7 @@ import jinja2
 from lsm_duck.bundle.checksums import DICTIONARY, LICENCE, README
 from lsm_duck.bundle.credit import Credit
 from lsm_duck.core.text import CONTROLS_MEANING, printable
-from lsm_duck.core.variables import DEFAULT_FLUXES, MEANINGS, UNITS
+from lsm_duck.core.variables import MEANINGS, UNITS
 from lsm_duck.lake.tables.definition import Table
 from lsm_duck.query.output import spreadsheet_text
 
@@ -18,7 +18,11 @@ TEMPLATES = Path(__file__).parent / "templates"
 
 
 def write_documents(
-    folder: Path, tables: dict[str, Table], provenance: dict[str, Any], credits: list[Credit]
+    folder: Path,
+    tables: dict[str, Table],
+    fluxes: tuple[str, ...],
+    provenance: dict[str, Any],
+    credits: list[Credit],
 ) -> None:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
@@ -31,7 +35,7 @@ def write_documents(
     context = provenance | {
         "tables": tables,
         "credits": credits,
-        "fluxes": DEFAULT_FLUXES,
+        "fluxes": fluxes,
         "units": UNITS,
         "meanings": MEANINGS,
         "controls_meaning": CONTROLS_MEANING,

@@ -98,7 +98,7 @@ class _Bundle:
         self.left_out: dict[str, str] = dict(self.earlier.get("left_out", {}))
 
     def add(self, name: str) -> None:
-        table, selection = DEFINITIONS[name], self.selection
+        table, selection = self.lake.definitions[name], self.selection
         if reason := selection.objection(name) or self._pooling_objection(name):
             self.left_out[name] = reason
         elif name == "loss_cells":
@@ -114,10 +114,10 @@ class _Bundle:
 
     def finish(self) -> None:
         provenance = self._provenance()
-        tables = {name: writing.definition(self.lake, name) for name in self.datasets}
+        tables = {name: self.lake.definitions[name] for name in self.datasets}
         # File names are judged as they were, before anything in them was withheld.
         towers = self._rows("sites").to_dicts(), _stored(self.lake, "inputs").to_dicts()
-        write_documents(self.folder, tables, provenance, credits(*towers))
+        write_documents(self.folder, tables, self.lake.fluxes, provenance, credits(*towers))
         manifest = {
             "format": FORMAT,
             "kind": "bundle",

@@ -13,30 +13,16 @@ import pyarrow.parquet as pq
 from lsm_duck.bundle.selection import Selection
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.progress import progress_bar
-from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.lake.database import literal
 from lsm_duck.lake.layout import partition
 from lsm_duck.lake.parquet import arrow_field, read_table
 from lsm_duck.lake.reader import Lake
-from lsm_duck.lake.tables import DEFINITIONS
-from lsm_duck.lake.tables.definition import Column, Table
+from lsm_duck.lake.tables.definition import Table
 
 # Each thread holds one site's series.
 THREADS = 4
 CELL_ROWS = 500_000
 SERIES_ENCODINGS = {"FLOAT": "BYTE_STREAM_SPLIT", "TIMESTAMP": "DELTA_BINARY_PACKED"}
-
-
-def definition(lake: Lake, name: str) -> Table:
-    """With the columns that depend on the lake's drivers."""
-    table = DEFINITIONS[name]
-    if name != "loss_cells":
-        return table
-    bins = (
-        Column(f"{driver}_bin", "INTEGER", f"Bin of {driver}, from 0; NULL where it is missing")
-        for driver in lake.grid.limits
-    )
-    return table._replace(columns=(*table.columns[:3], *bins, *table.columns[3:]))
 
 
 def stored_rows(lake: Lake, table: Table, file: str) -> pa.Table:
@@ -59,7 +45,7 @@ def write_cells(folder: Path, lake: Lake, models: list[str]) -> list[str]:
         connection.execute("set enable_progress_bar = false")
         query = connection.sql(f"from loss_cells where model in ({names})")
         batches = (pa.Table.from_batches([each]) for each in query.to_arrow_reader(CELL_ROWS))
-        return write_whole(folder, definition(lake, "loss_cells"), batches)
+        return write_whole(folder, lake.definitions["loss_cells"], batches)
 
 
 def write_partitions(
@@ -78,7 +64,7 @@ def write_partitions(
     def copy(file: str) -> None:
         rows = stored_rows(lake, table, file)
         if table.name == "timesteps" and "best" in selection.broken:
-            rows = _without_bars(rows)
+            rows = _without_bars(rows, lake.fluxes)
         _write(folder / names[file], table, [rows])
 
     bar = progress_bar(f"Writing {table.name}", len(names), progress)
@@ -88,9 +74,9 @@ def write_partitions(
     return list(names.values())
 
 
-def _without_bars(rows: pa.Table) -> pa.Table:
+def _without_bars(rows: pa.Table, fluxes: Iterable[str]) -> pa.Table:
     """A bar is the error of one of the best models."""
-    for bar in (f"{flux}_bar" for flux in DEFAULT_FLUXES):
+    for bar in (f"{flux}_bar" for flux in fluxes):
         rows = rows.drop_columns(bar).append_column(bar, pa.nulls(len(rows)))
     return rows
 

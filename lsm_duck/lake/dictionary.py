@@ -11,6 +11,9 @@ What [queries](querying.md) see. `lsm-duck sql --tables` prints the same for a l
 Parquet file carries its columns' units and meanings. A missing value is NULL, never NaN. The terms
 are defined in [methods](methods.md), and the last tables come from
 [`predictability`](predictability.md).
+
+The columns shown are those of the default settings. Each flux in `analysis.fluxes` has the columns
+that `Qle` has here, and each driver in `analysis.drivers` has a bin column in `loss_cells`.
 """
 
 

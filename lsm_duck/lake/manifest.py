@@ -8,6 +8,7 @@ from typing import Any
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES, FORCING
 from lsm_duck.lake.layout import FORMAT, MANIFEST
+from lsm_duck.lake.tables.definition import Contents
 from lsm_duck.lake.templates import Grid
 
 ROLES = ("evaluated", "benchmarks", "best", "empirical")
@@ -41,14 +42,17 @@ def grid_of(provenance: dict[str, Any]) -> Grid:
     return Grid(int(settings["bins"]), limits, pairs)
 
 
-def fluxes_of(provenance: dict[str, Any]) -> tuple[str, ...]:
-    return tuple(FLUXES[name].name for name in provenance["analysis"].get("fluxes", DEFAULT_FLUXES))
+def contents_of(provenance: dict[str, Any]) -> Contents:
+    settings = provenance["analysis"]
+    # Release 0.1.0 had the default fluxes alone, and did not name them.
+    fluxes = tuple(FLUXES[name].name for name in settings.get("fluxes", DEFAULT_FLUXES))
+    return Contents(fluxes, tuple(settings["limits"]))
 
 
 def _check(manifest: dict[str, Any]) -> None:
     provenance = manifest["provenance"]
     grid_of(provenance)
-    fluxes_of(provenance)
+    contents_of(provenance)
     lists = [*manifest["datasets"].values(), *(provenance["roles"][role] for role in ROLES)]
     if not all(isinstance(names, list) and {*map(type, names)} <= {str} for names in lists):
         raise TypeError("not a list of names")

@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 
 from lsm_duck.core.errors import UserError
 from lsm_duck.lake.files import atomic
-from lsm_duck.lake.tables import DEFINITIONS
-from lsm_duck.lake.tables.definition import Column
+from lsm_duck.lake.tables import DEFINITIONS, definitions
+from lsm_duck.lake.tables.definition import DEFAULT_CONTENTS, Column, Contents
 
 ARROW_TYPES = {
     "VARCHAR": pa.string(),
@@ -29,17 +29,19 @@ def arrow_field(column: Column) -> pa.Field:
 
 
 @cache
-def file_schema(name: str) -> pa.Schema:
+def file_schema(name: str, contents: Contents = DEFAULT_CONTENTS) -> pa.Schema:
     """The columns inside a lake's files: all but those kept in folder names."""
-    table = DEFINITIONS[name]
+    table = definitions(contents)[name]
     return pa.schema(
         [arrow_field(column) for column in table.columns if column.name not in table.partitions],
         metadata={"description": table.meaning, "one row per": table.grain},
     )
 
 
-def write_table(path: Path, name: str, rows: pa.Table) -> None:
-    schema = file_schema(name)
+def write_table(
+    path: Path, name: str, rows: pa.Table, contents: Contents = DEFAULT_CONTENTS
+) -> None:
+    schema = file_schema(name, contents)
     rows = rows.select(schema.names).cast(schema)
     if DEFINITIONS[name].partitions:
         write_bulk(path, rows)

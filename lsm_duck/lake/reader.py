@@ -12,8 +12,8 @@ import duckdb
 from lsm_duck.core.errors import UserError
 from lsm_duck.lake.database import Connection, identifier, literal, open_database, scan
 from lsm_duck.lake.layout import MANIFEST, VERSIONS, locate, partition
-from lsm_duck.lake.manifest import SAFE_FILE, fluxes_of, grid_of, read_manifest
-from lsm_duck.lake.tables import DEFINITIONS, TABLES, VIEW_SOURCES
+from lsm_duck.lake.manifest import SAFE_FILE, contents_of, grid_of, read_manifest
+from lsm_duck.lake.tables import TABLES, VIEW_SOURCES, definitions
 from lsm_duck.lake.templates import render, sql_text
 
 
@@ -45,7 +45,9 @@ class Lake:
         # evaluated, benchmarks, best and empirical: each a list of the models that the lake has.
         self.roles: dict[str, list[str]] = self.provenance["roles"]
         self.grid = grid_of(self.provenance)
-        self.fluxes = fluxes_of(self.provenance)
+        self.contents = contents_of(self.provenance)
+        self.fluxes = self.contents.fluxes
+        self.definitions = definitions(self.contents)
 
     def _pin_version(self) -> IO[bytes] | None:
         """A build keeps the files of any version on which a reader holds a shared lock."""
@@ -142,7 +144,7 @@ class Lake:
         return f"with {sources} select * from (\n{query}\n)"
 
     def _scan(self, dataset: str, only: Mapping[str, str]) -> str:
-        table, files = DEFINITIONS[dataset], self.files(dataset)
+        table, files = self.definitions[dataset], self.files(dataset)
         for column in only.keys() & table.partitions:
             folder = f"/{partition(**{column: only[column]})}"
             files = [file for file in files if folder in file]

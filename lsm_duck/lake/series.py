@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.lake.parquet import read_table, write_table
+from lsm_duck.lake.tables.definition import DEFAULT_CONTENTS, Contents
 
 
 def read_series(path: Path, columns: Iterable[str]) -> dict[str, NDArray]:
@@ -17,16 +17,21 @@ def read_series(path: Path, columns: Iterable[str]) -> dict[str, NDArray]:
     return {name: table[name].to_numpy() for name in table.column_names}
 
 
-def write_series(path: Path, table: str, columns: Mapping[str, NDArray]) -> None:
-    write_table(path, table, pa.table({name: to_arrow(v) for name, v in columns.items()}))
+def write_series(
+    path: Path, table: str, columns: Mapping[str, NDArray], contents: Contents = DEFAULT_CONTENTS
+) -> None:
+    write_table(path, table, pa.table({name: to_arrow(v) for name, v in columns.items()}), contents)
 
 
-def write_simulation(path: Path, time: NDArray, fluxes: Mapping[str, NDArray]) -> None:
+def write_simulation(
+    path: Path, time: NDArray, fluxes: Mapping[str, NDArray], contents: Contents = DEFAULT_CONTENTS
+) -> None:
+    """Those of the lake's fluxes that `fluxes` lacks are written as missing."""
     columns = {
         flux: np.asarray(fluxes[flux] if flux in fluxes else np.full(len(time), np.nan), np.float32)
-        for flux in DEFAULT_FLUXES
+        for flux in contents.fluxes
     }
-    write_series(path, "simulations", {"time": time, **columns})
+    write_series(path, "simulations", {"time": time, **columns}, contents)
 
 
 def to_arrow(values: NDArray) -> pa.Array:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import known_names
-from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.lake.database import literal
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.templates import SQL_FOLDER, render_user_query
@@ -42,7 +41,7 @@ def _template_values(settings: Sequence[str], lake: Lake) -> dict[str, str]:
     """Each as a quoted SQL string. `model` and `flux` always have a value."""
     choices = {
         "model": [*lake.roles["evaluated"], *lake.roles["empirical"]],
-        "flux": DEFAULT_FLUXES,
+        "flux": lake.fluxes,
     }
     values = {name: known[0] if known else "" for name, known in choices.items()}
     for setting in settings:

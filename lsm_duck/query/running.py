@@ -54,7 +54,7 @@ def describe_tables(lake: Lake, names: list[str]) -> str:
     parts = []
     with lake.connect(names or None) as connection:
         for name in names or lake.tables:
-            table = TABLES[name]
+            table = lake.definitions[name]
             known = {column.name: [column.unit, column.meaning] for column in table.columns}
             rows = [
                 [f"  {column}", kind, *known.get(column, ["", ""])]

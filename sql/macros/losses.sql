@@ -3,6 +3,14 @@
     ({{ simulated }}::double - {{ observed }}::double)
 {%- endmacro %}
 
+{#-
+The loss test: the error is strictly larger than `bar`, the largest absolute error of the best
+models. It is NULL, and the timestep is not judged, where one of the three values is missing.
+-#}
+{% macro is_loss(simulated, observed, bar) -%}
+    (abs({{ signed_error(simulated, observed) }}) > {{ bar }})
+{%- endmacro %}
+
 {% macro loss_ratio(losses, n) -%}
     (100 * ({{ losses }})::double / nullif({{ n }}, 0))
 {%- endmacro %}

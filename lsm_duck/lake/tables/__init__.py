@@ -1,15 +1,32 @@
 """Every table's one definition. Parquet metadata, the docs and `sql --tables` all come from it."""
 
-from lsm_duck.lake.tables import inputs, losses, predictability, scores
-from lsm_duck.lake.tables.definition import Table
+from collections.abc import Callable
+from functools import cache
 
-# What queries see.
-TABLES: dict[str, Table] = {
-    table.name: table
-    for module in (inputs, losses, scores, predictability)
-    for table in module.TABLES
-}
+from lsm_duck.lake.tables import inputs, losses, predictability, scores
+from lsm_duck.lake.tables.definition import DEFAULT_CONTENTS, Contents, Table
+
+_ALL: tuple[Table | Callable[[Contents], Table], ...] = (
+    *inputs.TABLES,
+    *losses.TABLES,
+    *scores.TABLES,
+    *predictability.TABLES,
+    losses.timesteps,
+    losses.cell_counts,
+)
+
+
+@cache
+def definitions(contents: Contents) -> dict[str, Table]:
+    """Every table, with the columns that it has in a lake with these settings."""
+    tables = (each if isinstance(each, Table) else each(contents) for each in _ALL)
+    return {table.name: table for table in tables}
+
+
+# These have the columns of the default settings. `Lake.definitions` has a lake's own.
+DEFINITIONS = definitions(DEFAULT_CONTENTS)
 # Files shaped for speed, beneath the views `errors` and `loss_cells`.
-BENEATH: dict[str, Table] = {table.name: table for table in (losses.TIMESTEPS, losses.CELL_COUNTS)}
-DEFINITIONS = TABLES | BENEATH
+BENEATH = {name: DEFINITIONS[name] for name in ("timesteps", "cell_counts")}
+# What queries see.
+TABLES = {name: table for name, table in DEFINITIONS.items() if name not in BENEATH}
 VIEW_SOURCES = {"errors": ("simulations", "timesteps"), "loss_cells": ("cell_counts",)}

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from lsm_duck.core.variables import DEFAULT_FLUXES, PAPER_LIMITS
+
 
 class Column(NamedTuple):
     name: str
@@ -20,11 +22,21 @@ class Table(NamedTuple):
     partitions: tuple[str, ...] = ()
 
 
+class Contents(NamedTuple):
+    """The settings that a lake's columns depend on. A table that varies is a function of them."""
+
+    fluxes: tuple[str, ...] = DEFAULT_FLUXES
+    # The drivers whose bins make up a cell.
+    cell_drivers: tuple[str, ...] = tuple(PAPER_LIMITS)
+
+
+DEFAULT_CONTENTS = Contents()
+
 FLUX_UNIT = "the flux's"
 
 MODEL = Column("model", "VARCHAR", "The model's name in the catalog")
 SITE = Column("site", "VARCHAR", "The tower's name")
-FLUX = Column("flux", "VARCHAR", "Qle, Qh or NEE")
+FLUX = Column("flux", "VARCHAR", "The flux, such as Qle")
 TIME = Column("time", "TIMESTAMP", "Start of the timestep, in the site's standard time")
 CELL = Column("cell", "BIGINT", "The drivers' bins as one number")
 FILTER = Column("filter", "VARCHAR", "Which timesteps were kept; `none` keeps all")

@@ -1,7 +1,7 @@
 """The tables that hold what was read."""
 
-from lsm_duck.core.variables import DEFAULT_FLUXES, FORCING, MEANINGS, UNITS
-from lsm_duck.lake.tables.definition import MODEL, SITE, TIME, Column, Table
+from lsm_duck.core.variables import FORCING, MEANINGS, UNITS
+from lsm_duck.lake.tables.definition import MODEL, SITE, TIME, Column, Contents, Table
 
 
 def _physical(names: tuple[str, ...]) -> tuple[Column, ...]:
@@ -27,21 +27,24 @@ SITES = Table(
     ),
 )
 
-OBSERVATIONS = Table(
-    "observations",
-    "site, time",
-    "Weather and fluxes at the towers, after repairs and the catalog's `closure`.",
-    (
-        SITE,
-        TIME,
-        *_physical(FORCING + DEFAULT_FLUXES),
-        *(
-            Column(f"{name}_measured", "BOOLEAN", f"{name} was measured, not gap-filled")
-            for name in FORCING + DEFAULT_FLUXES
+
+def observations(contents: Contents) -> Table:
+    return Table(
+        "observations",
+        "site, time",
+        "Weather and fluxes at the towers, after repairs and the catalog's `closure`.",
+        (
+            SITE,
+            TIME,
+            *_physical(FORCING + contents.fluxes),
+            *(
+                Column(f"{name}_measured", "BOOLEAN", f"{name} was measured, not gap-filled")
+                for name in FORCING + contents.fluxes
+            ),
         ),
-    ),
-    partitions=("site",),
-)
+        partitions=("site",),
+    )
+
 
 DATA_QUALITY = Table(
     "data_quality",
@@ -55,13 +58,16 @@ DATA_QUALITY = Table(
     ),
 )
 
-SIMULATIONS = Table(
-    "simulations",
-    "model, site, time",
-    "Model output on the tower's time axis, trained models included.",
-    (MODEL, SITE, TIME, *_physical(DEFAULT_FLUXES)),
-    partitions=("model", "site"),
-)
+
+def simulations(contents: Contents) -> Table:
+    return Table(
+        "simulations",
+        "model, site, time",
+        "Model output on the tower's time axis, trained models included.",
+        (MODEL, SITE, TIME, *_physical(contents.fluxes)),
+        partitions=("model", "site"),
+    )
+
 
 MODELS = Table(
     "models",
@@ -102,4 +108,4 @@ FINDINGS = Table(
     ),
 )
 
-TABLES = (SITES, OBSERVATIONS, DATA_QUALITY, SIMULATIONS, MODELS, INPUTS, FINDINGS)
+TABLES = (SITES, observations, DATA_QUALITY, simulations, MODELS, INPUTS, FINDINGS)

@@ -1,6 +1,6 @@
 """The tables that say where a model loses."""
 
-from lsm_duck.core.variables import DEFAULT_FLUXES, UNITS
+from lsm_duck.core.variables import UNITS
 from lsm_duck.lake.tables.definition import (
     CELL,
     FLUX,
@@ -9,6 +9,7 @@ from lsm_duck.lake.tables.definition import (
     SITE,
     TIME,
     Column,
+    Contents,
     Table,
 )
 
@@ -53,13 +54,19 @@ ERRORS = Table(
     ),
 )
 
-LOSS_CELLS = Table(
-    "loss_cells",
-    "model, flux, cell",
-    "Losses in each weather cell, pooled over sites. After `cell` comes one INTEGER column per "
-    "driver, such as `Tair_bin`: its bin from 0, or NULL where the driver is missing.",
-    (MODEL, FLUX, CELL, JUDGED, LOSSES, LOSS_RATIO),
-)
+
+def loss_cells(contents: Contents) -> Table:
+    bins = (
+        Column(f"{driver}_bin", "INTEGER", f"Bin of {driver}, from 0; NULL where it is missing")
+        for driver in contents.cell_drivers
+    )
+    return Table(
+        "loss_cells",
+        "model, flux, cell",
+        "Losses in each weather cell, pooled over sites.",
+        (MODEL, FLUX, CELL, *bins, JUDGED, LOSSES, LOSS_RATIO),
+    )
+
 
 FINGERPRINTS = Table(
     "fingerprints",
@@ -140,7 +147,7 @@ SIMILARITY = Table(
 
 TABLES = (
     ERRORS,
-    LOSS_CELLS,
+    loss_cells,
     FINGERPRINTS,
     COMBINED_FINGERPRINTS,
     FINGERPRINT_INTERVALS,
@@ -148,38 +155,42 @@ TABLES = (
     SIMILARITY,
 )
 
-TIMESTEPS = Table(
-    "timesteps",
-    "site, time",
-    "What every model is judged against. Joined to `simulations`, it gives `errors`.",
-    (
-        SITE,
-        TIME,
-        CELL,
-        *(
-            Column(f, "FLOAT", f"Observed {f}, where it is scored", UNITS[f])
-            for f in DEFAULT_FLUXES
-        ),
-        *(
-            Column(f"{f}_bar", "DOUBLE", "Largest absolute error of the best models", UNITS[f])
-            for f in DEFAULT_FLUXES
-        ),
-    ),
-    partitions=("site",),
-)
 
-CELL_COUNTS = Table(
-    "cell_counts",
-    "model, cell",
-    "`loss_cells` with the fluxes side by side.",
-    (
-        MODEL,
-        CELL,
-        *(
-            column._replace(name=f"{flux}_{column.name}", type="INTEGER")
-            for flux in DEFAULT_FLUXES
-            for column in (JUDGED, LOSSES)
+def timesteps(contents: Contents) -> Table:
+    return Table(
+        "timesteps",
+        "site, time",
+        "What every model is judged against. Joined to `simulations`, it gives `errors`.",
+        (
+            SITE,
+            TIME,
+            CELL,
+            *(
+                Column(f, "FLOAT", f"Observed {f}, where it is scored", UNITS[f])
+                for f in contents.fluxes
+            ),
+            *(
+                Column(f"{f}_bar", "DOUBLE", "Largest absolute error of the best models", UNITS[f])
+                for f in contents.fluxes
+            ),
         ),
-    ),
-    partitions=("model",),
-)
+        partitions=("site",),
+    )
+
+
+def cell_counts(contents: Contents) -> Table:
+    return Table(
+        "cell_counts",
+        "model, cell",
+        "`loss_cells` with the fluxes side by side.",
+        (
+            MODEL,
+            CELL,
+            *(
+                column._replace(name=f"{flux}_{column.name}", type="INTEGER")
+                for flux in contents.fluxes
+                for column in (JUDGED, LOSSES)
+            ),
+        ),
+        partitions=("model",),
+    )
