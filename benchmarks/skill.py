@@ -111,8 +111,8 @@ def refit_every_fold(name, sites, seed):
 def our_seconds(name, sites, seed):
     """CPU seconds from Parquet to Parquet, in this process."""
 
-    def in_turn(title, function, jobs):
-        return [function(**job) for job in jobs]
+    def in_turn(title, jobs):
+        return [job() for job in jobs]
 
     with TemporaryDirectory() as folder:
         outputs = {name: {site: Path(folder, f"{site}.parquet") for site in sites}}

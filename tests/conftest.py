@@ -17,9 +17,9 @@ class InProcessPool:
     def __init__(self, resources):
         pass
 
-    def completed(self, function, jobs):
+    def completed(self, jobs):
         for index, job in enumerate(jobs):
-            yield index, function(**job)
+            yield index, job()
 
     def close(self):
         pass

@@ -1,19 +1,18 @@
 """How code that has work to hand out sees the workers."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Sequence
+from typing import Protocol, TypeVar
 
-Job = Mapping[str, Any]
+Result = TypeVar("Result")
+# A module's own function with its arguments: `functools.partial(function, ...)`, which mypy checks.
+Job = Callable[[], Result]
 
 
 class Runner(Protocol):
-    """Call `function(**job)` for each job, under one progress bar; results come in job order.
+    """Run the jobs under one progress bar. The results come in the jobs' order.
 
-    The function is a module's own, and jobs and results are picklable and small: workers are
-    single-threaded, may be on other machines, and share only the file system. A job may be run
-    twice if its worker dies.
+    Arguments and results are picklable and small: workers are single-threaded, may be on other
+    machines, and share only the file system. A job may be run twice if its worker dies.
     """
 
-    def __call__(
-        self, title: str, function: Callable[..., Any], jobs: Sequence[Job]
-    ) -> list[Any]: ...
+    def __call__(self, title: str, jobs: Sequence[Job[Result]]) -> list[Result]: ...

@@ -1,6 +1,7 @@
 """Which sites have a model's inputs, and what to tell the user about those that do not."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -27,8 +28,8 @@ def survey(sites: Sites, specs: Iterable[Spec], run: Runner) -> Gaps:
     names = sorted(
         {*DEFAULT_FLUXES, *(name for spec in specs for name in spec.required + spec.optional)}
     )
-    jobs = [{"sites": batch, "names": names} for batch in folds(sites, BATCHES)]
-    done = run("Surveying the towers", count_gaps, jobs)
+    jobs = [partial(count_gaps, batch, names) for batch in folds(sites, BATCHES)]
+    done = run("Surveying the towers", jobs)
     return {site: shares for batch in done for site, shares in batch.items()}
 
 

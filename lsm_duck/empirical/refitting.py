@@ -1,6 +1,7 @@
 """Trees and the LSTM must be refitted, so they leave out groups of sites."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -28,26 +29,33 @@ def train_learner(
     run: Runner,
 ) -> dict[str, list[str]]:
     """Write each site's predictions, and return the fluxes predicted there."""
-    common = {"spec": spec, "setup": setup}
     jobs = [
-        common | {"site": site, "file": file, "site_count": len(sites)}
+        partial(prepare_site, spec=spec, setup=setup, site=site, file=file, site_count=len(sites))
         for site, file in sites.items()
     ]
-    known = dict(zip(sites, run(f"{spec.kind}: preparing", prepare_site, jobs), strict=True))
+    known = dict(
+        zip(
+            sites,
+            run(f"{spec.kind}: preparing", jobs),
+            strict=True,
+        )
+    )
 
     default = GROUPS_FOR_MANY if len(sites) >= MANY_SITES else GROUPS_FOR_FEW
-    jobs = [
-        common
-        | {
-            "teachers": [site for site in sites if site not in fold],
-            "pupils": pupils,
-            "known": np.array(inputs),
-            "outputs": {site: outputs[site] for site in pupils},
-        }
+    fits = [
+        partial(
+            train_fold,
+            spec=spec,
+            setup=setup,
+            teachers=[site for site in sites if site not in fold],
+            pupils=pupils,
+            known=np.array(inputs),
+            outputs={site: outputs[site] for site in pupils},
+        )
         for fold in folds(sites, groups or default)
         for inputs, pupils in _by_known_inputs(fold, known).items()
     ]
-    done = run(f"{spec.kind}: training", train_fold, jobs)
+    done = run(f"{spec.kind}: training", fits)
     return {site: fluxes for batch in done for site, fluxes in batch.items()}
 
 

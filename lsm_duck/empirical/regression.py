@@ -5,6 +5,7 @@ site's model is solved from the totals less that site's own sums.
 """
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,10 +63,10 @@ def train_regression(
     if fit is None:
         return {}
     jobs = [
-        {"fit": fit, "sites": batch, "outputs": {site: outputs[site] for site in batch}}
+        partial(predict_batch, fit, batch, {site: outputs[site] for site in batch})
         for batch in folds(sites, BATCHES)
     ]
-    done = run(f"{name}: predicting", predict_batch, jobs)
+    done = run(f"{name}: predicting", jobs)
     return {site: fluxes for batch in done for site, fluxes in batch.items()}
 
 
@@ -73,13 +74,15 @@ def fit_regression(
     name: str, spec: Regression, sites: Sites, setup: Setup, run: Runner
 ) -> Fit | None:
     """None if no timestep anywhere has all the inputs."""
-    job = {"spec": spec, "sites": sites, "setup": setup}
-    [clusters] = run(f"{name}: preparing", find_clusters, [job])
+    [clusters] = run(f"{name}: preparing", [partial(find_clusters, spec, sites, setup)])
     if clusters is None:
         return None
     fit = Fit(spec, clusters, setup)
-    jobs = [{"fit": fit, "sites": batch} for batch in folds(sites, BATCHES)]
-    np.save(fit.totals_file, sum(map(np.load, run(f"{name}: fitting", sum_batch, jobs))))
+    jobs = [partial(sum_batch, fit, batch) for batch in folds(sites, BATCHES)]
+    np.save(
+        fit.totals_file,
+        sum(map(np.load, run(f"{name}: fitting", jobs))),
+    )
     return fit
 
 

@@ -1,11 +1,11 @@
 """Workers of a Dask cluster that shares our file system."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Generic
 
 from lsm_duck.core.errors import UserError
-from lsm_duck.core.jobs import Job
+from lsm_duck.core.jobs import Job, Result
 
 # netCDF4 is not thread-safe, and a Dask worker may have several threads.
 _ONE_JOB_AT_A_TIME = threading.Lock()
@@ -24,16 +24,13 @@ class ClusterPool:
         except (OSError, ValueError) as error:
             raise UserError(f"No Dask scheduler answers at {address}: {error}") from error
 
-    def completed(
-        self, function: Callable[..., Any], jobs: Sequence[Job]
-    ) -> Iterator[tuple[int, Any]]:
+    def completed(self, jobs: Sequence[Job[Result]]) -> Iterator[tuple[int, Result]]:
         from concurrent.futures import CancelledError
 
         from distributed import KilledWorker, as_completed
 
         futures = {
-            self._client.submit(_Call(function, job), pure=False): index
-            for index, job in enumerate(jobs)
+            self._client.submit(_Call(job), pure=False): index for index, job in enumerate(jobs)
         }
         try:
             for future in as_completed(futures, loop=self._client.loop):
@@ -47,16 +44,15 @@ class ClusterPool:
         self._client.close()
 
 
-class _Call:
+class _Call(Generic[Result]):
     """A job as one opaque object, since Dask would search plain arguments for tasks and keys."""
 
-    def __init__(self, function: Callable[..., Any], job: Job) -> None:
-        self.function, self.job = function, job
-        self.__name__ = function.__name__
+    def __init__(self, job: Job[Result]) -> None:
+        self.job = job
 
-    def __call__(self) -> Any:
+    def __call__(self) -> Result:
         from threadpoolctl import threadpool_limits
 
         # One thread, as in local workers, so that sums come out the same to the last bit.
         with _ONE_JOB_AT_A_TIME, threadpool_limits(1):
-            return self.function(**self.job)
+            return self.job()

@@ -1,19 +1,17 @@
 """Run independent jobs, in local workers or on a Dask cluster, behind one interface."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import Protocol
 
 from lsm_duck.core.errors import UserError
-from lsm_duck.core.jobs import Job
+from lsm_duck.core.jobs import Job, Result
 from lsm_duck.core.progress import progress_bar
 from lsm_duck.pipeline.resources import allot, parse_size
 
 
 class Pool(Protocol):
-    def completed(
-        self, function: Callable[..., Any], jobs: Sequence[Job]
-    ) -> Iterator[tuple[int, Any]]:
+    def completed(self, jobs: Sequence[Job[Result]]) -> Iterator[tuple[int, Result]]:
         """Each job's index and result, as it finishes."""
 
     def close(self) -> None: ...
@@ -44,19 +42,17 @@ class Executor:
             self._pool = LocalPool(allot(self._jobs, self._memory_bytes))
         return self._pool
 
-    def completed(
-        self, title: str, function: Callable[..., Any], jobs: Sequence[Job]
-    ) -> Iterator[tuple[int, Any]]:
+    def completed(self, title: str, jobs: Sequence[Job[Result]]) -> Iterator[tuple[int, Result]]:
         if not jobs:
             return
         pool = self.start()
         with progress_bar(title, len(jobs), self._progress and bool(title)) as advance:
-            for done in pool.completed(function, jobs):
+            for done in pool.completed(jobs):
                 advance()
                 yield done
 
-    def __call__(self, title: str, function: Callable[..., Any], jobs: Sequence[Job]) -> list[Any]:
-        results = dict(self.completed(title, function, jobs))
+    def __call__(self, title: str, jobs: Sequence[Job[Result]]) -> list[Result]:
+        results = dict(self.completed(title, jobs))
         return [results[index] for index in range(len(jobs))]
 
     def close(self) -> None:

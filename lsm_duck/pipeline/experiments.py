@@ -3,8 +3,9 @@
 Each model of a sweep is a step of its own, a trial, which all the experiments share.
 """
 
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from lsm_duck.catalog.spec import Catalog
 from lsm_duck.core.errors import UserError
@@ -37,13 +38,10 @@ def run_experiments(session: "Session", steps: list[Step]) -> None:
     from lsm_duck.pipeline.stages.inputs import site_files
 
     store = session.store
-    common = {
-        "sites": site_files(session),
-        "measured_only": session.catalog.analysis.timesteps == "measured",
-    }
+    sites, measured_only = site_files(session), session.catalog.analysis.timesteps == "measured"
     trials = {table: _trials_of(table) for table in steps}
     needed = {name: trial for own in trials.values() for name, trial in own.items()}
-    _run_trials(session, {name: t for name, t in needed.items() if session.due([t])}, common)
+    _run_trials(session, {name: t for name, t in needed.items() if session.due([t])})
 
     jobs = []
     for table, own in trials.items():
@@ -51,8 +49,10 @@ def run_experiments(session: "Session", steps: list[Step]) -> None:
         if results and all(result.failure for result in results.values()):
             reason = next(iter(results.values())).failure
             raise UserError(f"No model of `{table.kind}` can be trained: {reason}.")
-        jobs.append(common | {"table": table.kind, "out": store.path(table), "trials": results})
-    for index, _ in session.executor.completed("Writing the experiments", write_experiment, jobs):
+        jobs.append(
+            partial(write_experiment, table.kind, store.path(table), results, sites, measured_only)
+        )
+    for index, _ in session.executor.completed("Writing the experiments", jobs):
         store.finish(steps[index])
 
 
@@ -60,16 +60,18 @@ def _trials_of(table: Step) -> dict[str, Step]:
     return {str(need.model): need for need in table.needs if need.kind == TRIAL}
 
 
-def _run_trials(session: "Session", trials: dict[str, Step], common: dict[str, Any]) -> None:
+def _run_trials(session: "Session", trials: dict[str, Step]) -> None:
     from lsm_duck.core.empirical_models import parse_name
     from lsm_duck.empirical.coverage import survey
     from lsm_duck.empirical.experiments.trials import run_trial
     from lsm_duck.empirical.sites import Setup
+    from lsm_duck.pipeline.stages.inputs import site_files
 
     if not trials:
         return
     catalog, store, names = session.catalog, session.store, list(trials)
-    gaps = survey(common["sites"], map(parse_name, names), session.executor)
+    sites, measured_only = site_files(session), catalog.analysis.timesteps == "measured"
+    gaps = survey(sites, map(parse_name, names), session.executor)
     # Only the greedy choice needs errors as well as metrics.
     with_errors = set(models_of("greedy_ensemble"))
     files: dict[str, list[Path]] = {
@@ -79,8 +81,8 @@ def _run_trials(session: "Session", trials: dict[str, Step], common: dict[str, A
     with store.scratch() as scratch:
         setup = Setup(catalog.training.forcing == "measured", catalog.analysis.seed, scratch)
         jobs = [
-            common | {"name": name, "gaps": gaps, "setup": setup, "outputs": files[name]}
+            partial(run_trial, name, sites, gaps, setup, measured_only, files[name])
             for name in names
         ]
-        for index, failure in session.executor.completed("Trying models", run_trial, jobs):
+        for index, failure in session.executor.completed("Trying models", jobs):
             store.finish(trials[names[index]], failure, [] if failure else files[names[index]])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,15 +36,16 @@ class SiteSummary:
 def inspect_inputs(catalog: Catalog, run: "Runner") -> tuple[dict[str, SiteSummary], list[Finding]]:
     inputs = survey_inputs(catalog)
     jobs = [
-        {
-            "catalog": catalog,
-            "site": site,
-            "files": files,
-            "runs": {model: runs[site] for model, runs in inputs.runs.items() if site in runs},
-        }
+        partial(
+            inspect_site,
+            catalog,
+            site,
+            files,
+            {model: runs[site] for model, runs in inputs.runs.items() if site in runs},
+        )
         for site, files in inputs.towers.items()
     ]
-    sites = dict(zip(inputs.towers, run("Reading the inputs", inspect_site, jobs), strict=True))
+    sites = dict(zip(inputs.towers, run("Reading the inputs", jobs), strict=True))
     findings = inputs.findings + [found for site in sites.values() for found in site.findings]
     findings += judge_towers({name: site.info for name, site in sites.items() if site.info})
     for model in inputs.runs:

@@ -4,15 +4,14 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import as_completed
-from typing import Any
 
 # Unlike multiprocessing's spawn, loky does not re-run the user's script in each worker.
 from loky import BrokenProcessPool, ProcessPoolExecutor
 
 from lsm_duck.core.errors import UserError
-from lsm_duck.core.jobs import Job
+from lsm_duck.core.jobs import Job, Result
 from lsm_duck.pipeline.resources import Resources
 
 ATTEMPTS = 3
@@ -53,13 +52,11 @@ class LocalPool:
         executor.submit(os.getpid)
         return executor
 
-    def completed(
-        self, function: Callable[..., Any], jobs: Sequence[Job]
-    ) -> Iterator[tuple[int, Any]]:
+    def completed(self, jobs: Sequence[Job[Result]]) -> Iterator[tuple[int, Result]]:
         pending = dict(enumerate(jobs))
         for _ in range(ATTEMPTS):
             try:
-                futures = {self._executor.submit(function, **job): i for i, job in pending.items()}
+                futures = {self._executor.submit(job): i for i, job in pending.items()}
                 for future in as_completed(futures):
                     index = futures.pop(future)
                     yield index, future.result()

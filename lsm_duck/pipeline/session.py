@@ -1,13 +1,13 @@
 """What the stages of one build share: the plan, the store, the workers and what is known."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from lsm_duck.lake.templates import Grid
-from lsm_duck.pipeline.executor import Executor, Job
+from lsm_duck.pipeline.executor import Executor
 from lsm_duck.pipeline.plan import Plan
 from lsm_duck.pipeline.steps import Step
 from lsm_duck.pipeline.store import Store
@@ -23,13 +23,13 @@ class Session:
         return [step for step in steps if step in self.wanted and not self.store.is_done(step)]
 
     def completed(
-        self, title: str, function: str, jobs: Sequence[Job]
+        self, title: str, function: str, jobs: Sequence[dict[str, Any]]
     ) -> Iterator[tuple[int, Any]]:
         """Run `function`, named within `lsm_duck.analysis`; yield each job's index and result."""
-        return self.executor.completed(title, _InWorker(function), jobs)
+        return self.executor.completed(title, [partial(_InWorker(function), **job) for job in jobs])
 
-    def run(self, title: str, function: str, jobs: Sequence[Job]) -> list[Any]:
-        return self.executor(title, _InWorker(function), jobs)
+    def run(self, title: str, function: str, jobs: Sequence[dict[str, Any]]) -> list[Any]:
+        return self.executor(title, [partial(_InWorker(function), **job) for job in jobs])
 
     def tower(self, site: str) -> dict[str, Any]:
         """The note of `analysis.reading.ingest_tower`."""

@@ -65,8 +65,8 @@ def write_sites(folder, towers):
     return sites
 
 
-def in_turn(title, function, jobs):
-    return [function(**job) for job in jobs]
+def in_turn(title, jobs):
+    return [job() for job in jobs]
 
 
 def train_all(folder, names, sites, seed=0, run=in_turn, **training):

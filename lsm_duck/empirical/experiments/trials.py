@@ -1,17 +1,16 @@
 """One model of a sweep: trained, scored and forgotten. Its predictions are never stored."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from lsm_duck.core.empirical_models import Regression, parse_name
-from lsm_duck.core.jobs import Job
+from lsm_duck.core.jobs import Job, Result
 from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.empirical.coverage import NO_ROWS, Gaps, obstacle, usable_sites
 from lsm_duck.empirical.regression import fit_regression, predictions
@@ -80,9 +79,8 @@ def _sample(site: str, file: SiteFile, share: float, setup: Setup) -> NDArray:
     return setup.random(site, "errors").choice(file.rows, int(share * file.rows), replace=False)
 
 
-def _in_turn(title: str, function: Callable[..., Any], jobs: Sequence[Job]) -> list[Any]:
-    """A sweep has more models than there are workers, so each model stays in one."""
-    return [function(**job) for job in jobs]
+def _in_turn(title: str, jobs: Sequence[Job[Result]]) -> list[Result]:
+    return [job() for job in jobs]
 
 
 def _write(path: Path, rows: pl.DataFrame) -> None:

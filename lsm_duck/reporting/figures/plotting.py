@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable, Iterable
 from datetime import date
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -106,7 +107,7 @@ def _draw(work: list[dict[str, Any]], runner: Callable[..., Any] | None) -> None
     from lsm_duck.reporting.figures.page import save
 
     if runner:
-        runner("Drawing", save, work)
+        runner("Drawing", [partial(save, **job) for job in work])
     else:
         for job in work:
             save(**job)
