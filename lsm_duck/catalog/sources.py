@@ -6,12 +6,12 @@ from typing import Any
 
 from lsm_duck.catalog.document import Entry
 from lsm_duck.catalog.spec import EVERY_SITE, SITE, Observations, Source, T, TimeAxis, Variable
-from lsm_duck.core.variables import DEFAULT_FLUXES, FORCING
+from lsm_duck.core.variables import FLUXES, FORCING
 
 OBSERVATION_KEYS = ("met", "flux", "sites", "exclude", "step", "utc_offset")
-MODEL_VARIABLES = (*DEFAULT_FLUXES, "SWdown")
-FLUX_FILE_VARIABLES = (*MODEL_VARIABLES, "Rnet", "Qle_cor", "Qh_cor")
-GUARDS = ("phase", *(f"{flux} {guard}" for flux in DEFAULT_FLUXES for guard in ("sign", "size")))
+MODEL_VARIABLES = (*FLUXES, "SWdown")
+FLUX_FILE_VARIABLES = (*MODEL_VARIABLES, "Qle_cor", "Qh_cor")
+GUARDS = ("phase", *(f"{flux} {guard}" for flux in FLUXES for guard in ("sign", "size")))
 COMMON_KEYS = ("stamp", "time_zone", "shift_hours", "time", "tiles", "fill")
 MODEL_KEYS = (*COMMON_KEYS, "site", "site_column", "confirm")
 TOWER_KEYS = (*COMMON_KEYS, "measured")

@@ -1,42 +1,21 @@
-"""What other people call our variables and units. To teach ingest a new name, add it here."""
+"""The words that files use for times, places, flags and units."""
 
-# For each variable, in order of preference and in any letter case: a name, or a signed sum.
-ALIASES = {
-    "Qle": (
-        "Qle", "hfls", "latent_heat", "f_lfevpa", "EFLX_LH_TOT", "FCEV + FCTR + FGEV", "fluxlat",
-        "latent_heat_flux", "LE", "LH",
-    ),
-    "Qh": (
-        "Qh", "hfss", "ftl_gb", "f_fsena", "FSH", "fluxsens", "sensible_heat",
-        "sensible_heat_flux", "HFX", "H",
-    ),
-    "NEE": ("NEE", "FCO2", "-nep"),
-    "SWdown": ("SWdown", "rsds", "FSDS", "f_xy_solarin", "sw_down", "SW_IN"),
-    "LWdown": ("LWdown", "rlds", "FLDS", "lw_down", "LW_IN"),
-    "Tair": ("Tair", "tas", "TBOT"),
-    "Qair": ("Qair", "huss", "QBOT"),
-    "VPD": ("VPD",),
-    "RH": ("RH", "hurs"),
-    "Precip": ("Precip", "Rainf + Snowf", "Rainf", "pr"),
-    "Wind": ("Wind", "sfcWind"),
-    "Wind_N": ("Wind_N", "vas"),
-    "Wind_E": ("Wind_E", "uas"),
-    "Psurf": ("Psurf", "ps", "PBOT"),
-    "CO2air": ("CO2air", "CO2"),
-    "LAI": ("LAI",),
-    "Rnet": ("Rnet", "NETRAD"),
-    "Qle_cor": ("Qle_cor",),
-    "Qh_cor": ("Qh_cor",),
-}  # fmt: skip
+from dataclasses import replace
 
-# CF standard names, tried where no alias is present. NEE has none: PLUMBER2's contradicts its data.
-STANDARD_NAMES = {
-    "Qle": ("surface_upward_latent_heat_flux", "surface_downward_latent_heat_flux"),
-    "Qh": ("surface_upward_sensible_heat_flux", "surface_downward_sensible_heat_flux"),
-}
+from lsm_duck.core.variables import DRIVERS, FLUXES, VARIABLES, Variable
 
-# Variables that are measured like another.
-SAME_UNITS = {"Wind_N": "Wind", "Wind_E": "Wind", "Rnet": "Qh", "Qle_cor": "Qle", "Qh_cor": "Qh"}
+# What is read only to make another variable of.
+_PARTS = (
+    replace(DRIVERS["Wind"], name="Wind_N", aliases=("vas",), possible=(-90, 90)),
+    replace(DRIVERS["Wind"], name="Wind_E", aliases=("uas",), possible=(-90, 90)),
+    replace(FLUXES["Qle"], name="Qle_cor", aliases=(), standard_name=None),
+    replace(FLUXES["Qh"], name="Qh_cor", aliases=(), standard_name=None),
+)
+
+
+def record_of(name: str) -> Variable:
+    return VARIABLES.get(name) or next(part for part in _PARTS if part.name == name)
+
 
 FLAG_SUFFIXES = ("_qc", "_flag")
 TIME_NAMES = (
@@ -82,34 +61,28 @@ UNIT_WORDS: dict[str, tuple[float, str]] = {
     **{word: (seconds, "s") for word, seconds in SECONDS.items()},
 }  # fmt: skip
 
-# For each variable, the kinds of unit that it may come in, and what one of each is in ours.
-_ENERGY = {"W/m2": 1.0, "J/m2/s": 1.0}
-UNIT_KINDS = {
-    "SWdown": _ENERGY, "LWdown": _ENERGY, "Qle": _ENERGY, "Qh": _ENERGY,
-    "NEE": {
-        "umol/m2/s": 1.0, "umol CO2/m2/s": 1.0, "umol C/m2/s": 1.0,
+# For each of our units, the others that a variable may come in, and what one of each is in ours.
+EQUIVALENT_UNITS = {
+    "W/m2": {"J/m2/s": 1.0},
+    "umol/m2/s": {
+        "umol CO2/m2/s": 1.0, "umol C/m2/s": 1.0,
         "g C/m2/s": 1e6 / 12.011, "g CO2/m2/s": 1e6 / 44.009,
     },
-    "Precip": {"kg/m2/s": 1.0, "mm/s": 1.0},
-    "Wind": {"m/s": 1.0},
-    "Psurf": {"Pa": 1.0},
-    "VPD": {"hPa": 1.0},
-    "Qair": {"kg/kg": 1.0},
-    "CO2air": {"umol/mol": 1.0},
-    "LAI": {"m2/m2": 1.0},
+    "kg/m2/s": {"mm/s": 1.0},
+    "ppm": {"umol/mol": 1.0, "umol CO2/mol": 1.0},
 }  # fmt: skip
 
 # Units that are not made of such words, in lower case without spaces: (factor, offset).
 _SAME, _CELSIUS = (1.0, 0.0), (1.0, 273.15)
 _NO_UNIT = ("1", "-", "none", "unitless", "dimensionless", "fraction")
 NAMED_UNITS: dict[str, dict[str, tuple[float, float]]] = {
-    "Tair": dict.fromkeys(("k", "kelvin", "degk", "degreesk"), _SAME)
+    "K": dict.fromkeys(("k", "kelvin", "degk", "degreesk"), _SAME)
     | dict.fromkeys(("c", "°c", "degc", "degreec", "degreesc", "celsius"), _CELSIUS)
     | dict.fromkeys(("degreecelsius", "degreescelsius"), _CELSIUS),
-    "RH": {"%": _SAME, "percent": _SAME} | dict.fromkeys(_NO_UNIT, (100.0, 0.0)),
-    "CO2air": dict.fromkeys(("ppm", "ppmv", "1e-6"), _SAME),
-    "Qair": dict.fromkeys(_NO_UNIT, _SAME),
-    "LAI": dict.fromkeys(_NO_UNIT, _SAME),
+    "%": {"%": _SAME, "percent": _SAME} | dict.fromkeys(_NO_UNIT, (100.0, 0.0)),
+    "ppm": dict.fromkeys(("ppm", "ppmv", "1e-6"), _SAME),
+    "kg/kg": dict.fromkeys(_NO_UNIT, _SAME),
+    "m2/m2": dict.fromkeys(_NO_UNIT, _SAME),
 }
 
 NETWORKS = ("FLUXNET2015", "LaThuile", "OzFlux", "PALS", "Urban-PLUMBER", "synthetic")

@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.core.variables import DEFAULT_FLUXES, UNITS
-from lsm_duck.ingest.dialects import ALIASES, SAME_UNITS, STANDARD_NAMES
+from lsm_duck.core.variables import Flux
+from lsm_duck.ingest.dialects import record_of
 from lsm_duck.ingest.formats.lookup import Names
 from lsm_duck.ingest.formats.numbers import LARGEST
+from lsm_duck.ingest.known_models import KnownModel
 from lsm_duck.ingest.subject import Subject
 from lsm_duck.ingest.time.clock import Stamps
 from lsm_duck.ingest.units import conversion
@@ -27,6 +27,7 @@ class File(Protocol):
     subject: Subject
     names: Names
     is_table: bool
+    model: KnownModel | None
 
     def attributes(self, name: str) -> dict[str, Any]: ...
     def stamps(self, example: str) -> Stamps: ...
@@ -34,12 +35,12 @@ class File(Protocol):
     def facts(self) -> dict[str, Any]: ...
 
 
-@dataclass
-class Quantity:
-    values: NDArray[np.float32]
-    # The sign and the unit factor that were applied, from which a guard works out its advice.
+class Conversion(NamedTuple):
+    """What was done to the stored values, from which a guard works out its advice."""
+
     sign: int
     factor: float
+    units_stated: bool
 
 
 def locate(file: File, variables: Iterable[str]) -> dict[str, Terms]:
@@ -47,7 +48,9 @@ def locate(file: File, variables: Iterable[str]) -> dict[str, Terms]:
     return {variable: terms for variable in variables if (terms := _locate(file, variable))}
 
 
-def read_quantity(file: File, variable: str, terms: Terms) -> Quantity:
+def read_quantity(
+    file: File, variable: str, terms: Terms
+) -> tuple[NDArray[np.float32], Conversion]:
     own = file.subject.settings.variable(variable)
     sign = own.sign or _stated_sign(file, variable, terms)
     total, factor = None, 1.0
@@ -63,7 +66,8 @@ def read_quantity(file: File, variable: str, terms: Terms) -> Quantity:
     _note_repairs(file.subject, variable, terms, sign, factor)
     if total.dtype != np.float32:
         total = total.clip(-LARGEST, LARGEST).astype(np.float32)
-    return Quantity(total, sign, factor)
+    stated = own.units or all(_stated_units(file, name) for _, name in terms)
+    return total, Conversion(sign, factor, bool(stated))
 
 
 @cache
@@ -78,18 +82,35 @@ def _find(file: File, expression: str) -> Terms:
     return terms if all(name for _, name in terms) else []
 
 
+def _aliases(file: File, variable: str) -> tuple[str, ...]:
+    own = file.model.names.get(variable) if file.model else None
+    return (*filter(None, [own]), variable, *record_of(variable).aliases)
+
+
+def _standard_names(variable: str) -> dict[str, str]:
+    """Each with the way in which it counts as positive."""
+    record = record_of(variable)
+    name = record.standard_name if isinstance(record, Flux) else None
+    return {name.format(f"{way}ward"): way for way in ("up", "down")} if name else {}
+
+
 def _locate(file: File, variable: str) -> Terms:
     chosen = file.subject.settings.variable(variable).variable
     if chosen and chosen.lower() == "none":
         return []
     if chosen:
         name = file.names.find(chosen)
-        turned = f"-{chosen.lower()}" in ALIASES[variable]
+        turned = f"-{chosen.lower()}" in _aliases(file, variable)
         return [(-1 if turned else 1, name)] if name else _find(file, chosen)
-    for alias in ALIASES[variable]:
+    if file.model and (reason := file.model.unlike_towers.get(variable)):
+        file.subject.note(
+            "info", f"{file.model.name}'s {variable} is not used: {reason}.", variable
+        )
+        return []
+    for alias in _aliases(file, variable):
         if (terms := _find(file, alias)) and not _is_mere_letter(file, terms):
             return terms
-    if standard := STANDARD_NAMES.get(variable):
+    if standard := _standard_names(variable):
         named = [n for n in file.names if str(file.attributes(n).get("standard_name")) in standard]
         if len(named) == 1:
             return [(1, named[0])]
@@ -103,9 +124,9 @@ def _is_mere_letter(file: File, terms: Terms) -> bool:
 
 
 def _refuse_part_of_sum(file: File, variable: str) -> None:
-    for alias in ALIASES[variable]:
+    for alias in _aliases(file, variable):
         present = [name for _, name in _split(alias) if file.names.find(name)]
-        if present and len(_split(alias)) > 1:
+        if len(present) > 1:
             raise file.subject.refusal(
                 file.path,
                 f"{variable} is {alias}, but the file has only {' and '.join(present)}. "
@@ -116,33 +137,34 @@ def _refuse_part_of_sum(file: File, variable: str) -> None:
 
 
 def _stated_sign(file: File, variable: str, terms: Terms) -> int:
-    """-1 for a name such as `nep`, and for a flux that calls itself downward."""
+    """-1 for a name such as `nep`, and for a flux that says that it goes the other way."""
     # A term that is subtracted, as in `-GPP + Reco`, points the other way than the sum.
     name = next((name for sign, name in terms if sign > 0), None)
     if name is None:
         return -1 if len(terms) == 1 else 1
-    attributes = file.attributes(name)
-    positive = str(attributes.get("positive")).lower()
-    standard = str(attributes.get("standard_name"))
-    down = positive.startswith("down") or (
-        positive != "up" and "downward" in standard and standard in STANDARD_NAMES.get(variable, ())
+    record, attributes = record_of(variable), file.attributes(name)
+    stated = re.match("up|down", str(attributes.get("positive")).lower())
+    way = (
+        stated[0] if stated else _standard_names(variable).get(str(attributes.get("standard_name")))
     )
-    return -1 if down and variable in DEFAULT_FLUXES else 1
+    return -1 if isinstance(record, Flux) and way not in (None, record.positive) else 1
+
+
+def _stated_units(file: File, name: str) -> str:
+    attributes = file.attributes(name)
+    return str(attributes.get("units", attributes.get("unit", ""))).strip()
 
 
 def _conversion(file: File, variable: str, name: str) -> tuple[float, float]:
-    kind = SAME_UNITS.get(variable, variable)
-    attributes, ours = file.attributes(name), UNITS[kind]
-    own = file.subject.settings.variable(variable).units
-    units = own or str(attributes.get("units", attributes.get("unit", ""))).strip()
-    # Heat fluxes have no rival unit near enough to pass the size guard; carbon has.
-    if not units and (file.is_table or kind in ("Qle", "Qh", "SWdown", "LAI", "Qair")):
+    attributes, ours = file.attributes(name), record_of(variable).unit
+    units = file.subject.settings.variable(variable).units or _stated_units(file, name)
+    if not units and (file.is_table or ours in ("W/m2", "m2/m2", "kg/kg")):
         file.subject.note("info", f"`{name}` has no units; taken as {ours}.", variable)
         return 1.0, 0.0
-    if found := conversion(kind, units):
+    if found := conversion(variable, units):
         return found
     as_carbon = re.sub(r"(?i)g", "g C ", units, count=1)
-    if kind == "NEE" and (found := conversion(kind, as_carbon)):
+    if found := conversion(variable, as_carbon):
         described = f"{attributes.get('standard_name')} {attributes.get('long_name')}"
         if re.search(r"(?i)as[ _]carbon(?![ _]dioxide)|carbon mass", described):
             return found

@@ -19,9 +19,15 @@ from lsm_duck.ingest.time.placing import Axis, place, sample_rows
 from lsm_duck.ingest.time.stamps import FIRST_STAMP, SUNLIGHT, settle
 
 
-def read_run(model: str, tower: Tower, files: tuple[Path, ...], source: Source) -> Run:
+def read_run(
+    model: str,
+    tower: Tower,
+    files: tuple[Path, ...],
+    source: Source,
+    fluxes: tuple[str, ...] = DEFAULT_FLUXES,
+) -> Run:
     subject = Subject(model, tower.site, source)
-    series = read_series(files, subject, DEFAULT_FLUXES, ("SWdown",))
+    series = read_series(files, subject, fluxes, ("SWdown",))
     if series is None:
         subject.note("info", f"{files[0].name} has no rows for {tower.site}.")
         return _absent(subject)
@@ -44,7 +50,7 @@ def read_run(model: str, tower: Tower, files: tuple[Path, ...], source: Source) 
 
     placed = {
         flux: place(series, flux, settled.placement, axis)
-        for flux in DEFAULT_FLUXES
+        for flux in fluxes
         if flux in series.values
     }
     wild = {flux: _inspect(placed, flux, subject) for flux in list(placed)}
@@ -54,7 +60,7 @@ def read_run(model: str, tower: Tower, files: tuple[Path, ...], source: Source) 
     rows = sample_rows(tower.time, *((time - axis.start) // axis.step for time in (first, last)))
     evidence: dict[str, Any] = weigh(compared, tower.values, axis, rows)
     for flux in placed:
-        sign, factor = series.applied[flux]
+        sign, factor, _ = series.applied[flux]
         evidence[flux] |= {"sign": sign, "factor": factor, "wild": wild[flux]}
         if evidence[flux].get("corr") == 1 and evidence[flux]["spread"] == 1:
             _note_copy(flux, placed[flux][rows], tower.values[flux][rows], subject)

@@ -1,6 +1,6 @@
 """Read the files of one source at one site, and join them on one regular time axis."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.catalog.spec import TABLE_SUFFIXES, Stamp
+from lsm_duck.core.findings import Severity
 from lsm_duck.ingest.formats.netcdf import open_netcdf
-from lsm_duck.ingest.quantities import File, Terms, locate, read_quantity
+from lsm_duck.ingest.known_models import KnownModel
+from lsm_duck.ingest.quantities import Conversion, File, Terms, locate, read_quantity
 from lsm_duck.ingest.subject import Subject
 from lsm_duck.ingest.time.clock import (
     DAY,
@@ -42,8 +44,8 @@ class Series:
     zone: int | None = None
     stamp: Stamp | None = None
     facts: dict[str, Any] = field(default_factory=dict)
-    # By variable, the sign and unit factor that were applied.
-    applied: dict[str, tuple[int, float]] = field(default_factory=dict)
+    applied: dict[str, Conversion] = field(default_factory=dict)
+    model: KnownModel | None = None
 
     @property
     def last(self) -> int:
@@ -56,7 +58,8 @@ class _Part:
     stamps: Stamps
     values: Values
     facts: dict[str, Any]
-    applied: dict[str, tuple[int, float]]
+    applied: dict[str, Conversion]
+    model: KnownModel | None
 
 
 def open_file(path: Path, subject: Subject) -> AbstractContextManager[File]:
@@ -68,7 +71,7 @@ def open_file(path: Path, subject: Subject) -> AbstractContextManager[File]:
 
 
 def read_series(
-    paths: Iterable[Path],
+    paths: Sequence[Path],
     subject: Subject,
     wanted: tuple[str, ...],
     optional: tuple[str, ...] = (),
@@ -78,6 +81,8 @@ def read_series(
     parts, lacking = [], []
     for path in paths:
         with open_file(path, subject) as file:
+            if file.model and not file.model.holds_output(path.name) and len(paths) > 1:
+                continue
             located = locate(file, (*wanted, *optional))
             if not located:
                 lacking.append(file)
@@ -96,10 +101,10 @@ def _read_part(
 ) -> _Part:
     stamps = file.stamps(next(iter(located.values()))[0][1])
     read = {name: read_quantity(file, name, terms) for name, terms in located.items()}
-    values = {name: quantity.values for name, quantity in read.items()}
-    applied = {name: (quantity.sign, quantity.factor) for name, quantity in read.items()}
+    values = {name: values for name, (values, _) in read.items()}
+    applied = {name: conversion for name, (_, conversion) in read.items()}
     values |= extras(file, located) if extras else {}
-    return _Part(file.path, stamps, values, file.facts(), applied)
+    return _Part(file.path, stamps, values, file.facts(), applied, file.model)
 
 
 def _check_variables(
@@ -125,7 +130,9 @@ def _check_variables(
             {wanted[0]: {"variable": "NAME"}},
         )
     for file in lacking:
-        subject.note("warning", f"{file.path.name} holds none of {', '.join(wanted)}.")
+        # A known model spreads its output over companion files.
+        severity: Severity = "info" if file.model else "warning"
+        subject.note(severity, f"{file.path.name} holds none of {', '.join(wanted)}.")
 
 
 def _without_blank_times(part: _Part) -> _Part:
@@ -150,7 +157,7 @@ def _join(parts: list[_Part], subject: Subject) -> Series:
     stamps, applied = head.stamps, {k: v for part in parts for k, v in part.applied.items()}
     return Series(
         head.path, first, step, length, values, stamps.noleap, stamps.zone, stamps.stamp,
-        head.facts, applied,
+        head.facts, applied, head.model,
     )  # fmt: skip
 
 

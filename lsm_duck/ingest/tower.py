@@ -26,18 +26,29 @@ from lsm_duck.ingest.weather import complete_weather
 _ABSURD = 1e15
 
 
-def read_tower(site: str, files: TowerFiles, observations: Observations, closure: Closure) -> Tower:
+def read_tower(
+    site: str,
+    files: TowerFiles,
+    observations: Observations,
+    closure: Closure,
+    fluxes: tuple[str, ...] = DEFAULT_FLUXES,
+) -> Tower:
     of_met = Subject("met", site, observations.met, is_model=False)
     of_flux = Subject("flux", site, observations.flux, is_model=False, findings=of_met.findings)
     met = _read_side(files.met, of_met, FORCING, ("Wind_N", "Wind_E"))
-    flux = _read_side(files.flux, of_flux, DEFAULT_FLUXES, ("SWdown", *NEEDS[closure]))
+    flux = _read_side(
+        files.flux,
+        of_flux,
+        tuple(dict.fromkeys((*DEFAULT_FLUXES, *fluxes))),
+        ("SWdown", *NEEDS[closure]),
+    )
     complete_weather(met.series, of_met)
     utc_offset = _utc_offset(site, observations, met, flux)
     axis = settle_tower(met, flux, utc_offset, setting_for(observations.step, site))
     info = _describe(met, flux, axis) | {"utc_offset": utc_offset} | _digests(flux)
     close_balance(flux.series.values, closure, of_flux)
     values, measured = {}, {}
-    for side, names in ((met, FORCING), (flux, DEFAULT_FLUXES)):
+    for side, names in ((met, FORCING), (flux, fluxes)):
         for name in names:
             values[name], measured[name] = _on_axis(side, name, axis)
     time = np.arange(axis.start * 1000, axis.end * 1000, axis.step * 1000).view("datetime64[ms]")

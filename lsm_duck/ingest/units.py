@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from functools import cache
 
-from lsm_duck.ingest.dialects import NAMED_UNITS, UNIT_KINDS, UNIT_WORDS
+from lsm_duck.ingest.dialects import EQUIVALENT_UNITS, NAMED_UNITS, UNIT_WORDS, record_of
 
 _WORD = "|".join(sorted(UNIT_WORDS, key=len, reverse=True))
 _TERM = re.compile(rf" *(?:(/|per )|({_WORD}) ?([+-]?\d)?)")
@@ -15,12 +15,13 @@ _TERM = re.compile(rf" *(?:(/|per )|({_WORD}) ?([+-]?\d)?)")
 @cache
 def conversion(variable: str, units: str) -> tuple[float, float] | None:
     """The factor and offset that bring `units` to ours, or None if they are not this variable's."""
-    text = unicodedata.normalize("NFKC", units).lower().replace("μ", "u")
+    text = unicodedata.normalize("NFKC", units).lower().replace("μ", "u").replace(r"\mu", "u")
     text = re.sub("[−–]", "-", text)
-    if named := NAMED_UNITS.get(variable, {}).get(re.sub(r"[\s_\[\]()]", "", text)):
+    ours = record_of(variable).unit
+    if named := NAMED_UNITS.get(ours, {}).get(re.sub(r"[\s_\[\]()]", "", text)):
         return named
     given = _parse(text)
-    for kind, in_ours in UNIT_KINDS.get(variable, {}).items():
+    for kind, in_ours in ({ours: 1.0} | EQUIVALENT_UNITS.get(ours, {})).items():
         known = _parse(kind.lower())
         if given and known and given[1] == known[1]:
             factor = given[0] / known[0] * in_ours
@@ -30,7 +31,7 @@ def conversion(variable: str, units: str) -> tuple[float, float] | None:
 
 def _parse(text: str) -> tuple[float, dict[str, int]] | None:
     """A size and the powers of its base units. All that follows a slash divides."""
-    text = re.sub(r"\^|\*\*|[{}]", "", text)
+    text = re.sub(r"\\(mathrm|text|rm)|\^|\*\*|[{}$]|_(?=\{?2)", "", text)
     text = re.sub(r"[\s()\[\].*·⋅_]+|(?<=g)-(?=c)|(?<=mol)-(?=c)", " ", text).strip()
     size, powers, position, below = 1.0, Counter[str](), 0, False
     while position < len(text) < 60:
@@ -39,8 +40,10 @@ def _parse(text: str) -> tuple[float, dict[str, int]] | None:
             return None
         position, below = term.end(), below or bool(term[1])
         if term[2]:
-            power = -abs(int(term[3] or 1)) if below else int(term[3] or 1)
             factor, base = UNIT_WORDS[term[2]]
+            # The substance may be named anywhere, as in `g/m2/s CO2`.
+            divides = below and base not in ("C", "CO2")
+            power = -abs(int(term[3] or 1)) if divides else int(term[3] or 1)
             size *= factor**power
             powers[base] += power
     return (size, {base: n for base, n in powers.items() if n}) if powers else None

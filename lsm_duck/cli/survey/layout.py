@@ -10,15 +10,14 @@ from lsm_duck.catalog.patterns import Disk
 from lsm_duck.catalog.spec import SITE, Source
 from lsm_duck.cli.survey.files import Found, site_of
 from lsm_duck.core.errors import UserError
-from lsm_duck.core.variables import DEFAULT_FLUXES
-from lsm_duck.ingest.dialects import ALIASES
+from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES
 from lsm_duck.ingest.series import degrees_apart
 
 _DATES = r"(?<!\d)(?:19|20)\d\d(?:[-_.]?\d\d|[-_]\d(?!\d)){0,6}\d?(?!\d)"
 _NETWORKS = r"(?i:FLUXNET2015|LaThuile|OzFlux)"
 # A model may write a file for each variable.
 _FLUX_NAMES = "|".join(
-    n.lstrip("-") for flux in DEFAULT_FLUXES for n in ALIASES[flux] if len(n) > 1
+    n.lstrip("-") for flux in DEFAULT_FLUXES for n in (flux, *FLUXES[flux].aliases) if len(n) > 1
 )
 _VARIABLES = rf"(?<![^\W_])(?i:{_FLUX_NAMES})(?![^\W_])"
 _OBSERVED = re.compile(r"(?i)(^|[/_.-])(flux(es)?|obs\w*)([/_.-]|$)")

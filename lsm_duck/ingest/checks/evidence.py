@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lsm_duck.core.variables import FLUXES
 from lsm_duck.ingest.time.clock import DAY
 from lsm_duck.ingest.time.placing import Axis, sample_rows
 
 # Beyond these, a value is not weather. Real towers pass 1,000 W/m2.
-WILD = {"Qle": 1500.0, "Qh": 1500.0, "NEE": 200.0}
+WILD = {name: float(flux.possible[1]) for name, flux in FLUXES.items()}
 FEWEST = 48
 HEAT = ("Qle", "Qh")
 

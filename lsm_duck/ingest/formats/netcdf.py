@@ -15,6 +15,7 @@ from lsm_duck.ingest.formats import tiles
 from lsm_duck.ingest.formats.classic import promised_bytes
 from lsm_duck.ingest.formats.lookup import Names
 from lsm_duck.ingest.formats.numbers import declared_fills, decode, packing
+from lsm_duck.ingest.known_models import recognise
 from lsm_duck.ingest.subject import Subject
 from lsm_duck.ingest.time import clock
 
@@ -57,12 +58,22 @@ class NetcdfFile:
         self.path, self.dataset, self.subject = path, dataset, subject
         self.variables = dataset.variables
         self.names = Names(self.variables)
+        stated = dataset.__dict__
+        self.model = recognise(stated, self.variables)
+        # ALMA's name for counting every flux as positive downward.
+        downward = str(stated.get("SurfSgn_convention")).lower() == "mathematical"
+        self._defaults = {"positive": "down"} if downward else {}
         self._attributes: dict[str, dict[str, Any]] = {}
         self._time_dimension = ""
 
     def attributes(self, name: str) -> dict[str, Any]:
         if name not in self._attributes:
-            self._attributes[name] = self.variables[name].__dict__
+            corrections = self.model.corrections.get(name, {}) if self.model else {}
+            self._attributes[name] = {
+                **self._defaults,
+                **self.variables[name].__dict__,
+                **corrections,
+            }
         return self._attributes[name]
 
     def stamps(self, example: str) -> clock.Stamps:

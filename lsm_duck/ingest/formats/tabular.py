@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import abridge
-from lsm_duck.core.variables import DEFAULT_FLUXES
+from lsm_duck.core.variables import FLUXES
 from lsm_duck.ingest.dialects import MISSING_TEXT, SITE_COLUMNS, TIME_NAMES
 from lsm_duck.ingest.formats import delimited
 from lsm_duck.ingest.formats.lookup import Names
 from lsm_duck.ingest.formats.numbers import decode
 from lsm_duck.ingest.formats.table_time import read_stamps
+from lsm_duck.ingest.known_models import KnownModel
 from lsm_duck.ingest.subject import Subject
 from lsm_duck.ingest.time import clock
 
@@ -35,6 +36,7 @@ class _Table:
 
 class TableFile:
     is_table = True
+    model: KnownModel | None = None
 
     def __init__(self, path: Path, subject: Subject) -> None:
         self.path, self.subject = path, subject
@@ -121,9 +123,7 @@ def _load(path: Path, time_names: tuple[str, ...], version: tuple[int, int]) -> 
         if rows.select(pl.len()).collect().item() > MAX_ROWS:
             raise UserError(f"has more than {MAX_ROWS:,} rows, the limit. Split it by site.")
         return _named(rows, rows.collect_schema().names(), ())
-    headings, units, texts, separator = delimited.read_delimited(
-        path, (*time_names, *DEFAULT_FLUXES)
-    )
+    headings, units, texts, separator = delimited.read_delimited(path, (*time_names, *FLUXES))
     table = _named(texts.lazy(), headings, units)
     decimal_comma = any(map(delimited.has_decimal_comma, texts))
     return _Table(table.rows, table.units, table.repeated, separator, decimal_comma)
