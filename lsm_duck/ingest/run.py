@@ -27,7 +27,7 @@ def read_run(
     fluxes: tuple[str, ...] = DEFAULT_FLUXES,
 ) -> Run:
     subject = Subject(model, tower.site, source)
-    series = read_series(files, subject, fluxes, ("SWdown",))
+    series = read_series(files, subject, tuple(dict.fromkeys((*fluxes, "Qle", "Qh"))), ("SWdown",))
     if series is None:
         subject.note("info", f"{files[0].name} has no rows for {tower.site}.")
         return _absent(subject)
