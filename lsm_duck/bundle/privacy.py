@@ -15,7 +15,7 @@ from lsm_duck.lake.reader import Lake
 WITHHELD = "[withheld]"
 # Columns that may quote the inputs. Other text is ours, or the name of a model, site or filter.
 FREE_TEXT = ("message", "failure", "file", "licence")
-# Any other key stays behind: `sources`, for one, holds path patterns.
+# Any other key stays behind: `origin`, for one, holds path patterns.
 PUBLIC_PROVENANCE = ("lsm_duck", "built", "roles", "analysis", "training", "bundle")
 
 # Units such as W/m2, web addresses and divisions by a number are not paths.

@@ -1,5 +1,6 @@
 """Which files a catalog points at."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,6 +25,13 @@ class Inputs:
     towers: dict[str, TowerFiles] = field(default_factory=dict)
     runs: dict[str, Files] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
+
+    def uses(self) -> Iterator[tuple[str | None, str, Path]]:
+        """Every file that a build reads, after its model (None for a tower) and its site."""
+        for site, tower in self.towers.items():
+            yield from ((None, site, file) for file in tower.met + tower.flux)
+        for model, runs in self.runs.items():
+            yield from ((model, site, file) for site, files in runs.items() for file in files)
 
 
 def find_inputs(catalog: Catalog) -> Inputs:

@@ -25,11 +25,6 @@ TOP_KEYS = ("lake", "observations", "models", *ROLES, "filters", "analysis", "tr
 MAX_NAME = 100
 
 
-def lake_of(path: Path) -> Path:
-    """The lake's folder, without validating the rest of the catalog."""
-    return _lake(path, read_document(path).settings(TOP_KEYS))
-
-
 def load_catalog(path: Path) -> Catalog:
     root = read_document(path)
     top = root.settings(TOP_KEYS)

@@ -124,8 +124,10 @@ class Training:
 
 @dataclass(frozen=True)
 class Catalog:
-    path: Path
-    lake: Path
+    """A field with `compare=False` changes no result, so a lake stays current when it differs."""
+
+    path: Path = field(compare=False)
+    lake: Path = field(compare=False)
     observations: Observations
     models: dict[str, Source]
     sites: tuple[str, ...] | None = None
@@ -134,7 +136,7 @@ class Catalog:
     best: tuple[str, ...] = DEFAULT_BEST
     empirical: tuple[str, ...] = ()
     # Models that the user wrote under a role, as opposed to defaults: these must be had.
-    named: frozenset[str] = frozenset()
+    named: frozenset[str] = field(default=frozenset(), compare=False)
     filters: dict[str, str] = field(default_factory=dict)
     analysis: Analysis = field(default_factory=Analysis)
     training: Training = field(default_factory=Training)

@@ -18,14 +18,14 @@ from lsm_duck.lake.templates import render, sql_text
 
 
 def find_lake(lake: str | Path | None, catalog: str | Path = "data_catalog.yaml") -> Path:
-    """`lake` itself, or else the folder that the catalog names."""
+    """`lake` as it stands, or else the one that the catalog names, which must be up to date."""
     if lake is not None:
-        return Path(lake)
-    if not Path(catalog).exists():
+        return locate(lake)
+    if not (path := Path(catalog).expanduser()).exists():
         raise UserError(f"There is no {catalog} here. Give --lake DIR or --catalog FILE.")
-    from lsm_duck.catalog.load import lake_of
+    from lsm_duck.lake.origin import current_lake
 
-    return lake_of(Path(catalog))
+    return current_lake(path)
 
 
 def connect(

@@ -9,7 +9,9 @@ from lsm_duck import __version__
 from lsm_duck.catalog.discovery import find_inputs
 from lsm_duck.catalog.load import load_catalog
 from lsm_duck.core.names import known_names
+from lsm_duck.lake.digests import hash_files
 from lsm_duck.lake.layout import locate
+from lsm_duck.lake.origin import origin_of
 from lsm_duck.lake.tables import TABLES, VIEW_SOURCES
 from lsm_duck.pipeline.executor import open_runner
 from lsm_duck.pipeline.experiments import run_experiments
@@ -39,9 +41,11 @@ def build(
     loaded = load_catalog(Path(catalog).expanduser())
     folder = locate(loaded.lake if lake is None else lake)
     with open_runner(jobs, memory, scheduler, progress) as executor:
-        plan = Plan(loaded, find_inputs(loaded))
-        planned = with_needs(step for steps in plan.datasets.values() for step in steps)
+        found = find_inputs(loaded)
         with open_store(folder) as store:
+            files = (file for *_, file in found.uses())
+            plan = Plan(loaded, found, hash_files(files, folder, min(jobs or 4, 4), progress))
+            planned = with_needs(step for steps in plan.datasets.values() for step in steps)
             session = Session(plan, store, executor, _wanted(plan, names))
             if store.untidy:
                 store.tidy(planned, retire_versions(store))
@@ -102,8 +106,5 @@ def _provenance(session: Session) -> dict[str, Any]:
         "analysis": asdict(catalog.analysis) | {"limits": session.grid.limits},
         "training": asdict(catalog.training),
         "filters": catalog.filters,
-        "sources": {
-            "observations": asdict(catalog.observations),
-            "models": {name: asdict(source) for name, source in catalog.models.items()},
-        },
+        "origin": origin_of(catalog, session.plan.inputs, session.plan.hashed),
     }

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from lsm_duck.catalog.spec import Catalog
 from lsm_duck.core.errors import UserError
 from lsm_duck.empirical.experiments.designs import EXPERIMENTS, models_of
-from lsm_duck.pipeline.steps import Step, code, digest, step
+from lsm_duck.pipeline.code import code
+from lsm_duck.pipeline.steps import Step, digest, step
 
 if TYPE_CHECKING:
     from lsm_duck.pipeline.session import Session
@@ -23,7 +24,7 @@ def plan_experiments(catalog: Catalog, towers: list[Step]) -> dict[str, list[Ste
     analysis = catalog.analysis
     settings = catalog.training.forcing, analysis.seed, analysis.timesteps
     # Hashed once, not for each of hundreds of trials, since every build plans them.
-    inputs = digest(repr((code("empirical", "metrics"), settings, [t.key for t in towers])))
+    inputs = digest(repr((code(__name__), settings, [t.key for t in towers])))
     models = {table: models_of(table) for tables in EXPERIMENTS.values() for table in tables}
     trials = {name: step(TRIAL, inputs, model=name) for name in set().union(*models.values())}
     return {

@@ -1,6 +1,7 @@
 """Every step that a catalog implies, and the tables that they make. Nothing is run here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from lsm_duck.analysis.selections import (
@@ -10,19 +11,22 @@ from lsm_duck.analysis.selections import (
 )
 from lsm_duck.catalog.discovery import Inputs
 from lsm_duck.catalog.spec import MEAN_MODEL, WEATHER_FILTERS, Catalog
+from lsm_duck.lake.digests import HashedFile
+from lsm_duck.pipeline.code import code
 from lsm_duck.pipeline.experiments import plan_experiments
-from lsm_duck.pipeline.steps import Step, code, stamps, step
+from lsm_duck.pipeline.steps import Step, step
 
-READING = ("ingest", "lake")
-TRAINING = ("empirical",)
-ANALYSIS = ("analysis", "metrics", "pipeline/stages", "sql/analysis", "sql/macros")
+# Reading and training are slow, and so are spared by a change in the code that comes after them.
+READING = "lsm_duck.pipeline.reading"
+TRAINING = "lsm_duck.empirical.training"
+ANALYSIS = "lsm_duck.pipeline.build"
 
 
 class Plan:
     """Steps by what they make. `datasets` maps each stored table to the steps that write it."""
 
-    def __init__(self, catalog: Catalog, inputs: Inputs) -> None:
-        self.catalog, self.inputs = catalog, inputs
+    def __init__(self, catalog: Catalog, inputs: Inputs, hashed: Mapping[Path, HashedFile]) -> None:
+        self.catalog, self.inputs, self.hashed = catalog, inputs, hashed
         self.datasets: dict[str, list[Step]] = {}
         self.tables: list[Step] = []
         self._plan_inputs()
@@ -46,11 +50,15 @@ class Plan:
         return found
 
     def _plan_inputs(self) -> None:
-        catalog, reading = self.catalog, code(*READING)
+        catalog, reading = self.catalog, code(READING)
         settings = repr((catalog.observations, catalog.analysis.closure))
         self.towers = {
             site: step(
-                "observations", reading, settings, site=site, detail=stamps(files.met + files.flux)
+                "observations",
+                reading,
+                settings,
+                site=site,
+                detail=[self.hashed[file] for file in files.met + files.flux],
             )
             for site, files in self.inputs.towers.items()
         }
@@ -64,11 +72,11 @@ class Plan:
                     needs=[self.towers[site]],
                     model=model,
                     site=site,
-                    detail=stamps(files),
+                    detail=[self.hashed[file] for file in files],
                 )
                 for site, files in runs.items()
             }
-        training = code(*TRAINING), catalog.training, catalog.analysis.seed
+        training = code(TRAINING), catalog.training, catalog.analysis.seed
         self.trained = {
             model: step("simulations", training, needs=self.towers.values(), model=model)
             for model in catalog.trained_models
@@ -80,7 +88,7 @@ class Plan:
         analysis = self.catalog.analysis
         # Roles go in by name as well: a model without a site adds no step there, yet matters.
         best = self.catalog.best
-        settings = code(*ANALYSIS), analysis.timesteps, analysis.bins, analysis.limits, best
+        settings = code(ANALYSIS), analysis.timesteps, analysis.bins, analysis.limits, best
         # Limits from the data depend on every tower.
         pooled = list(self.towers.values()) if None in analysis.limits.values() else []
         self.timesteps = {
@@ -96,7 +104,7 @@ class Plan:
         conditions = dict.fromkeys(WEATHER_FILTERS) | self.catalog.filters
         self.kept = {
             name: {
-                site: step("kept", code(*ANALYSIS), needs=[tower], site=site, detail=(name, text))
+                site: step("kept", code(ANALYSIS), needs=[tower], site=site, detail=(name, text))
                 for site, tower in self.towers.items()
             }
             for name, text in conditions.items()
@@ -182,5 +190,5 @@ class Plan:
     def _table(self, name: str, needs: list[Step], *inputs: Any) -> None:
         catalog = self.catalog
         roles = catalog.evaluated_models, catalog.benchmarks, catalog.best, catalog.empirical
-        self.tables.append(step(name, code(*ANALYSIS), roles, *inputs, needs=needs))
+        self.tables.append(step(name, code(ANALYSIS), roles, *inputs, needs=needs))
         self.datasets[name] = self.tables[-1:]

@@ -14,16 +14,16 @@ from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.ingest.records import Tower
 from lsm_duck.ingest.run import read_run
 from lsm_duck.ingest.tower import read_tower
+from lsm_duck.lake.digests import HashedFile, look_at
 from lsm_duck.lake.series import read_series, write_series, write_simulation
-from lsm_duck.pipeline.steps import Stamp, stamps
 
-RunFiles = tuple[str, tuple[Path, ...], list[Stamp], Source, Path]
+RunFiles = tuple[str, tuple[Path, ...], list[HashedFile], Source, Path]
 
 
 def ingest_tower(
     site: str,
     files: TowerFiles,
-    seen: list[Stamp],
+    seen: list[HashedFile],
     observations: Observations,
     closure: Closure,
     out: Path,
@@ -85,13 +85,13 @@ def _quality(tower: Tower) -> dict[str, list[float]]:
 
 
 @contextmanager
-def _unchanged(files: Sequence[Path], seen: list[Stamp]) -> Iterator[None]:
+def _unchanged(files: Sequence[Path], seen: list[HashedFile]) -> Iterator[None]:
     """A file that changed since it was planned must not be stored under its old key."""
     try:
         yield
     finally:
-        for file, before, now in zip(files, seen, stamps(files), strict=True):
-            if before != now:
+        for file, before in zip(files, seen, strict=True):
+            if look_at(file) != before.look:
                 raise UserError(
                     f"{file} changed during the build. Build again once it is complete."
                 )

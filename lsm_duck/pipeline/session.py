@@ -25,14 +25,14 @@ class Session:
     def completed(
         self, title: str, function: str, jobs: Sequence[dict[str, Any]]
     ) -> Iterator[tuple[int, Any]]:
-        """Run `function`, named within `lsm_duck.analysis`; yield each job's index and result."""
+        """Run `function`, given by its full name; yield each job's index and result."""
         return self.executor.completed(title, [partial(_InWorker(function), **job) for job in jobs])
 
     def run(self, title: str, function: str, jobs: Sequence[dict[str, Any]]) -> list[Any]:
         return self.executor(title, [partial(_InWorker(function), **job) for job in jobs])
 
     def tower(self, site: str) -> dict[str, Any]:
-        """The note of `analysis.reading.ingest_tower`."""
+        """The note of `pipeline.reading.ingest_tower`."""
         return self.store.note(self.plan.towers[site])
 
     @cached_property
@@ -110,5 +110,4 @@ class _InWorker:
         self.module, self.__name__ = name.rsplit(".", 1)
 
     def __call__(self, **job: Any) -> Any:
-        package = "pipeline" if self.module == "reading" else "analysis"
-        return getattr(import_module(f"lsm_duck.{package}.{self.module}"), self.__name__)(**job)
+        return getattr(import_module(self.module), self.__name__)(**job)

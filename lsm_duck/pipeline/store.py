@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from lsm_duck.core.errors import UserError
+from lsm_duck.lake.digests import file_digest
 from lsm_duck.lake.files import PARTIAL, atomic
 from lsm_duck.lake.layout import FORMAT, MANIFEST, STORE, partition
 from lsm_duck.pipeline.steps import Step
@@ -47,9 +48,19 @@ class Store:
         if step.key not in self._done:
             record = self._records.get(step.key)
             self._done[step.key] = record is not None and all(
-                self.signature(file) == signature for file, signature in record["files"].items()
+                self._is_intact(file, mark) for file, mark in record["files"].items()
             )
         return self._done[step.key]
+
+    def _is_intact(self, file: str, mark: list[Any]) -> bool:
+        """`mark` is the size, time and digest. A copied lake has other times, which are noted."""
+        now = self.signature(file)
+        if now is None or now == mark[:2]:
+            return now is not None
+        if [file_digest(self.folder / file)] != mark[2:]:
+            return False
+        mark[:2], self.untidy = now, True
+        return True
 
     def signature(self, file: str) -> list[int] | None:
         try:
@@ -67,13 +78,11 @@ class Store:
     def finish(self, step: Step, note: Any = None, paths: Iterable[Path] | None = None) -> None:
         """Record that `step` wrote `paths` (its one file, by default) and has `note` to tell."""
         start = len(str(self.folder)) + 1
-        files = {
-            str(path)[start:]: [0, 0] for path in ([self.path(step)] if paths is None else paths)
-        }
-        for file in files:
-            if (signature := self.signature(file)) is None:
-                raise UserError(f"{self.folder / file} was written but is not there. Build again.")
-            files[file] = signature
+        files = {}
+        for path in [self.path(step)] if paths is None else paths:
+            if (signature := self.signature(file := str(path)[start:])) is None:
+                raise UserError(f"{path} was written but is not there. Build again.")
+            files[file] = [*signature, file_digest(path)]
         self._records[step.key], self._done[step.key] = {"files": files, "note": note}, True
         with (self.folder / LEDGER).open("a", encoding="utf-8") as ledger:
             ledger.write("\n" + json.dumps({"key": step.key, **self._records[step.key]}))

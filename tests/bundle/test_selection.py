@@ -41,7 +41,7 @@ def test_no_path_or_user_name_goes_out(whole_bundle):
     assert "private_folder" not in text
     assert f"pytest-of-{getpass.getuser()}" not in text
     provenance = Lake(whole_bundle).provenance
-    assert "sources" not in provenance
+    assert "origin" not in provenance
     assert provenance["filters"] == {"warm": "Tair > 290 and site != '[withheld]'"}
 
 

@@ -8,7 +8,7 @@ import pytest
 from lsm_duck.catalog import load, settings, sources
 from lsm_duck.catalog.discovery import find_inputs
 from lsm_duck.catalog.lines import entry_line
-from lsm_duck.catalog.load import lake_of, load_catalog
+from lsm_duck.catalog.load import load_catalog
 from lsm_duck.catalog.spec import Variable
 from lsm_duck.core.errors import UserError
 
@@ -41,7 +41,7 @@ def read(tmp_path):
 
 def test_defaults_and_roles(read, tmp_path):
     catalog = read(FULL)
-    assert catalog.lake == lake_of(catalog.path) == tmp_path / "lake"
+    assert catalog.lake == tmp_path / "lake"
     assert catalog.models["B"].variables == {"NEE": Variable("NEE", "g C m-2 s-1", -1)}
     assert catalog.evaluated_models == ("B",)
     assert catalog.trained_models == ("1lin", "6km729lag", "RF", "GBM")

@@ -151,6 +151,8 @@ def test_a_failed_build_resumes_where_it_stopped(change, outdated, monkeypatch):
 def test_an_input_that_changes_midway(tmp_path, in_process, monkeypatch, event):
     experiment = Experiment(tmp_path, days=14).write()
     before = contents(experiment.build("scores"))
+    runs = experiment.runs["lsm"]
+    experiment.add_model("lsm", 2.0)
     experiment.write_model("lsm")
     read_run = reading.read_run
 
@@ -165,6 +167,7 @@ def test_an_input_that_changes_midway(tmp_path, in_process, monkeypatch, event):
         patch.setattr(reading, "read_run", interfere)
         experiment.build("scores")
     assert_same_tables(contents(experiment.lake), before)
+    experiment.runs["lsm"] = runs
     experiment.write_model("lsm")
     assert contents(experiment.build("scores"))["scores"].equals(before["scores"])
 

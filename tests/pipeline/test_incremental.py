@@ -6,7 +6,7 @@ import time
 import pyarrow.dataset
 import pytest
 
-from lsm_duck import UserError
+from lsm_duck import UserError, build
 from lsm_duck.lake.reader import Lake
 from lsm_duck.pipeline.store import Store
 from tests.experiment import Experiment, assert_same_tables, contents
@@ -46,6 +46,26 @@ def test_a_second_build_touches_nothing(experiment):
     assert files(experiment.lake) == before
 
 
+def test_a_chmod_a_touch_or_a_copy_redoes_nothing(experiment, finished, tmp_path_factory):
+    version = Lake(experiment.lake).manifest["version"]
+    experiment.run_file("lsm", experiment.sites[0]).chmod(0o400)
+    (experiment.folder / f"met/{experiment.sites[1]}.nc").touch()
+    experiment.build()
+    copy = tmp_path_factory.mktemp("elsewhere") / "copy"
+    # As `cp -r` does, this gives every file a new time.
+    shutil.copytree(experiment.folder, copy, copy_function=shutil.copyfile)
+    assert Lake(build(copy / experiment.path.name)).manifest["version"] == version
+    assert not finished
+
+
+def test_a_damaged_file_of_the_same_size_is_written_again(experiment):
+    scores = experiment.rows("from scores")
+    file = experiment.lake / Lake(experiment.lake).files("scores")[0]
+    file.write_bytes(bytes(file.stat().st_size))
+    experiment.build()
+    assert experiment.rows("from scores") == scores
+
+
 def test_a_changed_model_redoes_only_that_model(experiment, finished):
     experiment.add_model("lsm", 2.0)
     experiment.write_model("lsm")
@@ -68,6 +88,7 @@ def test_trained_models_are_kept_when_an_evaluated_one_changes(experiment, finis
         (5 * 672,)
     ]
     finished.clear()
+    experiment.add_model("lsm", 2.0)
     experiment.write_model("lsm")
     experiment.build("sites")
     experiment.build()
@@ -94,6 +115,7 @@ def test_scores_and_fingerprints_do_not_pay_for_controls(tmp_path, in_process, f
 
 
 def test_a_partial_build_withdraws_what_it_outdates(experiment):
+    experiment.add_model("lsm", 2.0)
     experiment.write_model("lsm")
     experiment.build("fingerprints")
     assert "scores" not in Lake(experiment.lake).tables
@@ -118,6 +140,7 @@ def test_a_removed_model_and_site_leave_nothing(experiment):
 
 def test_other_tools_see_each_row_once_while_an_old_version_is_held(experiment):
     held = Lake(experiment.lake)
+    experiment.add_model("lsm", 2.0)
     experiment.write_model("lsm")
     experiment.build()
     rows = pyarrow.dataset.dataset(held.folder / "simulations", partitioning="hive").to_table()

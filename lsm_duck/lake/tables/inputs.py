@@ -91,7 +91,7 @@ INPUTS = Table(
         SITE,
         Column("file", "VARCHAR", "The file's name, without its folder"),
         Column("bytes", "BIGINT", "Its size", "bytes"),
-        Column("modified", "TIMESTAMP", "When it last changed, in UTC"),
+        Column("modified", "TIMESTAMP", "When it had last changed as this table was built, in UTC"),
     ),
 )
 

@@ -26,7 +26,9 @@ def read_towers(session: Session) -> None:
         for site, step in due.items()
     ]
     steps = list(due.values())
-    for index, note in session.completed("Reading towers", "reading.ingest_tower", jobs):
+    for index, note in session.completed(
+        "Reading towers", "lsm_duck.pipeline.reading.ingest_tower", jobs
+    ):
         store.finish(steps[index], note)
 
 
@@ -53,7 +55,9 @@ def read_runs(session: Session) -> None:
         }
         for site in sites
     ]
-    for index, notes in session.completed("Reading model output", "reading.ingest_runs", jobs):
+    for index, notes in session.completed(
+        "Reading model output", "lsm_duck.pipeline.reading.ingest_runs", jobs
+    ):
         for step, note in zip(due[sites[index]], notes, strict=True):
             store.finish(step, note, None if note["fluxes"] else [])
 

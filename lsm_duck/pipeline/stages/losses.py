@@ -89,7 +89,9 @@ class Losses:
             }
             for index, block in enumerate(self.blocks)
         ]
-        session.run("Finding losses", "losses.flag_losses", jobs if outputs else [])
+        session.run(
+            "Finding losses", "lsm_duck.analysis.losses.flag_losses", jobs if outputs else []
+        )
 
     def _site_files(self, site: str) -> tuple[int, str, Path, list[Path | None]]:
         session = self.session
@@ -121,7 +123,7 @@ class Losses:
             for cells in sorted(poolings)
             for part, out in enumerate(self.dropped_files(cells))
         ]
-        session.run("Pooling cells", "cells.pool_cells", jobs)
+        session.run("Pooling cells", "lsm_duck.analysis.cells.pool_cells", jobs)
         for step in counts:
             store.finish(step, paths=[store.path(step, part=part) for part in range(self.parts)])
 
@@ -147,6 +149,6 @@ class Losses:
                 }
             )
         for index, wrote in session.completed(
-            "Pooling fingerprints", "fingerprints.pool_pixels", jobs
+            "Pooling fingerprints", "lsm_duck.analysis.fingerprints.pool_pixels", jobs
         ):
             session.store.finish(steps[index], paths=None if wrote else [])

@@ -110,7 +110,7 @@ def _score_sites(session: Session, steps: list[Step], losses: Losses) -> None:
         for site, out in outputs.items()
         if steps
     ]
-    session.run("Scoring sites", "scoring.score_site", jobs)
+    session.run("Scoring sites", "lsm_duck.analysis.scoring.score_site", jobs)
     _gather(session, steps, list(outputs.values()))
 
 
@@ -137,7 +137,7 @@ def _score_week_draws(
                     "out": losses.scratch / f"draws-{len(jobs)}",
                 }
             )
-    session.run("Resampling weeks", "scoring.score_week_draws", jobs)
+    session.run("Resampling weeks", "lsm_duck.analysis.scoring.score_week_draws", jobs)
     _gather(session, steps, [job["out"] for job in jobs])
 
 
@@ -145,6 +145,10 @@ def _gather(session: Session, steps: list[Step], files: list[Path]) -> None:
     """From files by site to a file by step."""
     if steps:
         outputs = [(step.model, step.detail, session.store.path(step)) for step in steps]
-        session.run("", "scoring.gather_statistics", [{"files": files, "outputs": outputs}])
+        session.run(
+            "",
+            "lsm_duck.analysis.scoring.gather_statistics",
+            [{"files": files, "outputs": outputs}],
+        )
     for step in steps:
         session.store.finish(step)

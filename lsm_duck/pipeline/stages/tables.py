@@ -18,7 +18,9 @@ def write_tables(session: Session) -> None:
         {"table": step.kind, "out": session.store.path(step), **_sources(session, step)}
         for step in steps
     ]
-    for index, _ in session.completed("Writing tables", "results.write_result", jobs):
+    for index, _ in session.completed(
+        "Writing tables", "lsm_duck.analysis.results.write_result", jobs
+    ):
         session.store.finish(steps[index])
 
 
@@ -59,12 +61,14 @@ def _inputs(session: Session) -> Rows:
         {
             "model": step.model,
             "site": step.site,
-            "file": name,
-            "bytes": size,
-            "modified": datetime.fromtimestamp(modified // 10**9, UTC).replace(tzinfo=None),
+            "file": file.name,
+            "bytes": file.look.size,
+            "modified": datetime.fromtimestamp(file.look.modified_ns // 10**9, UTC).replace(
+                tzinfo=None
+            ),
         }
         for step in (*plan.towers.values(), *plan.simulations(plan.runs))
-        for name, size, modified, _ in dict.fromkeys(step.detail)
+        for file in dict.fromkeys(step.detail)
     ]
 
 

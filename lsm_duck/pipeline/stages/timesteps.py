@@ -25,7 +25,9 @@ def prepare_timesteps(session: Session) -> None:
         }
         for site in sites
     ]
-    for index, note in session.completed("Binning the weather", "timesteps.write_timesteps", jobs):
+    for index, note in session.completed(
+        "Binning the weather", "lsm_duck.analysis.timesteps.write_timesteps", jobs
+    ):
         store.finish(plan.timesteps[sites[index]], note)
 
     due = {site: session.due(kept[site] for kept in plan.kept.values()) for site in session.sites}
@@ -37,6 +39,8 @@ def prepare_timesteps(session: Session) -> None:
         }
         for site in sites
     ]
-    for index, _ in session.completed("Applying weather filters", "filters.write_kept", jobs):
+    for index, _ in session.completed(
+        "Applying weather filters", "lsm_duck.analysis.filters.write_kept", jobs
+    ):
         for step in due[sites[index]]:
             store.finish(step)
