@@ -5,10 +5,10 @@
 
 {#-
 The loss test: the error is strictly larger than `bar`, the largest absolute error of the best
-models. It is NULL, and the timestep is not judged, where one of the three values is missing.
+models. It is NULL, and the timestep is not judged, where either is missing.
 -#}
-{% macro is_loss(simulated, observed, bar) -%}
-    (abs({{ signed_error(simulated, observed) }}) > {{ bar }})
+{% macro is_loss(error, bar) -%}
+    (abs({{ error }}) > {{ bar }})
 {%- endmacro %}
 
 {% macro loss_ratio(losses, n) -%}
