@@ -43,6 +43,10 @@ FIGURES = "\b\nFigures:\n" + "\n".join(
 @click.option("--start", type=DAY, metavar="YYYY-MM-DD", help="The first day of a site's figures.")
 @click.option("--end", type=DAY, metavar="YYYY-MM-DD", help="Their last day.")
 @click.option("--compare", nargs=2, metavar="A B", help="Draw the change from model A to model B.")
+@click.option("--overlay", is_flag=True, help="Put the models on shared axes.")
+@click.option("--width", type=float, metavar="MM", help="The figure's width; text keeps its size.")
+@click.option("--title/--no-title", default=True, help="Draw the title, or leave it off.")
+@click.option("--caption/--no-caption", default=True, help="Draw the caption, or print it instead.")
 @click.option("--label", help="A note for the top right corner of each figure.")
 @click.option("--dpi", default=200, show_default=True, help="Dots per inch of a PNG.")
 @click.option("--jobs", "-j", type=click.IntRange(min=1), help="Cores to use; all by default.")
@@ -54,6 +58,7 @@ def command(start: datetime | None, end: datetime | None, **options: Any) -> Non
     Example:
       lsm-duck plot
       lsm-duck plot fingerprints inmv --flux Qle --format pdf
+      lsm-duck plot inmv --overlay --width 85 --no-title --no-caption
       lsm-duck plot --site AU-Lit --model CABLE
       lsm-duck plot --compare main branch
     """

@@ -3,18 +3,16 @@
 -- Counting in fixed classes takes one pass, where percentiles would take a sort.
 with counted as (
     {% for flux in fluxes %}
-        {% set width = 0.25 if flux == 'NEE' else 5 %}
         select
             '{{ flux }}' as flux,
             site,
-            {{ width }}::double as width,
-            floor({{ flux }} / {{ width }}::double) as class,
+            getvariable('widths')['{{ flux }}']::double as width,
+            floor({{ flux }} / width) as class,
             count(*) as n,
             sum({{ flux }}::double) as total
         from observations
         where
             {{ flux }} is not null
-            and list_contains(getvariable('fluxes'), '{{ flux }}')
             and ({{ flux }}_measured or getvariable('timesteps') = 'all')
         group by all
         {{ 'union all' if not loop.last }}

@@ -8,7 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 import lsm_duck
-from lsm_duck.reporting.figures import page
+from lsm_duck.reporting.figures import canvas, plotting
 from tests.experiment import Experiment
 
 MARKUP, MATHS, HIDDEN, CLIMBING = "<b>x</b> 'y' \"z\"", "$a_b$", "_x", "../x"
@@ -42,12 +42,12 @@ def awkward_experiment(folder):
 def sheets(lake, figures, **options):
     """What `plot` would draw, by file name, without drawing it."""
     found = {}
-    with patch.object(page, "save", lambda sheet, path, **_: found.update({path.stem: sheet})):
+    with patch.object(plotting, "save", lambda sheet, path, *_: found.update({path.stem: sheet})):
         lsm_duck.plot(figures, lake=lake, jobs=1, **options)
     return found
 
 
-def drawn(sheet):
+def drawn(sheet, mm=None):
     """The figure, and each text that it shows with its box in pixels."""
     boxes, original = [], Text.draw
 
@@ -56,8 +56,8 @@ def drawn(sheet):
             boxes.append((text, text.get_window_extent(renderer).frozen()))
         original(text, renderer)
 
-    with page.styled(), patch.object(Text, "draw", record):
-        figure = page.lay_out(sheet)
+    with canvas.styled(), patch.object(Text, "draw", record):
+        figure = canvas.lay_out(sheet, canvas.Finish(mm and mm / 25.4))
         FigureCanvasAgg(figure).draw()
     return figure, boxes
 

@@ -12,13 +12,13 @@ import lsm_duck
 from lsm_duck.cli import main
 from lsm_duck.cli.plot import command
 from lsm_duck.reporting.figures.kinds import KINDS
-from lsm_duck.reporting.figures.plotting import name_in_file
+from lsm_duck.reporting.figures.plotting import SHEETS, name_in_file
 from tests.experiment import Experiment
 from tests.figures.helpers import CLIMBING, LONG, MARKUP, MATHS, drawn, sheets, words
 
 DEFAULT = [
-    "fingerprints_Qle", "mean_error_Qle", "contributing_sites_Qle", "inmv_Qle", "ranks",
-    "metric_ranks", "metric_matrix", "data_quality",
+    "fingerprints_Qle", "mean_error_Qle", "contributing_sites_Qle", "by_driver_Qle", "inmv_Qle",
+    "ranks", "metric_ranks", "metric_matrix", "data_quality",
 ]  # fmt: skip
 
 
@@ -53,6 +53,18 @@ def test_the_same_lake_gives_the_same_bytes(experiment, tmp_path, form):
     assert first.read_bytes() == second.read_bytes()
 
 
+def test_a_figure_for_a_journal_has_its_width_and_no_words_around_it(experiment, tmp_path):
+    file = tmp_path / "one.svg"
+    bare = "--width", 85, "--no-title", "--no-caption"
+    result = plot(experiment.lake, "fingerprints", "--flux", "Qle", "-o", file, *bare)
+    picture = ElementTree.parse(file).getroot()
+    assert float(picture.get("width").removesuffix("pt")) == pytest.approx(85 / 25.4 * 72)
+    text = " ".join(picture.itertext())
+    assert "Qle: loss" not in text and "Shrunken" not in text
+    assert "Synthetic data" in text
+    assert f"The caption of {file}: A timestep is a loss" in result.stderr
+
+
 def test_synthetic_towers_are_labelled(experiment, tmp_path):
     (file,) = lsm_duck.plot("ranks", lake=experiment.lake, output=tmp_path, format="svg")
     assert ">Synthetic data<" in file.read_text(encoding="utf-8")
@@ -70,7 +82,7 @@ def test_names_cannot_leave_the_folder_or_share_a_file(experiment, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["fingerprint"], "There is no figure `fingerprint`. There are: fingerprints,"),
+        (["fingerprint"], "There is no figure `fingerprint`. The nearest are: fingerprints,"),
         (["--model", "CABLE"], "There is no model `CABLE`"),
         (["--flux", "GPP"], "There is no flux `GPP`. There are: Qle, Qh, NEE."),
         (["--site", "XX-Nil"], "There is no site `XX-Nil`"),
@@ -86,6 +98,9 @@ def test_names_cannot_leave_the_folder_or_share_a_file(experiment, tmp_path):
         (["inmv", "-o", "one.png"], "one.png is one file, and there are 3 pictures"),
         (["ranks", "-o", "one.png", "--format", "pdf"], "--format pdf does not fit one.png"),
         (["ranks", "-o", "one.jpg"], "png, pdf or svg"),
+        (["--width", "8.5"], "--width must be from 75 to 1000 mm, not 8.5."),
+        (["--width", "nan"], "--width must be from"),
+        (["ranks", "--overlay"], "--overlay applies only to: by_driver, "),
         (["--dpi", "100000"], "--dpi must be from 50 to 600"),
     ],
 )
@@ -145,6 +160,7 @@ def test_a_moved_read_only_bundle(experiment, tmp_path):
 
 
 def test_the_manual_covers_every_figure_and_option():
+    assert list(SHEETS) == list(KINDS)
     manual = (Path(__file__).parents[2] / "docs/figures.md").read_text(encoding="utf-8")
     options = [option.opts[0] for option in command.params if option.name != "figures"]
     assert [name for name in (*KINDS, *options) if f"`{name}" not in manual] == []

@@ -7,9 +7,8 @@ import pytest
 
 import lsm_duck
 from lsm_duck.core.text import CONTROLS_MEANING
+from lsm_duck.reporting.figures.canvas import Sheet, Spacing, in_rows, text_width, wrap
 from lsm_duck.reporting.figures.kinds import KINDS
-from lsm_duck.reporting.figures.page import in_rows, text_width, wrap
-from lsm_duck.reporting.figures.source import Sheet
 from lsm_duck.reporting.figures.styles import series_styles
 from tests.experiment import Experiment
 from tests.figures.helpers import (
@@ -27,13 +26,20 @@ from tests.figures.helpers import (
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 OF_SITE = [name for name, kind in KINDS.items() if kind.subject == "site"]
-OF_MODELS = ["fingerprints", "mean_error", "inmv", "ranks", "metric_ranks", "metric_matrix"]
-SWEEPS = [name for name, kind in KINDS.items() if kind.module == "sweeps"] + ["ensemble_metrics"]
+OF_MODELS = ["fingerprints", "by_driver", "inmv", "ranks", "metric_ranks", "metric_matrix"]
+SWEEPS = [
+    "cluster_sweep", "variable_sweep", "lag_sweep", "correlations", "ensemble_ranks",
+    "ensemble_metrics",
+]  # fmt: skip
+# By default, and at the least width in mm.
+WIDTHS = (None, 75)
 
 
 def tidy_words(sheet):
-    figure, boxes = drawn(sheet)
-    assert layout_faults(figure, boxes) == []
+    for mm in WIDTHS[::-1]:
+        figure, boxes = drawn(sheet, mm)
+        assert layout_faults(figure, boxes) == [], f"at a width of {mm}"
+        assert min(text.get_size() for text, _ in boxes) >= 7
     return words(boxes)
 
 
@@ -44,6 +50,12 @@ def test_every_name_is_shown_whole_and_nothing_overlaps(experiment, name):
     text = tidy_words(list(found.values())[-1])
     for model in (MARKUP, MATHS, HIDDEN, CLIMBING, LONG):
         assert squeezed(model) in text
+
+
+def test_overlaid_figures_are_tidy(experiment):
+    options = {"sites": experiment.sites[0], "fluxes": "NEE", "overlay": True}
+    for sheet in sheets(experiment.lake, ["inmv", "time_series"], **options).values():
+        assert squeezed(LONG) in tidy_words(sheet)
 
 
 def test_the_other_figures_are_tidy(experiment):
@@ -95,7 +107,9 @@ def test_forty_models_at_one_site_with_one_that_blew_up_and_one_that_is_constant
     found = sheets(made.lake, ["fingerprints", "inmv", "ranks", "density", "taylor"], fluxes="Qle")
     texts = {name: tidy_words(sheet) for name, sheet in found.items()}
     assert all("model37" in text for text in texts.values())
-    assert squeezed("Not drawn for Qle, beyond 3: lsm.") in texts[f"taylor_{site}"]
+    assert (
+        squeezed("For Qle, these lie beyond 3 and are not drawn: lsm.") in texts[f"taylor_{site}"]
+    )
 
 
 def test_the_experiments_figures_are_tidy(tmp_path):
@@ -111,12 +125,12 @@ def test_the_experiments_figures_are_tidy(tmp_path):
 
 
 def test_the_check_sees_overlapping_and_clipped_text():
-    def draw(page):
-        page.begin(0)
-        for x, text in ((1, "under"), (1.1, "over"), (page.width - 0.1, "outside")):
-            page.text(x, page.y, text)
+    def draw(canvas):
+        canvas.rows(["one"], Spacing(0, 0, 1, 1, 1))
+        for x, text in ((1, "under"), (1.1, "over"), (canvas.width - 0.1, "outside")):
+            canvas.text(x, canvas.y, text)
 
-    assert layout_faults(*drawn(Sheet((), "Title", draw))) == ["outside", ("under", "over")]
+    assert layout_faults(*drawn(Sheet((), "Title", "", draw))) == ["outside", ("under", "over")]
 
 
 def test_wrapping_loses_nothing_and_fits():

@@ -8,10 +8,10 @@ from matplotlib.colors import to_hex
 from matplotlib.patches import PathPatch
 from numpy.testing import assert_allclose
 
-from lsm_duck.reporting.figures import scales
-from lsm_duck.reporting.figures.site import PERIODS
+from lsm_duck.reporting.figures.one_site import PERIODS
+from lsm_duck.reporting.figures.styles import colour_classes
 from lsm_duck.reporting.palette import LOSS_COLOURS, LOSS_RATIO
-from tests.figures.helpers import GAP, HIDDEN, LONG, MATHS, drawn, sheets
+from tests.figures.helpers import CLIMBING, GAP, HIDDEN, LONG, MATHS, drawn, sheets
 
 
 def data_of(experiment, name, **options):
@@ -129,7 +129,7 @@ def test_each_pixel_has_the_colour_place_and_size_of_its_row(experiment):
     across = [
         (value, x) for side, value, x, y in numbers if side == "center" and y < up[0][1] + 0.5
     ]
-    across = [(value, x) for value, x in across if x < 0.75 + 1.3]
+    across = [(value, x) for value, x in across if x < 0.75 + 1.6]
     to_x, to_y = (np.poly1d(np.polyfit(*zip(*ticks, strict=True), 1)) for ticks in (across, up))
     patches = [a for a in figure.artists if isinstance(a, PathPatch) and a.get_fill()]
 
@@ -145,7 +145,7 @@ def test_each_pixel_has_the_colour_place_and_size_of_its_row(experiment):
 
 
 def test_a_ratio_on_a_break_belongs_to_the_class_above():
-    found = scales.classes(LOSS_RATIO, [0, 4.9, 5, 25, 94.9, 95, 100])
+    found = colour_classes(LOSS_RATIO, [0, 4.9, 5, 25, 94.9, 95, 100])
     assert list(found) == [0, 0, 1, 2, 5, 6, 6]
 
 
@@ -182,3 +182,35 @@ def test_data_quality_counts_each_site_once(experiment):
     wind = data_of(experiment, "data_quality")["counts"].filter(variable="Wind")
     # The first site lacks 400 of its 1,920 values, which leaves 79 %.
     assert wind["class", "sites"].rows() == [(7, 1), (9, 2)]
+
+
+def test_a_driver_curve_pools_the_timesteps_of_its_bins(experiment):
+    # Wind is the second driver of one pair, the first of another, and missing at times.
+    rows = data_of(experiment, "by_driver", models=LONG)["rows"].filter(driver="Wind")
+    expected = experiment.rows(
+        "select (floor(Wind::double * 12 / 40) + 0.5) * 40 / 12, "
+        "100 * avg(is_loss::int), avg(error) "
+        f"from errors join observations using (site, time) where model = '{LONG}' and "
+        "flux = 'Qle' and Wind is not null and is_loss is not null "
+        "group by 1 having count(*) >= 30 order by 1"
+    )
+    assert len(expected) > 2
+    assert_allclose(rows["x", "loss_ratio", "mean_error"].to_numpy(), expected, atol=1e-4)
+
+
+def test_overlaid_models_share_their_axes(experiment):
+    options = {"fluxes": "Qle", "models": [LONG, CLIMBING], "overlay": True}
+    (scores,) = sheets(experiment.lake, "inmv", **options).values()
+    panels = drawn(scores)[0].axes
+    assert len(panels) > 2 and len({axes.get_xlim() for axes in panels}) == 1
+    (unfiltered,) = (line.get_xdata() for line in panels[0].lines if line.get_marker() == "o")
+    expected = dict(
+        experiment.rows("select model, inmv from scores where flux = 'Qle' and filter = 'none'")
+    )
+    assert list(unfiltered) == [expected[LONG], expected[CLIMBING]]
+
+    (series,) = sheets(
+        experiment.lake, "time_series", sites=experiment.sites[1], **options
+    ).values()
+    (axes,) = drawn(series)[0].axes
+    assert len({line.get_color() for line in axes.lines}) == 3, "the tower and two models"

@@ -13,6 +13,7 @@ from lsm_duck.reporting.figures.kinds import FORMATS, KINDS
 
 # Endings that are surely not meant as a folder's.
 OTHER_PICTURES = ("jpg", "jpeg", "tif", "tiff", "eps", "gif", "webp")
+DPI, WIDTH_MM = (50, 600), (75, 1000)
 
 
 def chosen_format(form: str | None, output: Path) -> tuple[str, bool]:
@@ -78,7 +79,17 @@ def _require(lake: Lake, figures: list[str]) -> None:
     lake.require(*dict.fromkeys(table for name in figures for table in KINDS[name].tables))
 
 
-def check_period(names: list[str], start: date | None, end: date | None) -> None:
+def check_sizes(dpi: int, width: float | None) -> None:
+    if not DPI[0] <= dpi <= DPI[1]:
+        raise UserError(f"--dpi must be from {DPI[0]} to {DPI[1]}, not {dpi}.")
+    if width is not None and not WIDTH_MM[0] <= width <= WIDTH_MM[1]:
+        raise UserError(f"--width must be from {WIDTH_MM[0]} to {WIDTH_MM[1]} mm, not {width:g}.")
+
+
+def check_options(names: list[str], start: date | None, end: date | None, overlay: bool) -> None:
+    if overlay and not any(KINDS[name].overlays for name in names):
+        fitting = ", ".join(name for name, kind in KINDS.items() if kind.overlays)
+        raise UserError(f"--overlay applies only to: {fitting}.")
     if (start or end) and any(KINDS[name].subject != "site" for name in names):
         raise UserError("--start and --end apply only to the figures of a --site.")
     if start and end and start > end:

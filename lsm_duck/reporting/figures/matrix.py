@@ -1,106 +1,109 @@
-"""Each model's mean metrics, beside the observed distributions that give them a scale."""
+"""Each model's mean metrics, above the observed distributions that give them a scale."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
 import polars as pl
 from matplotlib.collections import PolyCollection
 
-from lsm_duck.core.variables import axis_label, display_unit
+from lsm_duck.core.variables import FLUXES, axis_label, display_unit
 from lsm_duck.metrics.suite import METRICS
-from lsm_duck.reporting.figures.page import MARGIN, SMALL, Box, Page, height_of, text_width, wrap
-from lsm_duck.reporting.figures.scales import classes, draw_keys
-from lsm_duck.reporting.figures.source import Sheet, Source, split
-from lsm_duck.reporting.figures.styles import few_ticks, short_number
+from lsm_duck.reporting.figures.canvas import (
+    MARGIN,
+    Canvas,
+    Frame,
+    Sheet,
+    Spacing,
+    height_of,
+    sentences,
+    text_width,
+    wrap,
+)
+from lsm_duck.reporting.figures.request import Request, split
+from lsm_duck.reporting.figures.styles import SMALL, colour_classes, few_ticks, short_number
 from lsm_duck.reporting.palette import BETTER_TO_WORSE, SERIES_COLOURS, Scale
 
 # Haughton's baseline, under both of its names.
 BASELINES = ("STH_km27", "3km27")
 IN_FLUX_UNITS = ("mbe", "p5_diff", "p95_diff", "rmse")
-CELL, DISTRIBUTION = 0.58, 1.3
+DISTRIBUTIONS = Spacing(left=0.65, gap=0.65, width=1.3, most=3, narrowest=0.9, widest=1.6)
 STANDING = Scale(
-    "From the best model, through the baseline, to the worst",
+    "Standing among the models shown",
     tuple(np.linspace(-1, 1, len(BETTER_TO_WORSE) + 1)),
     BETTER_TO_WORSE,
     ("best", "", "", "", "baseline", "", "", "", "worst"),
 )
 
 
-def metric_matrix(source: Source) -> Iterator[Sheet]:
-    models = source.models("empirical", "evaluated")
+def metric_matrix(request: Request) -> Iterator[Sheet]:
+    models = request.models("empirical", "evaluated")
     baseline = next((name for name in BASELINES if name in models), None)
     upward = [name for name, metric in METRICS.items() if metric.higher_is_better]
-    means = source.query("metric_means", models=models, baseline=baseline, higher_is_better=upward)
-    return _sheets(source, means, models, baseline, "Metrics, averaged over sites")
+    means = request.query("metric_means", models=models, baseline=baseline, higher_is_better=upward)
+    return _sheets(request, means, models, baseline, "Metrics, averaged over sites")
 
 
-def ensemble_metrics(source: Source) -> Iterator[Sheet]:
-    means = source.query("ensemble_metrics")
+def ensemble_metrics(request: Request) -> Iterator[Sheet]:
+    means = request.query("ensemble_metrics")
     models = means["model"].unique(maintain_order=True).to_list()
     title = "Metrics of Haughton's ensemble, averaged over sites"
-    return _sheets(source, means, models, BASELINES[0], title)
+    return _sheets(request, means, models, BASELINES[0], title)
 
 
 def _sheets(
-    source: Source, means: pl.DataFrame, models: list[str], baseline: str | None, title: str
+    request: Request, means: pl.DataFrame, models: list[str], baseline: str | None, title: str
 ) -> Iterator[Sheet]:
     means = means.drop_nulls("mean")
-    if fluxes := source.fluxes_in(means):
-        draw = partial(_draw, means=means, models=models, fluxes=fluxes, baseline=baseline)
-        yield Sheet((), title, partial(draw, observed=_observed(source)))
+    if not (fluxes := request.fluxes_in(means)):
+        return
+    observed = _observed(request)
+    caption = sentences(
+        "Each metric is averaged over the sites at which every model with that flux has it. Each "
+        "model is scored on its own timesteps, and a dash means that there is no result.",
+        f"The baseline is {baseline}, or the median model where {baseline} has no value."
+        if baseline
+        else "The baseline is the median of the models.",
+        "The observations are not in this lake or bundle, so their distributions are not drawn."
+        if observed is None
+        else "Each grey shape is one tower's histogram, from its 5th to its 95th percentile, and "
+        "the box plot beside them shows the towers' means.",
+    )
+    draw = partial(_draw, means=means, observed=observed, models=models, fluxes=fluxes)
+    yield Sheet((), title, caption, draw)
 
 
-def _observed(source: Source) -> pl.DataFrame | None:
-    if "flux_distributions" in source.lake.tables:
-        return source.query("flux_distributions")
-    if "observations" in source.lake.tables:
-        return source.query("observed", timesteps=source.lake.provenance["analysis"]["timesteps"])
-    return None
+def _observed(request: Request) -> pl.DataFrame | None:
+    if "flux_distributions" in request.lake.tables:
+        return request.query("flux_distributions")
+    if "observations" not in request.lake.tables:
+        return None
+    widths = {flux: FLUXES[flux].small_error for flux in request.fluxes}
+    timesteps = request.lake.provenance["analysis"]["timesteps"]
+    return request.query("observed", timesteps=timesteps, widths=widths)
 
 
 def _draw(
-    page: Page,
+    canvas: Canvas,
     means: pl.DataFrame,
     observed: pl.DataFrame | None,
     models: list[str],
     fluxes: list[str],
-    baseline: str | None,
 ) -> None:
-    labels = [wrap(model, 2.2) for model in models]
-    left = MARGIN + max(map(text_width, labels)) + 0.08
-    tops = np.cumsum([0, *(height_of([label]) + 0.04 for label in labels)])
-    right = left + CELL * len(METRICS)
-    page.begin(right + 0.75 + DISTRIBUTION + MARGIN)
     for flux in fluxes:
         own = means.filter(flux=flux)
-        sites = own["n_sites"].to_numpy().max()
-        page.text(
-            MARGIN, page.y, f"{flux}, {sites} site{'s' * int(sites != 1)}", weight="bold", va="top"
-        )
-        page.y += 0.46
-        for column, metric in enumerate(METRICS):
-            box = Box(left + column * CELL, page.y, CELL, 0)
-            page.heading(box, _metric_label(metric, flux), size=SMALL - 0.5)
-        cells = _cells(own, models)
-        draw_cells(page, labels, cells, STANDING, left, CELL, page.y + tops)
-        box = Box(right + 0.75, page.y, DISTRIBUTION, float(np.clip(tops[-1], 1.1, 3)))
-        page.heading(box, "Observed")
-        if observed is None:
-            page.missing(box, "The observations are not in this lake or bundle.")
-        else:
-            _draw_observed(page, box, observed.filter(flux=flux), flux)
-        page.y += max(tops[-1], box.height) + 0.2
-    draw_keys(page, [STANDING])
-    page.caption(
-        "Each metric is averaged over the sites at which every model with that flux has it; each "
-        "model is scored on its own timesteps, and a dash is no result.",
-        f"The baseline is {baseline} where it has a value, else the median model."
-        if baseline
-        else "The baseline is the median of the models.",
-        "Observed: each site's histogram from its 5th to its 95th percentile, and a box plot of "
-        "the sites' means." * (observed is not None),
-    )
+        sites = int(own["n_sites"].to_numpy().max())
+        cells = {
+            (model, _metric_label(metric, flux)): (three_figures(mean), standing or 0)
+            for model, metric, mean, standing in own["model", "metric", "mean", "standing"].rows()
+        }
+        columns = [_metric_label(metric, flux) for metric in METRICS]
+        title = f"{flux}, {sites} site{'s' * (sites != 1)}"
+        draw_table(canvas, models, columns, cells, STANDING, 0.6, title)
+    canvas.colour_keys([STANDING])
+    if observed is not None:
+        for flux, frame in canvas.panels(fluxes, DISTRIBUTIONS, 1.2, 0.15, "Observed {}".format):
+            _draw_observed(canvas, frame, observed.filter(flux=flux), flux)
 
 
 def _metric_label(metric: str, flux: str) -> str:
@@ -108,35 +111,37 @@ def _metric_label(metric: str, flux: str) -> str:
     return f"{'|mbe|' if metric == 'mbe' else metric}\n{unit or ' '}"
 
 
-def _cells(means: pl.DataFrame, models: list[str]) -> list[list[tuple[str, float]]]:
-    found = {
-        (model, metric): (three_figures(mean), standing or 0)
-        for model, metric, mean, standing in means["model", "metric", "mean", "standing"].rows()
-    }
-    return [[found.get((model, metric), ("–", 0)) for metric in METRICS] for model in models]
-
-
-def draw_cells(
-    page: Page,
-    labels: list[str],
-    rows: list[list[tuple[str, float]]],
+def draw_table(
+    canvas: Canvas,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    cells: Mapping[tuple[str, str], tuple[str, float]],
     scale: Scale,
-    left: float,
     width: float,
-    tops: np.ndarray,
+    title: str = "",
 ) -> None:
-    """Each cell has a text, and a value for its colour."""
-    corners, colours = [], []
-    for label, row, top, bottom in zip(labels, rows, tops[:-1], tops[1:], strict=True):
-        page.text(left - 0.06, (top + bottom) / 2, label, ha="right")
-        for column, (text, value) in enumerate(row):
-            x = left + column * width
-            corners.append([(x, top), (x + width, top), (x + width, bottom), (x, bottom)])
-            colours.append(scale.colours[int(classes(scale, value))])
-            dark = colours[-1] in (*scale.colours[:2], *scale.colours[-2:])
-            style = {"ha": "center", "size": SMALL, "color": "white" if dark else "black"}
-            page.text(x + width / 2, (top + bottom) / 2, text, **style)
-    page.add(PolyCollection(corners, facecolors=colours, edgecolors="#dddddd", linewidths=0.4))
+    """`cells` has a text, and a value for its colour, by row and column."""
+    labels = [wrap(row, canvas.room / 3) for row in rows]
+    left = MARGIN + max(map(text_width, labels)) + 0.08
+    blocks = canvas.rows(columns, Spacing(left, 0, width, len(columns), width))
+    if title:
+        canvas.subtitle(title)
+    for block in blocks:
+        canvas.column_labels([(name, at.centre) for name, at in block], block[0][1].width, True)
+        frames, colours = [], []
+        for row, label in zip(rows, labels, strict=True):
+            height = height_of([label]) + 0.04
+            canvas.text(left - 0.06, canvas.y + height / 2, label, ha="right")
+            for column, frame in block:
+                text, value = cells.get((row, column), ("–", 0))
+                frames.append(canvas.at(frame, height))
+                colours.append(scale.colours[int(colour_classes(scale, value))])
+                dark = colours[-1] in (*scale.colours[:2], *scale.colours[-2:])
+                style = {"ha": "center", "size": SMALL, "color": "white" if dark else "black"}
+                canvas.text(frame.centre, canvas.y + height / 2, text, **style)
+            canvas.y += height
+        canvas.boxes(frames, colours, "#dddddd")
+        canvas.y += 0.12
 
 
 def three_figures(value: float) -> str:
@@ -145,9 +150,9 @@ def three_figures(value: float) -> str:
     return (f"{value:.3f}" if abs(value) < 1 else f"{value:#.3g}").replace("-", "−")
 
 
-def _draw_observed(page: Page, box: Box, histograms: pl.DataFrame, flux: str) -> None:
+def _draw_observed(canvas: Canvas, frame: Frame, histograms: pl.DataFrame, flux: str) -> None:
     if histograms.is_empty():
-        page.missing(box)
+        canvas.missing(frame)
         return
     sites, by_site = histograms.unique("site").sort("site"), split(histograms, "site")
     outlines = []
@@ -158,7 +163,7 @@ def _draw_observed(page: Page, box: Box, histograms: pl.DataFrame, flux: str) ->
             own["height"].to_numpy().repeat(2),
         )
         outlines.append(np.column_stack([np.r_[across, -across[::-1]], np.r_[up, up[::-1]]]))
-    axes = page.axes(box)
+    axes = canvas.axes(frame, y_label=axis_label(flux))
     opacity = float(np.clip(2 / len(sites), 0.015, 0.3))
     axes.add_collection(PolyCollection(outlines, facecolor="black", linewidth=0, alpha=opacity))
     line = {"color": SERIES_COLOURS[0], "linewidth": 1}
@@ -176,4 +181,3 @@ def _draw_observed(page: Page, box: Box, histograms: pl.DataFrame, flux: str) ->
     axes.set_xlim(-1.1, 1.6)
     axes.xaxis.set_visible(False)
     few_ticks(axes, "y", 5)
-    page.side_label(box.left - 0.5, box, axis_label(flux))

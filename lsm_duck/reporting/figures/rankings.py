@@ -9,141 +9,143 @@ from matplotlib.axes import Axes
 
 from lsm_duck.catalog.spec import MEAN_MODEL
 from lsm_duck.metrics.suite import METRICS
-from lsm_duck.reporting.figures.page import (
+from lsm_duck.reporting.figures.canvas import (
     MARGIN,
-    SMALL,
-    Box,
-    Page,
-    Style,
+    Canvas,
+    Frame,
+    Sheet,
+    Spacing,
     height_of,
     in_rows,
-    text_width,
+    sentences,
     wrap,
 )
-from lsm_duck.reporting.figures.source import Sheet, Source, split
-from lsm_duck.reporting.figures.styles import FOREMOST, few_ticks, series_styles
+from lsm_duck.reporting.figures.request import Request, split
+from lsm_duck.reporting.figures.styles import FOREMOST, SMALL, Style, few_ticks, series_styles
 
-LEFT = 0.65
+LEFT = 0.6
 GROUPS = ("all", *dict.fromkeys(metric.group for metric in METRICS.values() if metric.group))
 # No model can have an empty name, so it stands for the evaluated model and for no contestant.
 EVALUATED = ALONE = ""
 RANK_MEANING = (
-    "Models are ranked at each site on each metric, 1 being best, and ranks are averaged."
+    "The models are ranked at each site on each metric, with 1 for the best, and those ranks are "
+    "averaged."
+)
+CAPTION = sentences(
+    RANK_MEANING,
+    "Each evaluated model is ranked against the empirical models on its own, at the sites that "
+    "all of them have. Lines only guide the eye, and a gap means that there is no result.",
 )
 
 
-def ranks(source: Source) -> Iterator[Sheet]:
-    return _sheets(source, "ranks", "Mean rank by metric group", _draw_groups)
+def ranks(request: Request) -> Iterator[Sheet]:
+    return _sheets(request, "ranks", "Mean rank by metric group", _draw_groups)
 
 
-def metric_ranks(source: Source) -> Iterator[Sheet]:
-    return _sheets(source, "metric_ranks", "Mean rank by metric", _draw_metrics)
+def metric_ranks(request: Request) -> Iterator[Sheet]:
+    return _sheets(request, "metric_ranks", "Mean rank by metric", _draw_metrics)
 
 
-def _sheets(source: Source, table: str, title: str, draw: Callable[..., None]) -> Iterator[Sheet]:
+def _sheets(request: Request, table: str, title: str, draw: Callable[..., None]) -> Iterator[Sheet]:
     # The mean is of every evaluated model, so it is shown only beside all of them.
-    models = source.evaluated
-    whole = len(models) > 1 and len(models) == len(source.lake.roles["evaluated"])
-    rows = source.query("ranks", ranked=table, models=[*models, *[MEAN_MODEL] * whole])
-    if len(rows):
+    models = request.evaluated
+    whole = len(models) > 1 and len(models) == len(request.lake.roles["evaluated"])
+    rows = request.query("ranks", ranked=table, models=[*models, *[MEAN_MODEL] * whole])
+    if fluxes := request.fluxes_in(rows):
         contests = [ALONE, *models, *[MEAN_MODEL] * (MEAN_MODEL in rows["contest"])]
-        styles = series_styles(source.lake.roles["empirical"])
+        styles = series_styles(request.lake.roles["empirical"])
         styles[EVALUATED] = {**FOREMOST, "marker": "o", "markersize": 4.5}
-        fluxes = source.fluxes_in(rows)
-        yield Sheet(
-            (), title, partial(draw, rows=rows, contests=contests, fluxes=fluxes, styles=styles)
-        )
+        draw = partial(draw, rows=rows, contests=contests, fluxes=fluxes, styles=styles)
+        yield Sheet((), title, CAPTION, draw)
 
 
 def _draw_groups(
-    page: Page, rows: pl.DataFrame, contests: list[str], fluxes: list[str], styles: dict[str, Style]
+    canvas: Canvas,
+    rows: pl.DataFrame,
+    contests: list[str],
+    fluxes: list[str],
+    styles: dict[str, Style],
 ) -> None:
     """A row per metric group. Its contests share one axes, with a gap between them."""
-    blocks = in_rows(contests, 14)
-    pitch = float(np.clip(5.7 / len(blocks[0]), 0.85, 1.6))
-    page.begin(LEFT + pitch * len(blocks[0]) + MARGIN)
+    steps = max(len(fluxes), 3)
+    spacing = Spacing(LEFT, 0.06, 0.28 * steps, 42 // steps, max(0.7, 0.16 * steps), 2.5)
     by_group = split(rows, "metric_group")
-    for block in blocks:
-        titles = [wrap(_name(contest), pitch - 0.05) for contest in block]
-        page.y += height_of(titles) + 0.04
-        for index, title in enumerate(titles):
-            page.heading(Box(LEFT + index * pitch, page.y, pitch, 0), title)
+    for block in canvas.rows(contests, spacing):
+        canvas.headings((_name(contest), frame) for contest, frame in block)
         # A place without a flux ends the line after each contest.
         places: dict[tuple, float] = {
-            (contest, flux): (index + 0.05 + 0.9 * (step + 0.5) / len(fluxes)) / len(block)
-            for index, contest in enumerate(block)
+            (contest, flux): frame.left + frame.width * (step + 0.5) / len(fluxes)
+            for contest, frame in block
             for step, flux in enumerate([*fluxes, None])
         }
+        last = block[-1][1]
         for group in GROUPS:
-            box = Box(LEFT, page.y, pitch * len(block), 1.3)
-            keys = ("contest", "flux")
+            whole = Frame(LEFT, canvas.y, last.left + last.width - LEFT, 1.2)
             # With one flux there are no lines, and markers would hide each other.
-            spread = 0.6 / len(block) * (len(fluxes) == 1)
-            axes = draw_ranks(page, box, by_group(group), keys, places, styles, len(styles), spread)
-            borders = np.arange(1, len(block)) / len(block)
+            spread = 0.6 * last.width * (len(fluxes) == 1)
+            keys = "contest", "flux"
+            axes = draw_ranks(canvas, whole, by_group(group), keys, places, styles, group, spread)
+            borders = [frame.left - spacing.gap / 2 for _, frame in block[1:]]
             axes.vlines(borders, 0, len(styles) + 1, color="#cccccc", linewidth=0.5)
-            page.side_label(MARGIN + 0.1, box, f"{group}\nmean rank")
-            page.y += box.height + 0.12
-        for (_, flux), x in places.items():
-            page.text(LEFT + box.width * x, page.y - 0.03, flux or "", ha="center", size=SMALL)
-        page.y += 0.2
-    _finish(page, styles, contests)
+            canvas.y += whole.height + 0.1
+        labels = [(flux, x) for (_, flux), x in places.items() if flux]
+        canvas.column_labels(labels, last.width / len(fluxes))
+    _draw_legend(canvas, styles, contests)
 
 
 def _draw_metrics(
-    page: Page, rows: pl.DataFrame, contests: list[str], fluxes: list[str], styles: dict[str, Style]
+    canvas: Canvas,
+    rows: pl.DataFrame,
+    contests: list[str],
+    fluxes: list[str],
+    styles: dict[str, Style],
 ) -> None:
-    labels = [wrap(_name(contest), 1.8, SMALL) for contest in contests]
-    pitch = max(height_of(labels) + 0.04, 5.4 / len(fluxes) / len(contests))
-    width = pitch * len(contests)
-    page.begin(LEFT + len(fluxes) * (width + 0.15))
-    page.y += 0.18
-    places = evenly(contests)
+    """A row per metric and a column per flux, or several if the contests do not fit in one."""
+    labels = {contest: wrap(_name(contest), 1.8, SMALL) for contest in contests}
+    pitch = height_of(labels.values()) + 0.04
+    parts = in_rows(contests, int((canvas.width - LEFT - MARGIN) / pitch))
+    width = pitch * len(parts[0])
+    spacing = Spacing(LEFT, 0.15, width, 3, max(width, 0.7))
     styles = styles | {EVALUATED: {**styles[EVALUATED], "linestyle": ""}}
     panels = split(rows, "flux", "metric")
-    lefts = LEFT + (width + 0.15) * np.arange(len(fluxes))
-    for row, metric in enumerate(METRICS):
-        for left, flux in zip(lefts, fluxes, strict=True):
-            box = Box(left, page.y, width, 0.8)
-            if row == 0:
-                page.heading(box, flux, weight="bold")
-            if flux == fluxes[0]:
-                page.side_label(MARGIN + 0.1, box, f"{metric}\nmean rank")
-            draw_ranks(page, box, panels(flux, metric), ("contest",), places, styles, len(styles))
-        page.y += 0.9
-    page.y += max(label_columns(page, left, pitch, labels) for left in lefts)
-    _finish(page, styles, contests)
-
-
-def label_columns(page: Page, left: float, pitch: float, labels: Sequence[str]) -> float:
-    """Upright, beneath the last panel. Returns the height that they take."""
-    style = {"ha": "center", "va": "top", "ma": "right", "rotation": 90, "size": SMALL}
-    for index, label in enumerate(labels):
-        page.text(left + pitch * (index + 0.5), page.y - 0.05, label, **style)
-    return max(text_width(label, SMALL) for label in labels) + 0.1
+    for block in canvas.rows([(flux, part) for part in parts for flux in fluxes], spacing):
+        canvas.headings(((flux, frame) for (flux, _), frame in block), weight="bold")
+        for metric in METRICS:
+            for (flux, part), frame in block:
+                own, places = panels(flux, metric), evenly(part, frame)
+                draw_ranks(canvas, canvas.at(frame, 0.8), own, ("contest",), places, styles, metric)
+            canvas.y += 0.9
+        spots = [evenly(part, frame).items() for (_, part), frame in block]
+        names = [(labels[contest], x) for each in spots for (contest,), x in each]
+        canvas.column_labels(names, block[0][1].width / len(parts[0]))
+    _draw_legend(canvas, styles, contests)
 
 
 def draw_ranks(
-    page: Page,
-    box: Box,
+    canvas: Canvas,
+    frame: Frame,
     rows: pl.DataFrame,
     keys: Sequence[str],
     places: Mapping[tuple, float],
     styles: Mapping[str, Style],
-    entrants: int,
+    about: str,
     spread: float = 0,
+    entrants: int | None = None,
 ) -> Axes:
-    """A line per model through `places`, which are shares of the width by the values of `keys`.
+    """A line per model through `places`, which are inches by the values of `keys`.
 
-    The models stand side by side over `spread`, another such share.
+    The models stand side by side over `spread` inches.
     """
-    axes = page.axes(box)
-    axes.set(xlim=(0, 1), ylim=(0.6, entrants + 0.4))
+    axes = canvas.axes(frame)
+    entrants = entrants or len(styles)
+    axes.set(xlim=(frame.left, frame.left + frame.width), ylim=(0.6, entrants + 0.4))
     axes.xaxis.set_visible(False)
-    few_ticks(axes, "y", round(4 * box.height) + 1, integer=True)
-    axes.yaxis.set_visible(box.left == LEFT)
+    few_ticks(axes, "y", round(4 * frame.height) + 1, integer=True)
+    axes.yaxis.set_visible(frame.left == LEFT)
+    if frame.left == LEFT:
+        canvas.side_label(frame, f"{about}\nmean rank" if about else "Mean rank", 0.22)
     if not rows["mean_rank"].count():
-        page.missing(box)
+        canvas.missing(frame)
     found = {row[:-1]: row[-1] for row in rows.select("model", *keys, "mean_rank").rows()}
     for index, (model, style) in enumerate(styles.items()):
         across = np.array(list(places.values())) + spread * ((index + 0.5) / len(styles) - 0.5)
@@ -152,19 +154,16 @@ def draw_ranks(
     return axes
 
 
-def evenly(labels: Sequence[str]) -> dict[tuple, float]:
-    return {(label,): (index + 0.5) / len(labels) for index, label in enumerate(labels)}
+def evenly(labels: Sequence[str], frame: Frame) -> dict[tuple, float]:
+    pitch = frame.width / len(labels)
+    return {(label,): frame.left + pitch * (index + 0.5) for index, label in enumerate(labels)}
 
 
 def _name(contest: str) -> str:
     return contest or "empirical models alone"
 
 
-def _finish(page: Page, styles: dict[str, Style], contests: list[str]) -> None:
-    evaluated = [("the evaluated model", styles[EVALUATED])] * (len(contests) > 1)
-    page.legend([*evaluated, *((name, style) for name, style in styles.items() if name)])
-    page.caption(
-        RANK_MEANING,
-        "Each evaluated model is ranked against the empirical models on its own, at the sites "
-        "that all of them have. Lines only guide the eye, and a gap means no result.",
-    )
+def _draw_legend(canvas: Canvas, styles: dict[str, Style], contests: list[str]) -> None:
+    evaluated = [("evaluated model", styles[EVALUATED])] * (len(contests) > 1)
+    canvas.y += 0.05
+    canvas.legend([*evaluated, *((name, style) for name, style in styles.items() if name)])

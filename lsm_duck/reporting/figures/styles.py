@@ -1,16 +1,47 @@
-"""How models are told apart: by marker and dashes as well as by colour."""
+"""Type sizes, ticks and lines. Models differ in marker and dashes as well as in colour."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
+import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
-from lsm_duck.reporting.figures.page import Style
-from lsm_duck.reporting.palette import SERIES_COLOURS
+from lsm_duck.reporting.palette import SERIES_COLOURS, Scale
 
+Style = Mapping[str, Any]
+
+# In points. Journals ask for 7 or more at the printed size.
+FONT, SMALL, TITLE = 8, 7, 10
+MUTED = "#555555"
+SETTINGS = {
+    "font.size": FONT,
+    # Names are text, even with dollar signs in them.
+    "text.parse_math": False,
+    "text.hinting": "no_hinting",
+    "xtick.labelsize": SMALL,
+    "ytick.labelsize": SMALL,
+    "xtick.major.size": 2.5,
+    "ytick.major.size": 2.5,
+    "xtick.major.pad": 2,
+    "ytick.major.pad": 2,
+    "axes.linewidth": 0.6,
+    "axes.edgecolor": MUTED,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    # A fixed place saves measuring every tick label to find one.
+    "axes.titley": 1.0,
+    "lines.linewidth": 1.0,
+    "lines.markersize": 3.5,
+    # Text stays editable, as journals ask.
+    "pdf.fonttype": 42,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "lsm-duck",
+}
 # Seven markers against six colours give 42 different pairs.
 MARKERS = "os^DvPX"
 DASHES = (
@@ -33,6 +64,10 @@ def series_styles(names: Sequence[str]) -> dict[str, Style]:
     }
 
 
+def colour_classes(scale: Scale, values: ArrayLike) -> NDArray[np.intp]:
+    return np.searchsorted(scale.breaks[1:-1], values, side="right")
+
+
 def short_number(value: float, _: object = None) -> str:
     """At most about six characters, even for a run that blew up."""
     if abs(value) < 1e-12:
@@ -49,7 +84,7 @@ def few_ticks(axes: Axes, axis: str, most: int = 4, integer: bool = False) -> No
     chosen.set_major_formatter(FuncFormatter(short_number))
 
 
-def draw_curve(axes: Axes, x: ArrayLike, y: ArrayLike, step: float, style: Style) -> None:
+def _draw_curve(axes: Axes, x: ArrayLike, y: ArrayLike, step: float, style: Style) -> None:
     """A line that stops at gaps wider than `step`. A point between two gaps gets a dot."""
     across = np.asarray(x, float)
     gaps = np.flatnonzero(np.diff(across) > 1.5 * step) + 1
@@ -57,6 +92,17 @@ def draw_curve(axes: Axes, x: ArrayLike, y: ArrayLike, step: float, style: Style
     axes.plot(across, up, **style)
     if (alone := _alone(np.isfinite(up))).any():
         axes.plot(across[alone], up[alone], ".", color=style["color"], markersize=2)
+
+
+def draw_curves(axes: Axes, rows: pl.DataFrame, styles: Mapping[str, Style]) -> None:
+    """A line for each model in `styles`. `rows` has the model, x, y and the step of x."""
+    for index, (model, style) in enumerate(styles.items()):
+        if len(own := rows.filter(model=model)):
+            # A few markers, staggered, tell lines apart without colour.
+            every = max(len(own) // 6, 1)
+            marked = {**style, "markevery": (index % every, every), "markersize": 3}
+            _draw_curve(axes, own["x"], own["y"], own["step"][0], marked)
+    few_ticks(axes, "y", 5)
 
 
 def _alone(present: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -1,138 +1,120 @@
 """The figures of Haughton's experiments on the towers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
-import numpy as np
 import polars as pl
 
 from lsm_duck.core.empirical_models import LETTERS
 from lsm_duck.empirical.experiments.designs import ADDED, BASELINES, LAGS
-from lsm_duck.reporting.figures.matrix import draw_cells
-from lsm_duck.reporting.figures.page import MARGIN, SMALL, Box, Page, text_width
-from lsm_duck.reporting.figures.rankings import (
-    GROUPS,
-    LEFT,
-    RANK_MEANING,
-    draw_ranks,
-    evenly,
-    label_columns,
-)
-from lsm_duck.reporting.figures.scales import draw_keys
-from lsm_duck.reporting.figures.source import Sheet, Source, split
+from lsm_duck.reporting.figures.canvas import Canvas, Sheet, Spacing, sentences
+from lsm_duck.reporting.figures.matrix import draw_table
+from lsm_duck.reporting.figures.rankings import GROUPS, LEFT, RANK_MEANING, draw_ranks, evenly
+from lsm_duck.reporting.figures.request import Request
 from lsm_duck.reporting.figures.styles import series_styles
 from lsm_duck.reporting.palette import CORRELATION
 
+SPACING = Spacing(LEFT, gap=0.15, width=2.4, most=3, narrowest=1.6)
 INPUTS = (
     ", ".join(f"{letter} is {name}" for letter, name in LETTERS.items())
-    + "; dT and dQ are changes since dawn."
+    + ", and dT and dQ are the changes since dawn."
 )
 
 
-def cluster_sweep(source: Source) -> Iterator[Sheet]:
-    return _by_group(source, "cluster_sweep", "Mean rank by number of clusters")
+def cluster_sweep(request: Request) -> Iterator[Sheet]:
+    rows = request.query("contest", ranked="cluster_sweep")
+    return _by_flux(request, rows, "metric_group", GROUPS, "Mean rank by number of clusters")
 
 
-def ensemble_ranks(source: Source) -> Iterator[Sheet]:
-    return _by_group(source, "ensemble_ranks", "Mean rank in Haughton's ensemble")
+def ensemble_ranks(request: Request) -> Iterator[Sheet]:
+    rows = request.query("contest", ranked="ensemble_ranks")
+    return _by_flux(request, rows, "metric_group", GROUPS, "Mean rank in Haughton's ensemble")
 
 
-def variable_sweep(source: Source) -> Iterator[Sheet]:
-    rows = source.query("variable_sweep")
+def variable_sweep(request: Request) -> Iterator[Sheet]:
     note = f"Each added input X is a contest of its own, on all metrics. {INPUTS}"
+    rows = request.query("variable_sweep")
+    return _by_flux(request, rows, "variable", ADDED, "Mean rank with one added input", note)
+
+
+def lag_sweep(request: Request) -> Iterator[Sheet]:
+    rows = request.query("lag_sweep")
+    caption = sentences(
+        RANK_MEANING,
+        "Each row is a contest on all metrics. On the left are the reference models, in which X "
+        "is the row's variable unless that is S, T or H. On the right, STH_km243 is also given "
+        "the variable's mean over that window before each timestep.",
+        _untrained(rows),
+    )
+    if fluxes := request.fluxes_in(rows.drop_nulls("mean_rank")):
+        draw = partial(_draw_lags, rows=rows, fluxes=fluxes)
+        yield Sheet((), "Mean rank with one added lagged mean", caption, draw)
+
+
+def correlations(request: Request) -> Iterator[Sheet]:
+    caption = sentences(
+        "The correlations are taken over all sites' measured timesteps, and a dash means that "
+        "there is no result.",
+        INPUTS,
+        "lS30d is the mean of S over the 30 days before, and M subtracts the present value.",
+    )
+    draw = partial(_draw_correlations, rows=request.query("correlations"))
+    yield Sheet((), "Correlations of fluxes and inputs", caption, draw)
+
+
+def _by_flux(
+    request: Request,
+    rows: pl.DataFrame,
+    key: str,
+    labels: Sequence[str],
+    title: str,
+    note: str = "",
+) -> Iterator[Sheet]:
     if rows["mean_rank"].count():
-        draw = partial(_draw_fluxes, rows=rows, fluxes=source.fluxes, key="variable", note=note)
-        yield Sheet((), "Mean rank with one added input", partial(draw, labels=ADDED))
-
-
-def lag_sweep(source: Source) -> Iterator[Sheet]:
-    rows = source.query("lag_sweep")
-    if rows["mean_rank"].count():
-        draw = partial(_draw_lags, rows=rows, fluxes=source.fluxes_in(rows))
-        yield Sheet((), "Mean rank with one added lagged mean", draw)
-
-
-def correlations(source: Source) -> Iterator[Sheet]:
-    rows = source.query("correlations")
-    yield Sheet((), "Correlations of fluxes and inputs", partial(_draw_correlations, rows=rows))
-
-
-def _by_group(source: Source, table: str, title: str) -> Iterator[Sheet]:
-    rows = source.query("contest", ranked=table)
-    if rows["mean_rank"].count():
-        draw = partial(_draw_fluxes, rows=rows, fluxes=source.fluxes, key="metric_group", note="")
-        yield Sheet((), title, partial(draw, labels=GROUPS))
+        draw = partial(_draw_fluxes, rows=rows, fluxes=request.fluxes, key=key, labels=labels)
+        yield Sheet((), title, sentences(RANK_MEANING, note, _untrained(rows)), draw)
 
 
 def _draw_fluxes(
-    page: Page, rows: pl.DataFrame, fluxes: list[str], key: str, labels: tuple[str, ...], note: str
+    canvas: Canvas, rows: pl.DataFrame, fluxes: list[str], key: str, labels: Sequence[str]
 ) -> None:
     """A panel per flux, with a line per model across the values of `key`."""
-    width = 2.4
-    page.begin(LEFT + len(fluxes) * (width + 0.15))
     styles = series_styles(rows["model"].unique(maintain_order=True).to_list())
-    places = evenly(labels)
-    page.y += 0.18
-    for column, flux in enumerate(fluxes):
-        box = Box(LEFT + column * (width + 0.15), page.y, width, 2.4)
-        page.heading(box, flux, weight="bold")
-        draw_ranks(page, box, rows.filter(flux=flux), (key,), places, styles, len(styles))
-        for (label,), x in places.items():
-            page.text(
-                box.left + width * x, page.y + box.height + 0.1, label, ha="center", size=SMALL
-            )
-    page.side_label(MARGIN + 0.15, box, "Mean rank")
-    page.y += box.height + 0.35
-    page.legend(styles.items())
-    page.caption(RANK_MEANING, note, _untrained(rows))
+    for block in canvas.rows(fluxes, SPACING):
+        canvas.headings(block, weight="bold")
+        for flux, frame in block:
+            own, places = rows.filter(flux=flux), evenly(labels, frame)
+            draw_ranks(canvas, canvas.at(frame, 2), own, (key,), places, styles, "")
+        canvas.y += 2.05
+        names = [(name, x) for _, frame in block for (name,), x in evenly(labels, frame).items()]
+        canvas.column_labels(names, frame.width / len(labels))
+    canvas.legend(styles.items())
 
 
-def _draw_lags(page: Page, rows: pl.DataFrame, fluxes: list[str]) -> None:
+def _draw_lags(canvas: Canvas, rows: pl.DataFrame, fluxes: list[str]) -> None:
     """A row per variable. An empty place parts the reference models from the lags."""
     labels = [*BASELINES, "STHX_km243", "", *LAGS]
-    places = evenly(labels)
-    page.begin(0)
-    width, by_variable = page.width - LEFT - MARGIN, split(rows, "variable")
-    styles = series_styles(fluxes)
+    (((_, frame),),) = canvas.rows(["lags"], SPACING)
+    places, styles = evenly(labels, frame), series_styles(fluxes)
     for letter, variable in LETTERS.items():
-        box = Box(LEFT, page.y, width, 0.95)
-        own = by_variable(letter).with_columns(model="flux")
-        draw_ranks(page, box, own, ("place",), places, styles, len(labels) - 1)
-        page.side_label(MARGIN + 0.1, box, f"{letter}: {variable}\nmean rank")
-        page.y += box.height + 0.1
-    page.y += label_columns(page, LEFT, width / len(labels), labels)
-    page.legend(styles.items())
-    page.caption(
-        RANK_MEANING,
-        "Each row is a contest on all metrics. On the left are reference models, STHX_km243 with "
-        "the row's variable as X unless it is S, T or H; on the right is STH_km243 with that "
-        "variable's mean over the window before each timestep.",
-        _untrained(rows),
-    )
+        own = rows.filter(variable=letter).with_columns(model="flux")
+        panel, about = canvas.at(frame, 0.95), f"{letter}: {variable}"
+        draw_ranks(canvas, panel, own, ("place",), places, styles, about, entrants=len(labels) - 1)
+        canvas.y += panel.height + 0.1
+    canvas.column_labels([(name, x) for (name,), x in places.items()], frame.width / len(labels))
+    canvas.legend(styles.items())
 
 
 def _untrained(rows: pl.DataFrame) -> str:
-    reason = "Some models could not be trained and have no rank; the table's `failure` says why."
+    reason = "Some models could not be trained and have no rank: the table's `failure` says why."
     return reason * bool(rows["failure"].count())
 
 
-def _draw_correlations(page: Page, rows: pl.DataFrame) -> None:
+def _draw_correlations(canvas: Canvas, rows: pl.DataFrame) -> None:
     names = rows["x"].unique(maintain_order=True).to_list()
-    left, side = MARGIN + max(map(text_width, names)) + 0.08, 0.35
-    page.begin(left + side * len(names) + MARGIN)
-    found = {(x, y): value for x, y, value in rows.select("x", "y", "correlation").rows()}
-    values = [[found.get((x, y)) for x in names] for y in names]
-    cells = [[(_two_places(value), value or 0) for value in row] for row in values]
-    tops = page.y + 0.8 * side * np.arange(len(names) + 1)
-    draw_cells(page, names, cells, CORRELATION, left, side, tops)
-    page.y = tops[-1] + 0.1
-    page.y += label_columns(page, left, side, names)
-    draw_keys(page, [CORRELATION])
-    page.caption(
-        f"Over all sites' measured timesteps; a dash is no result. {INPUTS}",
-        "lS30d is the mean of S over the 30 days before, and M subtracts the present value.",
-    )
-
-
-def _two_places(value: float | None) -> str:
-    return "–" if value is None else f"{value:z.2f}".replace("-", "−")
+    cells = {
+        (y, x): (f"{value:z.2f}".replace("-", "−"), value)
+        for x, y, value in rows.select("x", "y", "correlation").drop_nulls().rows()
+    }
+    draw_table(canvas, names, names, cells, CORRELATION, 0.35)
+    canvas.colour_keys([CORRELATION])

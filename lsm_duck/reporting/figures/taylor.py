@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 
-from lsm_duck.reporting.figures.page import MUTED, SMALL, Box, Page, Style
-from lsm_duck.reporting.figures.styles import GRID, short_number
+from lsm_duck.reporting.figures.canvas import Canvas, Frame
+from lsm_duck.reporting.figures.styles import GRID, MUTED, SMALL, Style, short_number
 
 # A run that blew up would squeeze every other model into the corner.
 LARGEST_RADIUS = 3.0
@@ -13,37 +13,41 @@ CORRELATIONS = (0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.95, 0.99)
 CORRELATIONS_BOTH_WAYS = (-0.9, -0.5, 0, 0.5, 0.8, 0.95)
 
 
-def draw_taylor(page: Page, box: Box, rows: pl.DataFrame, styles: dict[str, Style]) -> None:
+def draw_taylor(canvas: Canvas, frame: Frame, rows: pl.DataFrame, styles: dict[str, Style]) -> None:
     """`rows` has the model, its sd_ratio and its correlation, which a constant series lacks."""
     rows = rows.with_columns(pl.col("correlation").fill_null(0))
     inside = rows.filter(pl.col("sd_ratio") <= LARGEST_RADIUS)
     radius = min(LARGEST_RADIUS, np.ceil(2 * max([1.4, *inside["sd_ratio"] * 1.05])) / 2)
     both_ways = bool((inside["correlation"] < 0).any())
     # Room for the correlations' labels around the arc.
-    size = min(box.width, box.height) - 0.25 if not both_ways else min(box.width / 2, box.height)
+    size = (
+        min(frame.width, frame.height) - 0.25
+        if not both_ways
+        else min(frame.width / 2, frame.height)
+    )
     width = size * (1 + both_ways)
-    frame = Box(box.left + (box.width - width) / 2 - 0.15, box.top + box.height - size, width, size)
-    axes = page.axes(frame)
-    _draw_frame(axes, radius, both_ways)
+    quadrant = Frame(frame.centre - width / 2 - 0.2, frame.bottom - size, width, size)
+    axes = canvas.axes(quadrant, "Standard deviation / tower's")
+    _draw_arcs(axes, radius, both_ways)
     for model, ratio, correlation in inside.select("model", "sd_ratio", "correlation").rows():
         place = ratio * correlation, ratio * np.sqrt(1 - correlation**2)
         axes.plot(*place, clip_on=False, **styles[model])
-    middle, bottom = frame.left + width / 2, box.top + box.height
-    page.text(middle, bottom + 0.28, "Standard deviation / observed", ha="center")
 
 
-def taylor_note(rows: pl.DataFrame) -> str:
+def taylor_caption(rows: pl.DataFrame) -> str:
     beyond = rows.filter(pl.col("sd_ratio") > LARGEST_RADIUS).group_by("flux", maintain_order=True)
     return (
-        "The distance from the origin is the standard deviation over the observed one, the angle "
-        "is the correlation, and the dashed arcs are centred RMS errors of 0.5, 1 and so on."
+        "A model's distance from the origin is its standard deviation over the tower's, and its "
+        "angle shows their correlation. The dashed arcs around the tower are centred root mean "
+        "square errors of 0.5, 1 and so on, in the same unit."
     ) + "".join(
-        f" Not drawn for {flux}, beyond {LARGEST_RADIUS:g}: {', '.join(own['model'])}."
+        f" For {flux}, these lie beyond {LARGEST_RADIUS:g} and are not drawn: "
+        f"{', '.join(own['model'])}."
         for (flux,), own in beyond
     )
 
 
-def _draw_frame(axes: Axes, radius: float, both_ways: bool) -> None:
+def _draw_arcs(axes: Axes, radius: float, both_ways: bool) -> None:
     angles = np.linspace(0, np.pi if both_ways else np.pi / 2, 120)
     rings = np.arange(0.5, radius + 0.1, 0.5)
     for ring in rings:

@@ -18,24 +18,13 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from lsm_duck.core.variables import axis_label, display_unit
-from lsm_duck.reporting.figures.page import (
-    MARGIN,
-    MUTED,
-    SMALL,
-    Box,
-    Page,
-    height_of,
-    in_rows,
-    text_width,
-    wrap,
-)
-from lsm_duck.reporting.figures.scales import classes, draw_keys
-from lsm_duck.reporting.figures.source import split
-from lsm_duck.reporting.figures.styles import short_number
+from lsm_duck.reporting.figures.canvas import Canvas, Frame, Spacing, sentences, text_width, wrap
+from lsm_duck.reporting.figures.request import split
+from lsm_duck.reporting.figures.styles import MUTED, SMALL, colour_classes, short_number
 from lsm_duck.reporting.palette import THIN_TIMESTEPS, Scale
 
-MOST_COLUMNS = 14
-LEFT, GAP, TICK = 0.75, 0.07, 0.035
+SPACING = Spacing(left=0.75, gap=0.07, width=0.95, most=14, narrowest=0.75, widest=1.6)
+TICK = 0.035
 BACKGROUND = "#e0e0e0"
 # A thin pixel keeps its colour and shrinks: a paler one would read as another class.
 THIN_SIDE = 0.6
@@ -44,14 +33,14 @@ STRIP, AFTER_STRIP = 0.06, 0.1
 NO_DRIVER = "n/a"
 
 
-class Column(NamedTuple):
+class PixelColumn(NamedTuple):
     title: str
     # x_variable, y_variable, x_bin, y_bin, their edges, n and value.
     pixels: pl.DataFrame
     scale: Scale
 
 
-class Axis:
+class DriverAxis:
     """A driver's occupied bins, as shares of a panel's side."""
 
     def __init__(self, variable: str, side: str, pixels: pl.DataFrame) -> None:
@@ -98,7 +87,7 @@ class Axis:
         reach = self._reach(label) / side
         first = self.has_strip * (STRIP / 2 + reach + (self._reach(NO_DRIVER) + 0.07) / side)
         # A label may hang over the start of a panel, so none may hang over the end.
-        return first - 1e-9 <= share <= 1 - reach and (share - reach) * side > -GAP
+        return first - 1e-9 <= share <= 1 - reach and (share - reach) * side > -SPACING.gap
 
 
 class Ink:
@@ -110,99 +99,107 @@ class Ink:
         self.rectangles: dict[tuple[int, str], list[NDArray]] = defaultdict(list)
         self.lines: list[list[tuple[float, float]]] = []
 
-    def fill(self, layer: int, colour: str, box: Box, shares: NDArray) -> None:
+    def fill(self, layer: int, colour: str, frame: Frame, shares: NDArray) -> None:
         """`shares` has a row of left, right, bottom and top for each rectangle."""
-        origin = np.repeat([box.left, box.top + box.height], 2)
+        origin = np.repeat([frame.left, frame.bottom], 2)
         self.rectangles[layer, colour].append(
-            origin + shares * np.repeat([box.width, -box.height], 2)
+            origin + shares * np.repeat([frame.width, -frame.height], 2)
         )
 
-    def draw(self, page: Page) -> None:
+    def draw(self, canvas: Canvas) -> None:
         for (layer, colour), parts in sorted(self.rectangles.items()):
             corners = np.concatenate(parts)[:, [0, 2, 1, 2, 1, 3, 0, 3]].reshape(-1, 4, 2)
             path = Path.make_compound_path_from_polys(corners)
             # Smoothing would leave seams between neighbours, but keeps small squares even.
             smooth = layer == self.THIN
-            page.add(PathPatch(path, facecolor=colour, linewidth=0, antialiased=smooth, snap=False))
+            canvas.add(
+                PathPatch(path, facecolor=colour, linewidth=0, antialiased=smooth, snap=False)
+            )
             if layer == self.BACK:
-                page.add(PathPatch(path, fill=False, edgecolor="#999999", linewidth=0.4, zorder=2))
-        page.add(LineCollection(self.lines, colors=MUTED, linewidths=0.5))
+                canvas.add(
+                    PathPatch(path, fill=False, edgecolor="#999999", linewidth=0.4, zorder=2)
+                )
+        canvas.add(LineCollection(self.lines, colors=MUTED, linewidths=0.5))
 
 
-def draw_grid(
-    page: Page, columns: Sequence[Column], pairs: Sequence[tuple[str, str]], caption: str
-) -> None:
-    blocks = in_rows(columns, MOST_COLUMNS)
-    side = float(np.clip(6.6 / len(blocks[0]), 0.85, 1.3))
-    page.begin(LEFT + len(blocks[0]) * (side + GAP) + MARGIN)
-    pixels = pl.concat(column.pixels.drop("value", "n") for column in columns)
-    across = {x: Axis(x, "x", pixels) for x in {x for x, _ in pairs}}
-    rows = [(across[x], Axis(y, "y", pixels)) for x, y in pairs]
-    ink = Ink()
-    for block in blocks:
-        _draw_block(page, ink, block, rows, side)
-    ink.draw(page)
-    draw_keys(page, list(dict.fromkeys(column.scale for column in columns)))
-    has_strip = any(axis.has_strip for row in rows for axis in row)
-    page.caption(
-        caption,
+def grid_caption(columns: Sequence[PixelColumn]) -> str:
+    has_strip = any(column.pixels[f"{side}_bin"].has_nulls() for column in columns for side in "xy")
+    return sentences(
         f"Shrunken pixels hold fewer than {THIN_TIMESTEPS} timesteps, and grey holds none.",
         f"The strip at {NO_DRIVER} holds the timesteps that lack that driver." * has_strip,
     )
 
 
-def _draw_block(
-    page: Page, ink: Ink, columns: Sequence[Column], rows: list[tuple[Axis, Axis]], side: float
+def draw_grid(
+    canvas: Canvas, columns: Sequence[PixelColumn], pairs: Sequence[tuple[str, str]]
 ) -> None:
-    titles = [wrap(column.title, side + GAP / 3) for column in columns]
-    page.y += height_of(titles) + 0.04
-    panels = [split(column.pixels, "x_variable", "y_variable") for column in columns]
+    pixels = pl.concat(column.pixels.drop("value", "n") for column in columns)
+    across = {x: DriverAxis(x, "x", pixels) for x in {x for x, _ in pairs}}
+    rows = [(across[x], DriverAxis(y, "y", pixels)) for x, y in pairs]
+    ink = Ink()
+    for block in canvas.rows(columns, SPACING):
+        _draw_block(canvas, ink, block, rows)
+    ink.draw(canvas)
+    canvas.colour_keys(column.scale for column in columns)
+
+
+def _draw_block(
+    canvas: Canvas,
+    ink: Ink,
+    block: list[tuple[PixelColumn, Frame]],
+    rows: list[tuple[DriverAxis, DriverAxis]],
+) -> None:
+    canvas.headings((column.title, frame) for column, frame in block)
+    panels = [split(column.pixels, "x_variable", "y_variable") for column, _ in block]
     for row, (x, y) in enumerate(rows):
-        boxes = [Box(LEFT + i * (side + GAP), page.y, side, side) for i in range(len(columns))]
-        for box, title, column, panel in zip(boxes, titles, columns, panels, strict=True):
-            if row == 0:
-                page.heading(box, title)
-            _draw_panel(page, ink, box, panel(x.variable, y.variable), column.scale, (x, y))
-        _label_rows(page, ink, boxes[0], y)
-        page.y += side + GAP
+        frames = [canvas.at(frame, frame.width) for _, frame in block]
+        for frame, (column, _), panel in zip(frames, block, panels, strict=True):
+            _draw_panel(canvas, ink, frame, panel(x.variable, y.variable), column.scale, (x, y))
+        _label_rows(canvas, ink, frames[0], y)
+        canvas.y = frames[0].bottom + SPACING.gap
         if row + 1 == len(rows) or rows[row + 1][0] is not x:
-            _label_columns(page, ink, boxes, x)
-            page.y += 0.38
+            _label_columns(canvas, ink, frames, x)
+            canvas.y += 0.35
 
 
 def _draw_panel(
-    page: Page, ink: Ink, box: Box, pixels: pl.DataFrame, scale: Scale, axes: tuple[Axis, Axis]
+    canvas: Canvas,
+    ink: Ink,
+    frame: Frame,
+    pixels: pl.DataFrame,
+    scale: Scale,
+    axes: tuple[DriverAxis, DriverAxis],
 ) -> None:
     pixels = pixels.filter(pl.col("value").is_not_nan())
     if pixels.is_empty():
-        page.missing(box)
+        canvas.missing(frame)
         return
     across, up = ([(axis.start, 1)] + [(0, STRIP)] * axis.has_strip for axis in axes)
-    ink.fill(Ink.BACK, BACKGROUND, box, np.array([(*x, *y) for x in across for y in up]))
+    ink.fill(Ink.BACK, BACKGROUND, frame, np.array([(*x, *y) for x in across for y in up]))
     shares = np.column_stack([*axes[0].edges(pixels), *axes[1].edges(pixels)])
     thin = pixels["n"].to_numpy() < THIN_TIMESTEPS
     shares[thin] += (shares[thin][:, [1, 0, 3, 2]] - shares[thin]) * (1 - THIN_SIDE) / 2
-    found = classes(scale, pixels["value"].to_numpy())
+    found = colour_classes(scale, pixels["value"].to_numpy())
     for index in np.unique(found):
         for layer, chosen in ((Ink.SOLID, ~thin), (Ink.THIN, thin)):
             if len(own := shares[chosen & (found == index)]):
-                ink.fill(layer, scale.colours[index], box, own)
+                ink.fill(layer, scale.colours[index], frame, own)
 
 
-def _label_rows(page: Page, ink: Ink, box: Box, axis: Axis) -> None:
-    page.side_label(MARGIN + 0.08, box, axis_label(axis.variable).replace(" ", "\n"))
-    for share, label in axis.ticks(box.height):
-        y = box.top + box.height * (1 - share)
-        ink.lines.append([(box.left - TICK, y), (box.left, y)])
-        page.text(box.left - TICK - 0.02, y, label, ha="right", size=SMALL)
+def _label_rows(canvas: Canvas, ink: Ink, frame: Frame, axis: DriverAxis) -> None:
+    canvas.side_label(frame, wrap(axis_label(axis.variable), frame.height), 0.36)
+    for share, label in axis.ticks(frame.height):
+        y = frame.top + frame.height * (1 - share)
+        ink.lines.append([(frame.left - TICK, y), (frame.left, y)])
+        canvas.text(frame.left - TICK - 0.02, y, label, ha="right", size=SMALL)
 
 
-def _label_columns(page: Page, ink: Ink, boxes: list[Box], axis: Axis) -> None:
-    y = boxes[0].top + boxes[0].height
-    for share, label in axis.ticks(boxes[0].width):
-        for box in boxes:
-            x = box.left + box.width * share
+def _label_columns(canvas: Canvas, ink: Ink, frames: list[Frame], axis: DriverAxis) -> None:
+    y = frames[0].bottom
+    for share, label in axis.ticks(frames[0].width):
+        for frame in frames:
+            x = frame.left + frame.width * share
             ink.lines.append([(x, y), (x, y + TICK)])
-            page.text(x, y + TICK + 0.02, label, ha="center", va="top", size=SMALL)
-    middle = (boxes[0].left + boxes[-1].left + boxes[-1].width) / 2
-    page.text(middle, y + 0.26, axis_label(axis.variable), ha="center")
+            canvas.text(x, y + TICK + 0.02, label, ha="center", va="top", size=SMALL)
+    middle = (frames[0].left + frames[-1].left + frames[-1].width) / 2
+    canvas.text(middle, y + 0.26, axis_label(axis.variable), ha="center")

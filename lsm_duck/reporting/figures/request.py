@@ -3,29 +3,19 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Literal
 
 import polars as pl
 
-if TYPE_CHECKING:
-    from lsm_duck.lake.database import Connection
-    from lsm_duck.lake.reader import Lake
-    from lsm_duck.reporting.figures.page import Page
-
-
-class Sheet(NamedTuple):
-    """One file. `draw` holds all of its numbers, so a worker never opens the lake."""
-
-    # What sets it apart from the figure's other files, such as a flux or a site.
-    about: tuple[str, ...]
-    title: str
-    draw: Callable[["Page"], None]
+from lsm_duck.lake.database import Connection
+from lsm_duck.lake.reader import Lake
+from lsm_duck.lake.templates import render
 
 
 @dataclass
-class Source:
-    lake: "Lake"
-    connection: "Connection"
+class Request:
+    lake: Lake
+    connection: Connection
     # Empty where the user named none.
     chosen_models: Sequence[str]
     fluxes: list[str]
@@ -33,6 +23,7 @@ class Source:
     compare: tuple[str, str] | None
     start: date | None
     end: date | None
+    overlay: bool
     # The site whose timesteps are staged.
     site: str = ""
 
@@ -44,27 +35,25 @@ class Source:
     def evaluated(self) -> list[str]:
         return [m for m in self.models("evaluated") if m in self.lake.roles["evaluated"]]
 
-    def query(self, name: str, **variables: Any) -> pl.DataFrame:
+    def query(self, name: str, **variables: object) -> pl.DataFrame:
         return self.connection.sql(self._prepare(name, variables)).pl()
 
-    def stage(self, name: str, kind: str, /, **variables: Any) -> None:
-        """Keep a query's result as a table or view with its name, for the queries that follow."""
+    def stage(self, name: str, kind: Literal["table", "view"], /, **variables: object) -> None:
+        """Keep a query's result under its name, for the queries that follow."""
         query = self._prepare(name, variables)
         self.connection.execute(f"create or replace temporary {kind} {name} as {query}")
 
-    def _prepare(self, name: str, variables: dict[str, Any]) -> str:
-        """A file of `sql/figures/`. Names reach it as variables, never as part of its text."""
-        from lsm_duck.lake.templates import render
-
+    def _prepare(self, name: str, variables: dict[str, object]) -> str:
+        """A file of `sql/figures/`. Users' names reach it as variables, never as its text."""
         for variable, value in {"fluxes": self.fluxes, **variables}.items():
             self.connection.execute(f"set variable {variable} = ?", [value])
-        return render(f"figures/{name}")
+        return render(f"figures/{name}", fluxes=self.fluxes)
 
     def fluxes_in(self, rows: pl.DataFrame) -> list[str]:
         return [flux for flux in self.fluxes if flux in rows["flux"]]
 
 
-def in_roles(lake: "Lake", roles: Iterable[str]) -> list[str]:
+def in_roles(lake: Lake, roles: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(model for role in roles for model in lake.roles[role]))
 
 

@@ -1,0 +1,183 @@
+"""iNMV by model and filter, with each control beside its filter."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+
+from lsm_duck.analysis.selections import HELD_OUT, LIKE_FOR_LIKE, SHUFFLED, loss_ratio_filter
+from lsm_duck.core.text import CONTROLS_MEANING
+from lsm_duck.reporting.figures.canvas import (
+    MARGIN,
+    Canvas,
+    Frame,
+    Sheet,
+    Spacing,
+    height_of,
+    sentences,
+    text_width,
+    wrap,
+)
+from lsm_duck.reporting.figures.request import Request
+from lsm_duck.reporting.figures.styles import DASHES, GRID, MUTED, SMALL, Style, few_ticks
+from lsm_duck.reporting.palette import SERIES_COLOURS
+
+SHARES = 0.5
+# Column, name, height above its row's centre (so that equal values hide nothing) and look.
+MARKS: tuple[tuple[str, str, float, Style], ...] = (
+    ("inmv", "iNMV", 0.14, {"marker": "o", "color": "black"}),
+    ("inmv_median", "median term", 0.14, {"marker": "|", "color": "black", "ms": 6}),
+    (LIKE_FOR_LIKE, "like for like", -0.12, {"marker": "s", "color": SERIES_COLOURS[1]}),
+    (SHUFFLED, "shuffled", -0.22, {"marker": "^", "color": SERIES_COLOURS[3]}),
+    (HELD_OUT, "held out", -0.22, {"marker": "D", "color": SERIES_COLOURS[0], "mfc": "none"}),
+)
+
+
+def inmv(request: Request) -> Iterator[Sheet]:
+    scores, benchmarks = _with_intervals(request), request.lake.roles["benchmarks"]
+    if "head_to_head" in request.lake.tables:
+        scale, coverage = request.query("benchmark_inmv"), "the model's timesteps"
+    else:
+        scale = request.query("benchmark_inmv_overall", benchmarks=benchmarks)
+        coverage = "all of their timesteps"
+    models = pl.DataFrame({"model": request.evaluated})
+    for flux in request.fluxes_in(scores.drop_nulls("inmv")):
+        own = scores.filter(flux=flux)
+        filters = pl.DataFrame({"filter": _in_order(request, own["filter"].to_list())})
+        places = models.join(filters, how="cross", maintain_order="left_right")
+        draw = partial(
+            _draw,
+            scores=places.join(own, on=["model", "filter"], how="left", maintain_order="left"),
+            scale=scale.filter(flux=flux),
+            benchmarks=benchmarks,
+            overlay=request.overlay,
+        )
+        caption = _caption(own, coverage, request.overlay)
+        yield Sheet((flux,), f"{flux}: iNMV by filter, with controls", caption, draw)
+
+
+def _with_intervals(request: Request) -> pl.DataFrame:
+    scores = request.query("inmv", models=request.evaluated)
+    if "score_intervals" not in request.lake.tables:
+        unknown = pl.lit(None, pl.Float64)
+        return scores.with_columns(inmv_low=unknown, inmv_high=unknown)
+    return scores.join(request.query("inmv_intervals"), on=["model", "flux", "filter"], how="left")
+
+
+def _in_order(request: Request, filters: list[str]) -> list[str]:
+    """Unfiltered, then the loss-ratio filters from the mildest, then the others by name."""
+    thresholds = sorted(request.lake.provenance["analysis"]["thresholds"], reverse=True)
+    first = ["none", *(loss_ratio_filter(threshold).filter for threshold in thresholds)]
+    return [name for name in dict.fromkeys(first + sorted(filters)) if name in filters]
+
+
+def _caption(scores: pl.DataFrame, coverage: str, overlay: bool) -> str:
+    has_cells = bool(scores["alone_pct"].count())
+    return sentences(
+        "iNMV, the independent normalised metric value, scales each metric at each site so that "
+        "the best benchmark is 0 and the worst is 1, and is the mean of those terms.",
+        f"Grey lines are the benchmarks' own iNMV, unfiltered and on {coverage}.",
+        "Black lines are 95 % intervals." * bool(scores["inmv_low"].count()),
+        "Each panel has its own scale." * (not overlay and scores["model"].n_unique() > 1),
+        CONTROLS_MEANING
+        if has_cells
+        else "Like for like rescores the benchmarks on the timesteps that a filter keeps.",
+        "“Alone” is the share of timesteps that have a cell to themselves."
+        * (has_cells and not overlay),
+    )
+
+
+def _draw(
+    canvas: Canvas, scores: pl.DataFrame, scale: pl.DataFrame, benchmarks: list[str], overlay: bool
+) -> None:
+    """A panel per model and a row per filter; or the other way round, on one scale."""
+    panel_key, row_key = ("filter", "model") if overlay else ("model", "filter")
+    panels = scores.partition_by(panel_key, maintain_order=True)
+    labels = [wrap(name, min(1.5, canvas.room / 4)) for name in panels[0][row_key]]
+    left = MARGIN + max(map(text_width, labels)) + 0.08
+    height = len(labels) * max(0.25, height_of(labels) + 0.04)
+    spacing = Spacing(left, 0.25, 2.6, most=3 if len(panels) <= 12 else 5, narrowest=1.9)
+    lines = {name: _benchmark_style(index) for index, name in enumerate(benchmarks)}
+    drawn = []
+    for own, frame in canvas.panels(
+        panels, spacing, height + 0.13, 0.25, lambda p: p[panel_key][0]
+    ):
+        frame = frame._replace(top=frame.top + 0.13, width=frame.width - SHARES, height=height)
+        for label, y in zip(labels, _middles(frame, len(labels)), strict=True):
+            canvas.text(left - 0.06, y, label * (frame.left == left), ha="right")
+        if not own["inmv"].count():
+            canvas.missing(frame)
+            continue
+        drawn.append(_draw_scores(canvas, frame, own, scale, lines))
+        _draw_shares(canvas, frame, own)
+        canvas.text(frame.centre, frame.top - 0.09, _extent(own, overlay), **_NOTE)
+    if overlay:
+        limits = [axes.get_xlim() for axes in drawn]
+        for axes in drawn:
+            axes.set_xlim(np.min(limits), np.max(limits))
+    canvas.axis_title("iNMV (lower is better)")
+    canvas.legend((name, {**look, "ls": ""}) for key, name, _, look in MARKS if scores[key].count())
+    canvas.legend(lines.items())
+
+
+_NOTE: Style = {"ha": "center", "size": SMALL, "color": MUTED}
+
+
+def _benchmark_style(index: int) -> Style:
+    shade = ("#8c8c8c", "#c0c0c0")[index // len(DASHES) % 2]
+    return {"color": shade, "linestyle": DASHES[index % len(DASHES)], "linewidth": 0.9, "zorder": 1}
+
+
+def _middles(frame: Frame, rows: int) -> np.ndarray:
+    return frame.top + frame.height * (np.arange(rows) + 0.5) / rows
+
+
+def _extent(scores: pl.DataFrame, overlay: bool) -> str:
+    counts = scores["n_sites"].drop_nulls()
+    fewest, most = (counts.min(), counts.max()) if overlay else (counts[0], counts[0])
+    sites = f"{fewest!s} to " * (fewest != most) + f"{most!s} site{'s' * (most != 1)}"
+    alone = scores["alone_pct"].drop_nulls()
+    return f"{sites}, {alone[0]:.0f} % alone" if len(alone) and not overlay else sites
+
+
+def _draw_scores(
+    canvas: Canvas, frame: Frame, scores: pl.DataFrame, scale: pl.DataFrame, lines: dict[str, Style]
+) -> Axes:
+    axes, rows = canvas.axes(frame), np.arange(len(scores))
+    axes.yaxis.set_visible(False)
+    axes.spines["left"].set_visible(False)
+    axes.set_ylim(len(scores) - 0.5, -0.5)
+    few_ticks(axes, "x", int(np.clip(3 * frame.width, 3, 8)))
+    borders = np.add.outer(rows, [-0.5, 0.5]).ravel()
+    for benchmark, style in lines.items():
+        by_model = dict(scale.filter(benchmark=benchmark)["model", "inmv"].rows())
+        values = np.array([by_model.get(model) for model in scores["model"]], float)
+        axes.plot(values.repeat(2), borders, **style)
+    axes.hlines(rows - 0.5, 0, 1, transform=axes.get_yaxis_transform(), **GRID)
+    ends = scores["inmv_low"].to_numpy(), scores["inmv_high"].to_numpy()
+    axes.hlines(rows - MARKS[0][2], *ends, color="black", linewidth=0.7)
+    for key, _, lift, style in MARKS:
+        axes.plot(scores[key].to_numpy(), rows - lift, linestyle="", **style)
+    return axes
+
+
+def _draw_shares(canvas: Canvas, frame: Frame, scores: pl.DataFrame) -> None:
+    """The share of timesteps that each filter removes, as a bar behind its number."""
+    left, width = frame.left + frame.width + 0.05, SHARES - 0.05
+    rows = scores.select("filter", "inmv", "removed_pct").rows()
+    bars = []
+    for (name, value, removed), y in zip(rows, _middles(frame, len(rows)), strict=True):
+        if value is None:
+            canvas.missing(frame._replace(top=y, height=0))
+        if name != "none" and removed is not None:
+            bars.append(Frame(left, y - 0.07, width * removed / 100, 0.14))
+            canvas.text(left + width, y, _percent(removed), ha="right", size=SMALL)
+    if bars:
+        canvas.text(left + width / 2, frame.top - 0.09, "removed", **_NOTE)
+        canvas.boxes(bars, ["#cfcfcf"])
+
+
+def _percent(share: float) -> str:
+    return "<1 %" if 0 < share < 1 else ">99 %" if 99 < share < 100 else f"{share:.0f} %"
