@@ -69,7 +69,10 @@ class Benchmark:
         """Without models or roles, a catalog trains the five defaults."""
         sources = load_catalog(self.catalog).observations
         root = self.catalog.resolve().parent
-        paths = {"met": str(root / sources.met.pattern), "flux": str(root / sources.flux.pattern)}
+        paths = {
+            key: [str(root / path) for path in getattr(sources, key).paths]
+            for key in ("met", "flux")
+        }
         catalog = self.folder / "towers_alone.yaml"
         catalog.write_text(
             json.dumps({"observations": paths | {"sites": list(self.inputs.towers)}})

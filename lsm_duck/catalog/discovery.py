@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lsm_duck.catalog.document import suggest
 from lsm_duck.catalog.patterns import Disk
-from lsm_duck.catalog.spec import EVERY_SITE, SITE, TABLE_SUFFIXES, Catalog
+from lsm_duck.catalog.spec import EVERY_SITE, SITE, TABLE_SUFFIXES, Catalog, Observations, Source
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.findings import Finding, finding
-from lsm_duck.core.names import abridge
+from lsm_duck.core.names import abridge, suggest
 
 Files = dict[str, tuple[Path, ...]]
 
@@ -46,46 +45,21 @@ def find_inputs(catalog: Catalog) -> Inputs:
 def survey_inputs(catalog: Catalog) -> Inputs:
     """Like `find_inputs`, but what is wrong is left among the findings, as errors."""
     disk, inputs = Disk(catalog.path.parent), Inputs()
-    known = _find_towers(catalog, disk, inputs)
+    known = known_sites(disk, catalog.observations, catalog.sites or ())
+    _find_towers(catalog, disk, known, inputs)
     if inputs.towers:
         _find_runs(catalog, disk, known, inputs)
         _check_site_names(catalog, known, inputs)
     return inputs
 
 
-def _find_towers(catalog: Catalog, disk: Disk, inputs: Inputs) -> list[str]:
-    """Returns every site that is named or has files, chosen or not."""
-    patterns = {"met": catalog.observations.met.pattern, "flux": catalog.observations.flux.pattern}
-    seen = {
-        site.casefold(): site
-        for pattern in patterns.values()
-        for site in _sites_in_paths(disk, pattern, catalog.sites or ())
-    }
-    known = list(({site.casefold(): site for site in catalog.sites or ()} | seen).values())
-    chosen = {site.casefold() for site in catalog.sites or known}
-    chosen -= {site.casefold() for site in catalog.exclude}
-    sites = sorted(site for site in known if site.casefold() in chosen)
-    files = {key: _by_site(disk, pattern, known, sites) for key, pattern in patterns.items()}
-    for key, pattern in patterns.items():
-        if not files[key]:
-            _fail(inputs, _no_towers(key, pattern, disk.root))
-            return known
-        if SITE not in pattern and len(sites) > 1:
-            _fail(inputs, f"`observations.{key}` needs {SITE} in its path: there are many sites.")
-            return known
-    for site in sites:
-        lacking = " or ".join(key for key in patterns if site not in files[key])
-        if not lacking:
-            inputs.towers[site] = TowerFiles(files["met"][site], files["flux"][site])
-        elif catalog.sites:
-            hint = "" if site.casefold() in seen or not seen else suggest(site, seen.values())
-            _fail(inputs, f"`observations.sites` names {site}, which has no {lacking} file. {hint}")
-        else:
-            message = f"Left out, because it has no {lacking} file."
-            inputs.findings.append(finding("warning", message, site=site))
-    if not inputs.towers and not (catalog.sites and sites):
-        _fail(inputs, "No site that is not excluded has both a met file and a flux file.")
-    return known
+def known_sites(disk: Disk, observations: Observations, listed: tuple[str, ...] = ()) -> list[str]:
+    """Every site that is named or has a tower's file, chosen or not, as the paths spell it."""
+    sites = list(listed)
+    for source in (observations.met, observations.flux):
+        sites += [site for site, own in source.sites.items() if "paths" in own]
+        sites += [site for path in source.paths for site in _sites_in_paths(disk, path, listed)]
+    return list({site.casefold(): site for site in sites}.values())
 
 
 def _sites_in_paths(disk: Disk, pattern: str, listed: tuple[str, ...]) -> list[str]:
@@ -98,11 +72,53 @@ def _sites_in_paths(disk: Disk, pattern: str, listed: tuple[str, ...]) -> list[s
     ]
 
 
-def _by_site(disk: Disk, pattern: str, known: list[str], sites: list[str]) -> Files:
-    if SITE in pattern:
-        return disk.match(pattern, known)
-    shared = disk.match(pattern).get("")
-    return dict.fromkeys(sites or known, shared) if shared else {}
+def files_by_site(disk: Disk, source: Source, known: list[str]) -> Files:
+    """A path without {site} gives its files to every site."""
+    matched = {path: disk.match(path, known, source.member) for path in source.every_path}
+    found = {
+        site: tuple(
+            dict.fromkeys(
+                file
+                for path in source.at(site).paths
+                for file in matched[path].get(site if SITE in path else "", ())
+            )
+        )
+        for site in known
+    }
+    return {site: files for site, files in found.items() if files}
+
+
+def _find_towers(catalog: Catalog, disk: Disk, known: list[str], inputs: Inputs) -> None:
+    sources = {"met": catalog.observations.met, "flux": catalog.observations.flux}
+    chosen = {site.casefold() for site in catalog.sites or known}
+    chosen -= {site.casefold() for site in catalog.exclude}
+    sites = sorted(site for site in known if site.casefold() in chosen)
+    files = {key: files_by_site(disk, source, known) for key, source in sources.items()}
+    for key, source in sources.items():
+        if unmatched := _unmatched(disk, source, known):
+            return _fail(inputs, _no_towers(key, unmatched, disk.root))
+        if sum(not source.names_site(site) for site in sites) > 1:
+            problem = f"`observations.{key}` needs {SITE} in its path: there are many sites."
+            return _fail(inputs, problem)
+    for site in sites:
+        lacking = [key for key in sources if site not in files[key]]
+        what = " or ".join(lacking)
+        if not lacking:
+            inputs.towers[site] = TowerFiles(files["met"][site], files["flux"][site])
+        elif catalog.sites:
+            hint = suggest(site, files["met"]) if len(lacking) == len(sources) else ""
+            _fail(inputs, f"`observations.sites` names {site}, which has no {what} file. {hint}")
+        else:
+            message = f"Left out, because it has no {what} file."
+            inputs.findings.append(finding("warning", message, site=site))
+    if not inputs.towers and not (catalog.sites and sites):
+        _fail(inputs, "No site that is not excluded has both a met file and a flux file.")
+    return None
+
+
+def _unmatched(disk: Disk, source: Source, known: list[str]) -> str | None:
+    """A path that matches nothing is a mistake, even if the others of its list match."""
+    return next((path for path in source.every_path if not disk.match(path, known)), None)
 
 
 def _no_towers(key: str, pattern: str, root: Path) -> str:
@@ -122,14 +138,15 @@ def _find_runs(catalog: Catalog, disk: Disk, known: list[str], inputs: Inputs) -
             problem = f"`models.{model}.site` is {source.site}, which is not among the towers used."
             _fail(inputs, f"{problem} {suggest(only, inputs.towers)}", model)
             continue
-        found = _by_site(disk, source.pattern, known, sites)
+        found = files_by_site(disk, source, known)
         runs = {site: found[site] for site in sites if site in found}
-        suffixes = {path.suffix.lower() for path in runs.get(sites[0], ())}
-        if not runs:
-            others = abridge(filter(None, disk.match(source.pattern)))
+        shared = [site for site in runs if not source.names_site(site)]
+        if (path := _unmatched(disk, source, known)) or not runs:
+            path = path or source.every_path[0]
+            others = abridge(filter(None, disk.match(path, member=source.member)))
             note = f" (only files for {others}, not for {abridge(sites)})" if others else ""
-            unmatched.append(f"\n  {model}: {source.pattern}{note}")
-        elif SITE not in source.pattern and len(sites) > 1 and suffixes - set(TABLE_SUFFIXES):
+            unmatched.append(f"\n  {model}: {path}{note}")
+        elif shared[1:] and any(p.suffix.lower() not in TABLE_SUFFIXES for p in runs[shared[0]]):
             problem = f"`models.{model}` needs {SITE} in its path: there are {len(sites)} sites."
             _fail(inputs, f"{problem} If it is one site's, add `site: NAME`.", model)
         else:
@@ -141,7 +158,7 @@ def _find_runs(catalog: Catalog, disk: Disk, known: list[str], inputs: Inputs) -
         _fail(
             inputs,
             f"No file matches under `models` (paths start from {disk.root}, and letter case "
-            f"counts). Correct the path, or remove the model:{''.join(unmatched)}",
+            f"counts). Correct the path, or remove the model:{''.join(dict.fromkeys(unmatched))}",
         )
 
 

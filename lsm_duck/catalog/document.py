@@ -12,24 +12,14 @@ from typing import NoReturn
 
 import yaml
 
-from lsm_duck.catalog.spec import SITE
 from lsm_duck.core.errors import UserError
-from lsm_duck.core.names import abridge
+from lsm_duck.core.names import suggest
 
 MAX_BYTES = 256 * 1024
 # YAML would take the braces of an unquoted {site} for a mapping, so they are hidden from it.
-_HIDDEN_SITE = "\ue000site\ue000"
+_PLACEHOLDER = re.compile(r"(?i)\{ *(site|member) *\}")
+_HIDDEN = re.compile("\ue000(site|member)\ue000")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-
-
-def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known word, or else lists them."""
-    from difflib import get_close_matches
-
-    folded = {name.casefold(): name for name in known}
-    if near := get_close_matches(word.casefold(), folded, n=1):
-        return f"Did you mean `{folded[near[0]]}`?"
-    return f"Choose from: {abridge(folded.values(), 30)}."
 
 
 @dataclass(frozen=True)
@@ -61,7 +51,7 @@ class Entry:
     def text(self) -> str:
         if not isinstance(self.node, yaml.ScalarNode):
             self.fail("should be one value. Put it in quotes if it holds brackets or a colon.")
-        value = self.node.value.replace(_HIDDEN_SITE, SITE).strip()
+        value = _HIDDEN.sub(r"{\1}", self.node.value).strip()
         if not value:
             self.fail("needs a value.")
         if re.search(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]", value):
@@ -155,7 +145,7 @@ def read_document(path: Path) -> Entry:
     try:
         # Text pasted from a web page brings no-break spaces.
         text = path.read_text(encoding="utf-8-sig").replace("\xa0", " ")
-        hidden = re.sub(r"(?i)\{ *site *\}", _HIDDEN_SITE, text)
+        hidden = _PLACEHOLDER.sub(lambda found: f"\ue000{found[1].lower()}\ue000", text)
         root = yaml.compose(hidden, Loader=yaml.BaseLoader)
     except (UnicodeDecodeError, yaml.reader.ReaderError) as error:
         raise UserError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from error

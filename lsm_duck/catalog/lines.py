@@ -27,8 +27,14 @@ def changed(source: Source, site: str | None = None, **settings: Any) -> Source:
 
 
 def entry_line(name: str, source: Source) -> str:
-    """A whole entry of `models`, or `met` or `flux`, on one line."""
-    return f"{flow(name)}: {flow(source)}"
+    """A whole entry of `models`, or `met` or `flux`, on one line. A member's is its ensemble's."""
+    entry = replace(source, ensemble=None, member=None)
+    is_bare = entry == Source(entry.paths)
+    return f"{flow(source.ensemble or name)}: {flow(_alone(entry.paths) if is_bare else entry)}"
+
+
+def _alone(paths: tuple[str, ...]) -> str | tuple[str, ...]:
+    return paths[0] if len(paths) == 1 else paths
 
 
 def flow(value: Any) -> str:
@@ -38,7 +44,7 @@ def flow(value: Any) -> str:
     if isinstance(value, dict):
         settings = {key: item for key, item in value.items() if key != "variables"}
         pairs = [
-            (flow("path" if key == "pattern" else key), flow(item))
+            ("path", flow(_alone(item))) if key == "paths" else (flow(key), flow(item))
             for key, item in (settings | value.get("variables", {})).items()
             if item is not None
         ]

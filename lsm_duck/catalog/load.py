@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from lsm_duck.catalog import settings, sources
-from lsm_duck.catalog.document import Entry, read_document, suggest
+from lsm_duck.catalog.document import Entry, read_document
+from lsm_duck.catalog.ensembles import is_ensemble, with_members
 from lsm_duck.catalog.spec import (
     DEFAULT_BENCHMARKS,
     DEFAULT_BEST,
@@ -18,7 +19,9 @@ from lsm_duck.catalog.spec import (
     Catalog,
     Source,
 )
+from lsm_duck.core.empirical_models import parse_name
 from lsm_duck.core.errors import UserError
+from lsm_duck.core.names import suggest
 
 ROLES = {"benchmarks": DEFAULT_BENCHMARKS, "best": DEFAULT_BEST, "empirical": ()}
 TOP_KEYS = ("lake", "observations", "models", *ROLES, "filters", "analysis", "training")
@@ -47,7 +50,7 @@ def load_catalog(path: Path) -> Catalog:
         fields |= _roles(root.named(TOP_KEYS), models)
     if problems:
         raise UserError("\n".join(problems))
-    return Catalog(path.absolute(), _lake(path, top), models=models, **fields)
+    return with_members(Catalog(path.absolute(), _lake(path, top), models=models, **fields))
 
 
 @contextmanager
@@ -62,7 +65,8 @@ def _collected(problems: list[str]) -> Iterator[None]:
 def _towers(section: Entry) -> dict[str, Any]:
     observations, choice = sources.read_observations(section), _site_choice(section)
     lone_site = len(choice.get("sites", ())) == 1
-    if not lone_site and SITE not in observations.met.pattern + observations.flux.pattern:
+    both = (observations.met, observations.flux)
+    if not lone_site and not any(s.sites or SITE in "".join(s.paths) for s in both):
         section.fail(
             f"the paths have no {SITE}. Put it where the site's name stands in them or, "
             "for a single tower, add its name: `sites: [My-Site]`."
@@ -96,7 +100,7 @@ def _models(section: Entry, problems: list[str]) -> dict[str, Source]:
     models = {}
     for name, entry in section.named().items():
         # A model with a mistake keeps its name, so that the roles do not report it again.
-        models[name] = Source("")
+        models[name] = Source()
         with _collected(problems):
             if _name(entry, name).casefold() == MEAN_MODEL:
                 entry.fail("this name is kept for the mean of the evaluated models. Use another.")
@@ -121,10 +125,10 @@ def _roles(top: dict[str, Entry], models: dict[str, Source]) -> dict[str, Any]:
 
 def _role_member(entry: Entry, spelling: dict[str, str], models: dict[str, Source]) -> str:
     name = _name(entry, entry.text())
-    if spelling.get(name.casefold()) in models:
-        return spelling[name.casefold()]
-    from lsm_duck.core.empirical_models import parse_name
-
+    if (model := spelling.get(name.casefold(), name)) in models:
+        if is_ensemble(models[model]):
+            entry.fail(f"`{model}` is an ensemble. Give one member an entry of its own instead.")
+        return model
     try:
         parse_name(name)
     except UserError as error:

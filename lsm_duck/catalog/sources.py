@@ -5,7 +5,16 @@ from collections.abc import Callable
 from typing import Any
 
 from lsm_duck.catalog.document import Entry
-from lsm_duck.catalog.spec import EVERY_SITE, SITE, Observations, Source, T, TimeAxis, Variable
+from lsm_duck.catalog.spec import (
+    EVERY_SITE,
+    MEMBER,
+    SITE,
+    Observations,
+    Source,
+    T,
+    TimeAxis,
+    Variable,
+)
 from lsm_duck.core.variables import FLUXES, FORCING
 
 OBSERVATION_KEYS = ("met", "flux", "sites", "exclude", "step", "utc_offset")
@@ -32,32 +41,50 @@ def read_observations(section: Entry) -> Observations:
 
 
 def read_model(entry: Entry) -> Source:
-    return _source(entry, MODEL_KEYS, MODEL_VARIABLES)
+    source = _source(entry, MODEL_KEYS, MODEL_VARIABLES)
+    if len({MEMBER in path for path in source.every_path}) > 1:
+        entry.fail(f"has {MEMBER} in some of its paths. An ensemble needs it in all of them.")
+    return source
 
 
 def read_path(entry: Entry) -> str:
     path = entry.text().replace("\\", "/")
     if "://" in path:
         entry.fail("should be a path on this machine, not an address. Download the files first.")
-    if other := re.search(r"\{[^{}]*\}", path.replace(SITE, "")):
-        entry.fail(f"{other[0]} means nothing in a path. Use {SITE}, and * for parts that vary.")
+    usable = (SITE, MEMBER) if entry.keys[0] == "models" else (SITE,)
+    for other in re.findall(r"\{[^{}]*\}", path):
+        if other not in usable:
+            entry.fail(
+                f"{other} means nothing in this path. Use {', '.join(usable)}, and * for parts "
+                "that vary."
+            )
     return path
+
+
+def _paths(entry: Entry) -> tuple[str, ...]:
+    paths = tuple(map(read_path, entry.items() if entry.is_list else [entry]))
+    return paths or entry.fail("needs a path.")
 
 
 def _source(entry: Entry, keys: tuple[str, ...], variables: tuple[str, ...]) -> Source:
     if not entry.is_mapping:
-        return Source(read_path(entry))
-    given = entry.settings(("path", "sites", *keys, *variables))
-    if "path" not in given:
-        entry.fail(f"needs a `path`, such as `path: runs/{SITE}.nc`.")
-    pattern = read_path(given.pop("path"))
+        return Source(_paths(entry))
+    keys = ("path", *keys)
+    given = entry.settings(("sites", *keys, *variables))
     sites = given.pop("sites").named() if "sites" in given else {}
     by_site = {s: _overrides(own.settings((*keys, *variables)), keys) for s, own in sites.items()}
-    return Source(pattern, sites=by_site, **_overrides(given, keys))
+    if "paths" in by_site.get(EVERY_SITE, {}):
+        sites[EVERY_SITE].fail("cannot have a `path`. Write it beside `sites`.")
+    source = Source(sites=by_site, **_overrides(given, keys))
+    if not source.every_path:
+        entry.fail(f"needs a `path`, such as `path: runs/{SITE}.nc`.")
+    return source
 
 
 def _overrides(given: dict[str, Entry], keys: tuple[str, ...]) -> dict[str, Any]:
     fields = {key: _READERS[key](entry) for key, entry in given.items() if key in keys}
+    if "path" in fields:
+        fields["paths"] = fields.pop("path")
     variables = {
         name: _variable(entry, flags="measured" in keys)
         for name, entry in given.items()
@@ -128,6 +155,7 @@ def _by_site(entry: Entry | None, read: Callable[[Entry], T]) -> dict[str, T]:
 
 
 _READERS: dict[str, Callable[[Entry], Any]] = {
+    "path": _paths,
     "stamp": lambda entry: entry.choice(("start", "middle", "end")),
     "time_zone": lambda entry: "local" if entry.text().lower() == "local" else _hours_ahead(entry),
     "shift_hours": lambda entry: entry.number(-1_000_000, 1_000_000),

@@ -11,6 +11,7 @@ DEFAULT_BEST = ("6km729lag", "RF", "GBM")
 WEATHER_FILTERS = ("physical", "daytime", "windy")
 MEAN_MODEL = "mean of models"
 SITE = "{site}"
+MEMBER = "{member}"
 EVERY_SITE = "*"
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq")
 
@@ -46,8 +47,8 @@ class TimeAxis:
 class Source:
     """Where one kind of file lies, and the user's overrides for reading it."""
 
-    # As written, so relative to the catalog.
-    pattern: str
+    # Patterns as written, so relative to the catalog. A site's files are all that they match.
+    paths: tuple[str, ...] = ()
     stamp: Stamp | None = None
     # The clock of the time axis: "local" standard time, or hours ahead of UTC.
     time_zone: Literal["local"] | float | None = None
@@ -65,6 +66,19 @@ class Source:
     variables: dict[str, Variable] = field(default_factory=dict)
     # By site, the fields above that differ there.
     sites: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # Of a model made by a path with {member}: the name of that entry, and what {member} matched.
+    ensemble: str | None = None
+    member: str | None = None
+
+    @property
+    def every_path(self) -> tuple[str, ...]:
+        """With those that single sites have in their place."""
+        return self.paths + tuple(p for own in self.sites.values() for p in own.get("paths", ()))
+
+    def names_site(self, site: str) -> bool:
+        """Whether the catalog ties each file that it gives this site to this site alone."""
+        own = setting_for(self.sites, site) or {}
+        return bool(self.site) or "paths" in own or all(SITE in path for path in self.paths)
 
     def at(self, site: str) -> "Source":
         """These settings with one site's own laid over them."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lsm_duck.core.errors import UserError
+from lsm_duck.core.names import suggest
 
 if TYPE_CHECKING:
     from lsm_duck.cli.download import Remote
@@ -69,8 +70,6 @@ def command(sites: tuple[str, ...], folder: Path, server: str, retries: int) -> 
 
 
 def _chosen(remotes: list["Remote"], sites: list[str]) -> list["Remote"]:
-    from lsm_duck.catalog.document import suggest
-
     listed = {remote.site.casefold(): remote.site for remote in remotes}
     unknown = [site for site in sites if site.casefold() not in listed]
     if unknown:

@@ -6,13 +6,18 @@ from typing import TYPE_CHECKING
 
 import click
 
+from lsm_duck.catalog.lines import entry_line, flow
+from lsm_duck.catalog.spec import DEFAULT_BENCHMARKS, DEFAULT_BEST
 from lsm_duck.cli.options import catalog_option
 from lsm_duck.core.errors import UserError
+from lsm_duck.core.names import abridge
+from lsm_duck.core.text import printable
+from lsm_duck.core.variables import DEFAULT_FLUXES
 
 if TYPE_CHECKING:
-    from lsm_duck.cli.survey.layout import Layout
+    from lsm_duck.cli.survey.proposal import Proposal
 
-MOST_LEFT_OUT = 20
+MOST_LEFT_OUT_IN_CATALOG = 50
 _EXISTING = click.Path(path_type=Path, exists=True)
 
 TEMPLATE = """\
@@ -22,8 +27,8 @@ TEMPLATE = """\
 lake: lake # the folder for results
 
 observations:
-  met: {met}
-  flux: {flux}
+  {met}
+  {flux}
   {sites}
   # step: 1h # average towers and models up to this step, if a model is coarser than a tower
 
@@ -43,6 +48,7 @@ models:
 #   hot_dry: Tair > 303 and VPD > 30
 
 # analysis:
+{fluxes}\
 #   timesteps: all # or measured
 #   closure: none # or plumber2, or site
 """
@@ -55,7 +61,8 @@ models:
     multiple=True,
     type=_EXISTING,
     metavar="DIR",
-    help="Look for the towers only here, and for model output in the FOLDERs.",
+    help="Look for towers only here; give it once for each folder. Towers whose fluxes have no "
+    "quality flags are found only in this way.",
 )
 @catalog_option
 def command(folders: tuple[Path, ...], towers: tuple[Path, ...], catalog: Path) -> None:
@@ -67,50 +74,45 @@ def command(folders: tuple[Path, ...], towers: tuple[Path, ...], catalog: Path) 
     Example:
       lsm-duck init data/plumber2 runs
     """
-    from lsm_duck.cli.survey.files import survey_folders
-    from lsm_duck.cli.survey.layout import infer_layout
-    from lsm_duck.core.names import abridge
+    from lsm_duck.cli.survey.proposal import propose
 
     if os.path.lexists(catalog):
         raise UserError(f"{catalog} exists, and is left as it is. Name another with --catalog.")
-    runs = survey_folders(folder.resolve() for folder in folders or (Path(),))
-    observed = survey_folders(folder.resolve() for folder in towers) if towers else runs
     catalog.parent.mkdir(parents=True, exist_ok=True)
-    layout = infer_layout(catalog.parent.resolve(), observed, runs)
-    text = _render(layout)
+    found = propose(
+        catalog.parent.resolve(),
+        [folder.resolve() for folder in folders or (Path(),)],
+        [folder.resolve() for folder in towers],
+    )
+    text = _render(found)
     with catalog.open("x", encoding="utf-8") as file:
         file.write(text)
-    click.echo(f"Wrote {catalog}.\nTowers ({len(layout.sites)}): {abridge(layout.sites)}")
-    click.echo(f"Observed fluxes: {layout.flux}")
-    click.echo(f"Models ({len(layout.models)}): {abridge(layout.models, 20) or 'none found'}")
-    for line in _left_out(layout):
-        click.echo(line)
-    click.echo("Look it over. Next: lsm-duck check")
-
-
-def _left_out(layout: "Layout") -> list[str]:
-    from lsm_duck.catalog.lines import flow
-
-    lines = [f"Left out: {flow(path)}: {cause}" for path, cause in layout.left_out.items()]
-    more = len(lines) - MOST_LEFT_OUT
-    return lines[:MOST_LEFT_OUT] + [f"Left out: {more} more"] * (more > 0)
-
-
-def _render(layout: "Layout") -> str:
-    from lsm_duck.catalog.lines import flow
-    from lsm_duck.catalog.spec import DEFAULT_BENCHMARKS, DEFAULT_BEST
-
-    models = [
-        f"{flow(name)}: {flow(source if source.site else source.pattern)}"
-        for name, source in layout.models.items()
+    lines = [
+        f"Wrote {catalog}.",
+        f"Towers ({len(found.sites)}): {abridge(found.sites)}",
+        f"Observed fluxes: {', '.join(found.observations.flux.every_path)}",
+        f"Models ({len(found.models)}): {abridge(found.models, 20) or 'none found'}",
+        *(f"Left out: {line}" for line in found.left_out),
+        "Look it over. Next: lsm-duck check",
     ]
-    models += [f"# {' '.join(line.split())}" for line in _left_out(layout)]
-    optional = f"# sites: {flow(layout.sites[:2])} # only these; `exclude` names those to leave out"
+    click.echo("\n".join(map(printable, lines)))
+
+
+def _render(found: "Proposal") -> str:
+    models = [entry_line(name, source) for name, source in found.models.items()]
+    notes = found.left_out[:MOST_LEFT_OUT_IN_CATALOG]
+    if more := len(found.left_out) - len(notes):
+        notes.append(f"{more:,} more, which `init` printed")
+    models += [f"# Left out: {printable(note)}" for note in notes]
+    optional = f"# sites: {flow(found.sites[:2])} # only these; `exclude` names those to leave out"
+    others = ", ".join(flux for flux in found.fluxes if flux not in DEFAULT_FLUXES)
+    fluxes = f"#   fluxes: {flow(found.fluxes)} # towers and models also hold {others}\n"
     return TEMPLATE.format(
-        met=flow(layout.met),
-        flux=flow(layout.flux),
-        sites=optional if layout.sites_in_paths else f"sites: {flow(layout.sites)}",
+        met=entry_line("met", found.observations.met),
+        flux=entry_line("flux", found.observations.flux),
+        sites=optional if found.sites_in_paths else f"sites: {flow(found.sites)}",
         models="".join(f"  {line}\n" for line in models),
         benchmarks=flow(DEFAULT_BENCHMARKS),
         best=flow(DEFAULT_BEST),
+        fluxes=fluxes if others else "",
     )

@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Literal
 
 from lsm_duck.core.errors import UserError
+from lsm_duck.core.names import suggest
 
 LETTERS = {
     "S": "SWdown",
@@ -141,12 +141,9 @@ def parse_features(part: str, name: str = "") -> list[Feature]:
 
 
 def _refusal(name: str, reason: str) -> UserError:
-    known = {known.casefold(): known for known in (*_NAMED, *ALIASES, *HAUGHTON_ENSEMBLE)}
-    near = get_close_matches(name.casefold(), known, n=1, cutoff=0.8)
     return UserError(
         f"'{name}' is not a model that can be trained: {reason}. "
-        + (f"Did you mean {known[near[0]]}? " if near else "")
-        + f"Use one of {', '.join((*ALIASES, *_NAMED))}, or a name such as "
-        f"STHWdT_lR10d_lT6hM_km243, made of the inputs {' '.join(LETTERS)}, dT and dQ, "
+        f"{suggest(name, dict.fromkeys((*ALIASES, *_NAMED, *HAUGHTON_ENSEMBLE)))} A name such as "
+        f"STHWdT_lR10d_lT6hM_km243 is made of the inputs {' '.join(LETTERS)}, dT and dQ, "
         "lags in min, h or d, and _lin or _km with a number of clusters."
     )

@@ -1,12 +1,13 @@
 """Names that a user chooses among those of a lake: models, sites, fluxes and the like."""
 
 from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.text import printable
 
 Names = str | Iterable[str]
-MOST_LISTED = 20
+MOST_LISTED = 30
 
 
 def listed(names: Names) -> list[str]:
@@ -19,6 +20,15 @@ def abridge(names: Iterable[str], most: int = 6) -> str:
     return ", ".join(every[:most]) + more
 
 
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or else lists them."""
+    names = list(known)
+    if near := get_close_matches(word.casefold(), map(str.casefold, names), n=1):
+        alike = (f"`{name}`" for name in names if name.casefold() == near[0])
+        return f"Did you mean {' or '.join(alike)}?"
+    return f"There are: {abridge(names, MOST_LISTED)}." if names else ""
+
+
 def known_names(what: str, names: Names, known: Sequence[str]) -> list[str]:
     """`names` as `known` spells them, each once. Case matters only where it tells two apart."""
     return list(dict.fromkeys(_spelled(what, name, known) for name in listed(names)))
@@ -26,14 +36,6 @@ def known_names(what: str, names: Names, known: Sequence[str]) -> list[str]:
 
 def _spelled(what: str, name: str, known: Sequence[str]) -> str:
     alike = [name] if name in known else [k for k in known if k.casefold() == name.casefold()]
-    if len(alike) == 1:
-        return alike[0]
-    if len(known) > MOST_LISTED:
-        from difflib import get_close_matches
-
-        by_case = {each.casefold(): each for each in known}
-        near = get_close_matches(name.casefold(), by_case, 5, cutoff=0)
-        others = f" The nearest are: {', '.join(alike or map(by_case.__getitem__, near))}."
-    else:
-        others = f" There are: {', '.join(known)}." if known else ""
-    raise UserError(printable(f"There is no {what} `{name}`.{others}"))
+    if len(alike) != 1:
+        raise UserError(printable(f"There is no {what} `{name}`. {suggest(name, known)}".strip()))
+    return alike[0]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.catalog.lines import flow
-from lsm_duck.catalog.spec import SITE, Source
+from lsm_duck.catalog.spec import Source
 from lsm_duck.core.variables import DEFAULT_FLUXES, UNITS
 from lsm_duck.ingest.checks.evidence import WILD, weigh
 from lsm_duck.ingest.formats.numbers import LARGEST
@@ -73,7 +73,7 @@ def read_run(
         "starts_with_tower": settled.basis == FIRST_STAMP,
         "shift": settled.placement.shift / HOUR,
         "displaced": settled.displaced and settled.displaced / HOUR,
-        "unsplit": not (SITE in source.pattern or source.site or "split_by_site" in series.facts),
+        "unsplit": not (source.names_site(tower.site) or "split_by_site" in series.facts),
     }
     return Run(placed, evidence, subject.findings)
 

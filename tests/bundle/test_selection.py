@@ -133,8 +133,8 @@ def test_a_table_without_a_rule_goes_out_only_with_everything(lake, tmp_path, mo
 @pytest.mark.parametrize(
     ("choice", "message"),
     [
-        ({"without": ["zebar"]}, "no model `zebar`. There are: .*Zebra"),
-        ({"sites": ["SY-Oka"]}, "no site `SY-Oka`. There are: .*SY-Oak"),
+        ({"without": ["zebar"]}, "no model `zebar`. Did you mean .*Zebra"),
+        ({"sites": ["SY-Oka"]}, "no site `SY-Oka`. Did you mean `SY-Oak"),
         ({"models": [SECRET], "without": [SECRET]}, "both chosen and left out"),
     ],
 )

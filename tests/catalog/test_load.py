@@ -83,7 +83,7 @@ def test_analysis(read):
 
 def test_models_can_share_settings(read):
     models = read(TOWERS + "models:\n  A: &a {path: a, stamp: end}\n  B: {<<: *a, path: b}").models
-    assert (models["B"].pattern, models["B"].stamp) == ("b", "end")
+    assert (models["B"].paths, models["B"].stamp) == (("b",), "end")
 
 
 @pytest.mark.parametrize(
@@ -98,6 +98,11 @@ def test_models_can_share_settings(read):
         ("models: {A: a, a: b}", "letter case"),
         ("models: {Mean of models: a}", "kept for the mean"),
         ("models: {A: '{site}_{year}.nc'}", "{year} means nothing"),
+        ("models: {A: []}", "needs a path"),
+        ("models: {A: ['{member}.nc', b.nc]}", "needs it in all"),
+        ("models: {A: '{member}.nc'}\nbest: [A]", "`A` is an ensemble"),
+        ("models: {A: {sites: {'*': {path: a}}}}", "cannot have a `path`"),
+        ("lake: '{member}'", "{member} means nothing"),
         ("models:\n  A: *.nc", "starts with * in quotes"),
         ("models:\n\tA: a", "tabs"),
         ("models: [a]", "`key: value`"),
@@ -142,7 +147,7 @@ def test_unusable_files(read, content, words):
 def test_a_written_line_reads_back_the_same(read):
     entry = """'a: "b"': {path: "{site} [1]/é.nc", time_zone: "UTC-3:30", shift_hours: -0.5,
       time: {units: "days since 2000-01-01 00:00"}, fill: [-1e30, 9], confirm: [phase], Qh: [a, b],
-      sites: {NO: {stamp: end, NEE: {scale: 1e-06}}}}"""
+      sites: {NO: {path: [a, b], stamp: end, NEE: {scale: 1e-06}}}}"""
     ((name, source),) = read(f"{TOWERS}models:\n  {entry}").models.items()
     assert read(f"{TOWERS}models:\n  {entry_line(name, source)}").models == {name: source}
     assert (source.time_zone, source.stamp, source.at("no").stamp) == (-3.5, None, "end")

@@ -96,7 +96,7 @@ def test_csv_holds_no_formula_and_json_no_nan(sql):
         (["from sites", "-o", "a.xlsx"], "--format"),
         ([" "], "empty"),
         (["-f", "worst_sites", "--set", "modle=other"], "does not use `modle`"),
-        (["--tables", "scors"], "The nearest are: scores"),
+        (["--tables", "scors"], "Did you mean `scores`"),
     ],
 )
 def test_a_mistake_gives_one_message(sql, arguments, message):

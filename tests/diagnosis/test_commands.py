@@ -193,7 +193,7 @@ def test_names_stay_text_in_markdown(experiment):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["explain", "brunch"], "no model `brunch`. There are: "),
+        (["explain", "brunch"], "no model `brunch`. Did you mean `branch`?"),
         (["explain", "GOOD"], "one of the best models"),
         (["explain", "branch", "--flux", "GPP"], "no flux `GPP`"),
         (["explain", "branch", "--flux", "NEE"], "no timestep of NEE"),

@@ -44,7 +44,7 @@ def test_a_change_since_dawn_needs_light():
     ("name", "words"),
     [
         ("CABLE", "neither _lin nor _km"),
-        ("gbm", "Did you mean GBM"),
+        ("gbm", "Did you mean `GBM`"),
         ("STX_lin", "'STX' is neither"),
         ("SS_lin", "twice"),
         ("S_lT24h_lT1d_lin", "twice"),

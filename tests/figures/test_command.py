@@ -82,11 +82,11 @@ def test_names_cannot_leave_the_folder_or_share_a_file(experiment, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["fingerprint"], "There is no figure `fingerprint`. The nearest are: fingerprints,"),
+        (["fingerprint"], "There is no figure `fingerprint`. Did you mean `fingerprints`?"),
         (["--model", "CABLE"], "There is no model `CABLE`"),
         (["--flux", "GPP"], "There is no flux `GPP`. There are: Qle, Qh, NEE."),
         (["--site", "XX-Nil"], "There is no site `XX-Nil`"),
-        (["--pair", "Tair", "LAI"], "There is no pair `Tair LAI`. There are: Tair VPD,"),
+        (["--pair", "Tair", "LAI"], "There is no pair `Tair LAI`. Did you mean `Tair "),
         (["taylor"], "Say which site to draw"),
         (["difference"], "--compare A B"),
         (["--compare", MARKUP, "CABLE"], "no model `CABLE`"),

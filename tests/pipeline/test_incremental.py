@@ -176,7 +176,7 @@ def test_a_held_version_survives_going_away_and_coming_back(experiment):
 
 
 def test_an_unknown_table_suggests_the_nearest(experiment):
-    with pytest.raises(UserError, match="The nearest are: scores"):
+    with pytest.raises(UserError, match="Did you mean `scores`"):
         experiment.build("score")
 
 

@@ -1,60 +1,67 @@
-"""Look through folders, and tell forcing, observed fluxes and model output apart."""
+"""Look through folders, and read what each data file says of itself."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from lsm_duck.catalog.patterns import FLUXNET_ID
+import numpy as np
+
 from lsm_duck.catalog.spec import TABLE_SUFFIXES, Source
 from lsm_duck.core.errors import UserError
-from lsm_duck.core.variables import DEFAULT_FLUXES
+from lsm_duck.core.variables import FLUXES
 from lsm_duck.ingest.flags import flag_name
-from lsm_duck.ingest.quantities import locate
+from lsm_duck.ingest.known_models import KnownModel
+from lsm_duck.ingest.quantities import File, locate
 from lsm_duck.ingest.series import open_file
 from lsm_duck.ingest.subject import Subject
+from lsm_duck.ingest.time.clock import DAY
 
 MAX_ENTRIES = 500_000
-_SUFFIXES = (".nc", ".nc4", ".cdf", *TABLE_SUFFIXES)
-_SITE_ATTRIBUTES = ("site_code", "sitename", "Site_name", "PALS_dataset_name")
-_SITE_ID = re.compile(rf"(?<![A-Za-z0-9])(?=[A-Z]{{2}}-[A-Za-z0-9]{{3}}){FLUXNET_ID}")
+DATES = r"(?<!\d)(?:19|20)\d\d(?:[-_.]?\d\d|[-_]\d(?!\d)){0,6}\d?(?!\d)"
+# A file with such an ending is a candidate even if it is damaged, so that it is reported.
+_SUFFIXES = (".nc", ".nc4", ".cdf", ".zip", *TABLE_SUFFIXES)
+_NETCDF_SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
+_FORCING = ("Tair", "SWdown")
 
 
-@dataclass
-class Found:
-    """What a file's header shows."""
+@dataclass(frozen=True)
+class Candidate:
+    """A file that may hold a tower's data or a model's, and what its header shows."""
 
+    path: Path
+    # The folder or file, as the user named it, in which it was found.
+    found_in: Path
     has_forcing: bool = False
-    has_fluxes: bool = False
-    has_flags: bool = False
+    # For each flux that it holds, the file's own name for it.
+    fluxes: dict[str, str] = field(default_factory=dict)
+    # Whether it shows that it was measured: its fluxes, or else its forcing, have quality flags.
+    measured: bool = False
+    model: KnownModel | None = None
     facts: dict[str, Any] = field(default_factory=dict)
+    # Why it is of no use, if so.
     problem: str | None = None
 
 
-def survey_folders(folders: Iterable[Path]) -> dict[Path, Found]:
-    """Of files whose paths differ only in their dates, just the first is opened."""
-    opened: dict[str, Found] = {}
-    found = {}
-    for path in sorted({path for folder in folders for path in _data_files(folder)}):
-        shape = re.sub(r"(19|20)\d\d([-_.]?\d\d)*", "", str(path))
-        found[path] = opened[shape] = opened.get(shape) or _look(path)
-    return found
+def find_candidates(folders: Iterable[Path]) -> list[Candidate]:
+    """Of a folder's files whose names differ only in their dates, just the first is opened."""
+    opened: dict[Path, Candidate | None] = {}
+    found: dict[Path, Candidate] = {}
+    for folder in folders:
+        for path in _files(folder):
+            series = path.with_name(re.sub(DATES, "*", path.name))
+            first = opened.get(series)
+            if series not in opened or (first and first.problem):
+                first = opened[series] = _look(path, folder) if _is_data(path) else None
+            if first:
+                found.setdefault(path, replace(first, path=path, found_in=folder))
+    return list(found.values())
 
 
-def site_of(path: Path, found: Found) -> str:
-    """A tower's name as its path spells it."""
-    stated = (str(found.facts.get(key, "")).removesuffix("Fluxnet") for key in _SITE_ATTRIBUTES)
-    if name := next((name for name in stated if name and name in path.name), None):
-        return name
-    if code := _SITE_ID.search(path.name) or _SITE_ID.search(path.parent.name):
-        return code[0]
-    role = r"(?i)(^|[_.-])(met|forcing|flux(es)?|obs\w*|(19|20)\d\d)([_.-].*|$)"
-    return re.sub(role, "", path.stem) or path.parent.name
-
-
-def _data_files(folder: Path) -> Iterator[Path]:
+def _files(folder: Path) -> Iterator[Path]:
+    """Hidden files, Python environments and lakes are passed over."""
     if folder.is_file():
         yield folder
     entries, visited = 0, set()
@@ -68,21 +75,47 @@ def _data_files(folder: Path) -> Iterator[Path]:
             continue
         visited.add(real)
         below[:] = sorted(name for name in below if not name.startswith(".") and name != "lake")
-        for name in names:
-            if name.lower().endswith(_SUFFIXES) and not name.startswith("."):
-                yield Path(parent, name)
+        yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
 
 
-def _look(path: Path) -> Found:
+def _is_data(path: Path) -> bool:
+    """NetCDF is told by its first bytes: Noah-MP's files, for one, have no usual ending."""
+    if path.suffix.lower() in _SUFFIXES:
+        return True
+    if not path.is_file() or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        return file.read(4) in _NETCDF_SIGNATURES
+
+
+def _look(path: Path, folder: Path) -> Candidate:
     try:
-        with open_file(path, Subject("init", "", Source(""), is_model=False)) as file:
-            located = locate(file, ("Tair", "SWdown", *DEFAULT_FLUXES))
-            fluxes = [terms[0][1] for name, terms in located.items() if name in DEFAULT_FLUXES]
-            return Found(
-                has_forcing={"Tair", "SWdown"} <= located.keys(),
-                has_fluxes=bool(fluxes),
-                has_flags=any(flag_name(file, name) for name in fluxes),
-                facts=file.facts(),
-            )
+        with open_file(path, Subject("init", "", Source(), is_model=False)) as file:
+            model = file.model
+            if model and not model.holds_output(path.name):
+                return Candidate(path, folder, problem=f"from {model.name}, but not its output")
+            forcing, fluxes = _own_names(file, _FORCING), _own_names(file, FLUXES)
+            has_forcing = len(forcing) == len(_FORCING)
+            if not has_forcing and not fluxes:
+                return Candidate(path, folder, problem="no forcing or flux under a known name")
+            names = list((fluxes or forcing).values())
+            if _is_coarse(file, names[0]):
+                return Candidate(path, folder, problem="its step is a day or longer")
+            measured = any(flag_name(file, name) for name in names)
+            return Candidate(path, folder, has_forcing, fluxes, measured, model, file.facts())
     except UserError as error:
-        return Found(problem=str(error).partition(f"{path}: ")[2].split(". ")[0])
+        return Candidate(path, folder, problem=str(error).split(f"{path}: ")[-1].split(". ")[0])
+
+
+def _own_names(file: File, variables: Iterable[str]) -> dict[str, str]:
+    return {variable: terms[0][1] for variable, terms in locate(file, variables).items()}
+
+
+def _is_coarse(file: File, variable: str) -> bool:
+    """Models often write daily or monthly means beside their output at the tower's step."""
+    try:
+        gaps = np.diff(np.unique(file.stamps(variable).seconds))
+    except UserError:
+        # `check` gives the catalog line that settles such times.
+        return False
+    return gaps.size > 0 and bool(np.median(gaps) > 0.9 * DAY)
