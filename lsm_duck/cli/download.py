@@ -2,7 +2,6 @@
 
 import errno
 import re
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +12,8 @@ from urllib.error import HTTPError
 from urllib.parse import quote
 from urllib.request import Request, urlopen
 from xml.etree import ElementTree
+
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from lsm_duck import __version__
 from lsm_duck.core.errors import UserError
@@ -75,19 +76,24 @@ def download(
 
 
 def _retry(url: str, retries: int, attempt: Callable[[], T]) -> T:
-    failures = 0
-    while True:
-        try:
-            return attempt()
-        except (OSError, HTTPException) as error:
-            status = error.code if isinstance(error, HTTPError) else 500
-            # A fault of our own disk is no reason to ask the server again.
-            if getattr(error, "errno", None) in _DISK_FAULTS:
-                raise
-            if failures == retries or (status < 500 and status not in (408, 429)):
-                raise UserError(f"Could not download {url}: {error}.") from error
-        time.sleep(min(FIRST_WAIT_SECONDS * 2**failures, 30))
-        failures += 1
+    retrying = Retrying(
+        retry=retry_if_exception(_may_pass),
+        stop=stop_after_attempt(1 + retries),
+        wait=wait_exponential(FIRST_WAIT_SECONDS, max=30),
+        reraise=True,
+    )
+    try:
+        return retrying(attempt)
+    except (OSError, HTTPException) as error:
+        raise UserError(f"Could not download {url}: {error}.") from error
+
+
+def _may_pass(error: BaseException) -> bool:
+    """A fault of the network or the server may; a wrong address or a full disk will not."""
+    if isinstance(error, HTTPError):
+        return error.code >= 500 or error.code in (408, 429)
+    on_disk = getattr(error, "errno", None) in _DISK_FAULTS
+    return isinstance(error, OSError | HTTPException) and not on_disk
 
 
 def _open(url: str, headers: dict[str, str]) -> HTTPResponse:
