@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint docs benchmark
+.PHONY: demo test lint lowest docs benchmark
 
 demo: $(VENV)/.product
 	$(BIN)/lsm-duck demo
@@ -18,6 +18,17 @@ lint: $(VENV)/.everything
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/sqlfluff lint --processes 0 sql
+
+# The demo, with every library at its lower bound in pyproject.toml.
+lowest: LOW := $(abspath $(VENV))/lowest
+lowest: | $(BIN)/python
+	rm -rf $(LOW)
+	$(PYTHON) -m venv --without-pip $(LOW)
+	$(BIN)/python .ci/lowest.py > $(LOW)/pins.txt
+	$(BIN)/python -m pip --python $(LOW)/bin/python install --quiet --no-compile -r $(LOW)/pins.txt .
+	cd $(LOW) && bin/lsm-duck demo > demo.log
+	cd $(LOW)/demo && ../bin/lsm-duck explain thirsty --flux Qle | grep VPD
+	cd $(LOW)/demo && ../bin/lsm-duck plot inmv --flux Qle && ../bin/lsm-duck export bundle
 
 docs: $(VENV)/.product
 	$(BIN)/python -m lsm_duck.lake.dictionary > docs/tables.md

@@ -5,12 +5,11 @@ import re
 from pathlib import Path
 
 from lsm_duck.core.errors import UserError
+from lsm_duck.core.paths import user_path
 from lsm_duck.core.text import printable
-from lsm_duck.lake.layout import MANIFEST, STORE
+from lsm_duck.lake.layout import BUNDLE_DOCUMENTS, CHECKSUMS, MANIFEST, STORE
 from lsm_duck.lake.reader import Lake
 
-CHECKSUMS = "SHA256SUMS"
-README, DICTIONARY, LICENCE = "README.md", "data_dictionary.csv", "DATA_LICENCE.md"
 PROBLEMS_SHOWN = 20
 # No part of a name starts with a dot, so none leads out of the folder.
 _LINE = re.compile(r"([0-9a-f]{64})  ((?:[\w%=~-][\w%=~.-]*/)*[\w-][\w.-]*)", re.ASCII)
@@ -29,14 +28,14 @@ def write_checksums(folder: Path) -> None:
 
 def verify(bundle: str | Path) -> int:
     """Check a bundle's files, and return how many there are. A `UserError` names the bad ones."""
-    folder = Path(bundle)
+    folder = user_path(bundle)
     expected = _read_checksums(folder)
     problems = {
         name: "damaged" if (folder / name).is_file() else "missing"
         for name, digest in expected.items()
         if not (folder / name).is_file() or checksum(folder / name) != digest
     }
-    needed = {MANIFEST, README, DICTIONARY, LICENCE}
+    needed = {MANIFEST, *BUNDLE_DOCUMENTS}
     if MANIFEST in expected and MANIFEST not in problems:
         lake = Lake(folder)
         needed |= {file for dataset in lake.datasets for file in lake.files(dataset)}

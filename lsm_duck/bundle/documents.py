@@ -7,10 +7,10 @@ from typing import Any
 
 import jinja2
 
-from lsm_duck.bundle.checksums import DICTIONARY, LICENCE, README
 from lsm_duck.bundle.credit import Credit
 from lsm_duck.core.text import CONTROLS_MEANING, printable
 from lsm_duck.core.variables import MEANINGS, UNITS
+from lsm_duck.lake.layout import DICTIONARY, LICENCE, README
 from lsm_duck.lake.tables.definition import Table
 from lsm_duck.query.output import spreadsheet_text
 

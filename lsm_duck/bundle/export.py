@@ -21,9 +21,11 @@ from lsm_duck.bundle.privacy import public_provenance
 from lsm_duck.bundle.selection import Selection
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import Names
+from lsm_duck.core.paths import user_path
 from lsm_duck.lake.database import select
 from lsm_duck.lake.files import PARTIAL
-from lsm_duck.lake.layout import FORMAT, MANIFEST, STORE
+from lsm_duck.lake.layout import FORMAT, MANIFEST
+from lsm_duck.lake.outputs import check_outside_lakes
 from lsm_duck.lake.parquet import file_schema
 from lsm_duck.lake.reader import Lake, find_lake
 from lsm_duck.lake.tables import DEFINITIONS, TABLES
@@ -53,12 +55,12 @@ def export(
     `models` chooses among the evaluated models; the empirical ones stay unless named in `without`.
     `timesteps` adds the observations and model output, and `cells` adds `loss_cells`.
     """
-    opened, target = Lake(find_lake(lake, catalog)), Path(folder).resolve()
+    opened, target = Lake(find_lake(lake, catalog)), user_path(folder).resolve()
     opened.require("sites", *(SERIES if timesteps else ()), *(["loss_cells"] if cells else []))
     selection = Selection(
         opened, _stored(opened, "sites")["site"].to_list(), models, without, sites
     )
-    _check_target(target, opened)
+    _check_target(target)
     with _staged(target) as (staged, scratch), plain_errors(opened):
         bundle = _Bundle(opened, selection, staged, scratch, progress)
         for name in _asked_for(opened, timesteps, cells):
@@ -171,13 +173,12 @@ class _Bundle:
         return provenance | {"roles": selection.roles, "bundle": about}
 
 
-def _check_target(target: Path, lake: Lake) -> None:
-    if any(target.is_relative_to(lake.folder / name) for name in (STORE, *DEFINITIONS)):
-        raise UserError(f"{target} lies among the lake's own files. Choose a folder outside it.")
+def _check_target(target: Path) -> None:
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise UserError(
             f"{target} is in use, and nothing is overwritten. Give a new or empty folder."
         )
+    check_outside_lakes(target)
 
 
 @contextmanager

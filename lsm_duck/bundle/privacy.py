@@ -24,6 +24,8 @@ _PATH = re.compile(
     | \b[A-Za-z]:[\\/] | \\\\\w)[^\s'"`]*""",
     re.VERBOSE,
 )
+# A word that is not prose, such as a file's name, in which other names run together.
+_COMPOUND = re.compile(r"(?<!\S)\S*?(?:[\d_/]|\w\.\w)\S*")
 _SQL_TEXT_OR_COMMENT = re.compile(r"'(?:[^']|'')*'|--[^\n]*|/\*.*?\*/", re.DOTALL)
 
 
@@ -33,20 +35,24 @@ class Redactor:
     def __init__(self, kept: Iterable[str], withheld: Iterable[str] = ()) -> None:
         self._kept = {name.casefold() for name in kept}
         self._withheld = {name.casefold() for name in withheld}
-        names = sorted({*kept, *withheld, *_user_names()}, key=len, reverse=True)
-        # An underscore divides words, as it does in file names.
-        self._names = re.compile(
-            rf"(?<![^\W_])(?:{'|'.join(map(re.escape, names)) or '(?!)'})(?![^\W_])", re.IGNORECASE
-        )
+        holders = {name for name in self._kept if any(w in name for w in self._withheld)}
+        self._words = _any_of(holders, words={*kept, *withheld, *_user_names()})
+        self._parts = _any_of(holders | self._withheld)
 
     def mentions_withheld(self, text: str) -> bool:
-        return any(name.casefold() in self._withheld for name in self._names.findall(text))
+        names = [*self._words.findall(text)]
+        names += (name for word in _COMPOUND.findall(text) for name in self._parts.findall(word))
+        return any(name.casefold() in self._withheld for name in names)
 
     def text(self, text: str) -> str:
-        return self._names.sub(
-            lambda name: name[0] if name[0].casefold() in self._kept else WITHHELD,
-            _PATH.sub(WITHHELD, text),
-        )
+        text = self._words.sub(self._public, _PATH.sub(WITHHELD, text))
+        return _COMPOUND.sub(lambda word: self._compound(word[0]), text)
+
+    def _compound(self, word: str) -> str:
+        return WITHHELD.join(self._parts.sub(self._public, part) for part in word.split(WITHHELD))
+
+    def _public(self, name: re.Match[str]) -> str:
+        return name[0] if name[0].casefold() in self._kept else WITHHELD
 
     def condition(self, sql: str) -> str:
         """A user's filter, without its comments or any string that could be a path."""
@@ -76,6 +82,15 @@ def public_provenance(
         if name not in without_filters
     }
     return provenance | {"filters": filters}
+
+
+def _any_of(anywhere: Collection[str], words: Collection[str] = ()) -> re.Pattern[str]:
+    """The longest name that fits. An underscore divides words, as it does in file names."""
+    choices = (
+        re.escape(name) if name in anywhere else rf"(?<![^\W_]){re.escape(name)}(?![^\W_])"
+        for name in sorted({*anywhere, *words}, key=len, reverse=True)
+    )
+    return re.compile("|".join(choices) or "(?!)", re.IGNORECASE)
 
 
 @cache

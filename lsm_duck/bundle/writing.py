@@ -22,7 +22,6 @@ from lsm_duck.lake.tables.definition import Table
 # Each thread holds one site's series.
 THREADS = 4
 CELL_ROWS = 500_000
-SERIES_ENCODINGS = {"FLOAT": "BYTE_STREAM_SPLIT", "TIMESTAMP": "DELTA_BINARY_PACKED"}
 
 
 def stored_rows(lake: Lake, table: Table, file: str) -> pa.Table:
@@ -91,15 +90,14 @@ def _schema(table: Table) -> pa.Schema:
 
 
 def _write(path: Path, table: Table, parts: Iterable[pa.Table]) -> None:
-    schema, options = _schema(table), {}
-    if table.partitions:
-        kinds = {c.name: c.type for c in table.columns if c.type in SERIES_ENCODINGS}
-        encodings = {name: SERIES_ENCODINGS[kind] for name, kind in kinds.items()}
-        options = {"use_dictionary": False, "column_encoding": encodings}
+    """In Parquet's oldest encodings: fastparquet fails on the newer, or reads wrong times."""
+    schema = _schema(table)
     path.parent.mkdir(parents=True, exist_ok=True)
     with (
         pa.OSFile(str(path), "wb") as file,
-        pq.ParquetWriter(file, schema, compression="zstd", **options) as writer,
+        pq.ParquetWriter(
+            file, schema, compression="zstd", use_dictionary=not table.partitions
+        ) as writer,
     ):
         for rows in parts:
             writer.write_table(rows.select(schema.names).cast(schema))

@@ -1,6 +1,5 @@
 """Read and validate a catalog."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +21,7 @@ from lsm_duck.catalog.spec import (
 from lsm_duck.core.empirical_models import parse_name
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import suggest
+from lsm_duck.core.paths import user_path
 
 ROLES = {"benchmarks": DEFAULT_BENCHMARKS, "best": DEFAULT_BEST, "empirical": ()}
 TOP_KEYS = ("lake", "observations", "models", *ROLES, "filters", "analysis", "training")
@@ -76,7 +76,7 @@ def _towers(section: Entry) -> dict[str, Any]:
 
 def _lake(path: Path, top: dict[str, Entry]) -> Path:
     folder = sources.read_path(top["lake"]) if "lake" in top else "lake"
-    return path.absolute().parent / os.path.expanduser(folder)  # noqa: PTH111 (never raises)
+    return path.absolute().parent / user_path(folder)
 
 
 def _site_choice(section: Entry) -> dict[str, Any]:

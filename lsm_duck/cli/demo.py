@@ -3,9 +3,11 @@ from pathlib import Path
 
 import click
 
+from lsm_duck.cli.options import UserPath
+
 
 @click.command("demo")
-@click.argument("folder", metavar="[DIR]", type=click.Path(path_type=Path), default="demo")
+@click.argument("folder", metavar="[DIR]", type=UserPath(), default="demo")
 def command(folder: Path) -> None:
     """Write a small synthetic experiment to DIR (default: demo), and build it.
 

@@ -3,11 +3,11 @@ from typing import Any
 
 import click
 
-from lsm_duck.cli.options import lake_options
+from lsm_duck.cli.options import UserPath, lake_options
 
 
 @click.command("export")
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.argument("folder", metavar="DIR", type=UserPath())
 @click.option(
     "--model",
     "models",

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from lsm_duck.cli.options import UserPath
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import suggest
 
@@ -25,7 +26,7 @@ MOST_FAILURES_IN_A_ROW = 3
 @click.option(
     "--to",
     "folder",
-    type=click.Path(path_type=Path, file_okay=False),
+    type=UserPath(file_okay=False),
     default="data/plumber2",
     show_default=True,
     metavar="DIR",

@@ -8,7 +8,7 @@ import click
 
 from lsm_duck.catalog.lines import entry_line, flow
 from lsm_duck.catalog.spec import DEFAULT_BENCHMARKS, DEFAULT_BEST
-from lsm_duck.cli.options import catalog_option
+from lsm_duck.cli.options import UserPath, catalog_option
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import abridge
 from lsm_duck.core.text import printable
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from lsm_duck.cli.survey.proposal import Proposal
 
 MOST_LEFT_OUT_IN_CATALOG = 50
-_EXISTING = click.Path(path_type=Path, exists=True)
+_EXISTING = UserPath(exists=True)
 
 TEMPLATE = """\
 # Written by `lsm-duck init`. Paths start from this file's folder; {{site}} is a site's name.

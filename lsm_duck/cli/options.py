@@ -6,11 +6,21 @@ from typing import Any
 
 import click
 
+from lsm_duck.core.paths import user_path
+
 Command = Callable[..., Any]
+
+
+class UserPath(click.Path):
+    """A shell leaves `~` as it is in quotes, and in `--output=~/a.csv`."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        return Path(str(super().convert(user_path(value), param, ctx)))
+
 
 catalog_option = click.option(
     "--catalog",
-    type=click.Path(path_type=Path),
+    type=UserPath(),
     default="data_catalog.yaml",
     show_default=True,
     metavar="FILE",
@@ -23,7 +33,7 @@ def lake_options(command: Command) -> Command:
     return catalog_option(
         click.option(
             "--lake",
-            type=click.Path(path_type=Path),
+            type=UserPath(),
             metavar="DIR",
             help="The lake's folder, if it is not the one that the catalog names.",
         )(command)

@@ -1,10 +1,9 @@
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import click
 
-from lsm_duck.cli.options import lake_options
+from lsm_duck.cli.options import UserPath, lake_options
 from lsm_duck.reporting.figures.kinds import FORMATS, KINDS
 
 DAY = click.DateTime(["%Y-%m-%d"])
@@ -19,7 +18,7 @@ FIGURES = "\b\nFigures:\n" + "\n".join(
 @click.option(
     "--output",
     "-o",
-    type=click.Path(path_type=Path),
+    type=UserPath(),
     default="figures",
     show_default=True,
     help="A folder or, for a single picture, a file.",

@@ -2,14 +2,14 @@ from pathlib import Path
 
 import click
 
-from lsm_duck.cli.options import lake_options
+from lsm_duck.cli.options import UserPath, lake_options
 
 
 @click.command("report")
 @click.option(
     "--output",
     "-o",
-    type=click.Path(path_type=Path),
+    type=UserPath(),
     default="report.html",
     show_default=True,
     metavar="FILE",

@@ -1,18 +1,27 @@
+import re
 import sys
 from pathlib import Path
 
 import click
 
-from lsm_duck.cli.options import lake_options
+from lsm_duck.cli.options import UserPath, lake_options
 from lsm_duck.core.errors import UserError
 
 
-@click.command("sql")
+class QueryCommand(click.Command):
+    """A query may start with a comment, which looks like an option."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        marked = [f" {each}" if re.match(r"--(\s|.*\n)", each) else each for each in args]
+        return super().parse_args(ctx, marked)
+
+
+@click.command("sql", cls=QueryCommand)
 @click.argument("query", required=False)
 @click.option(
     "--file",
     "-f",
-    type=click.Path(path_type=Path),
+    type=UserPath(),
     metavar="FILE",
     help="Run this file, or the example with this name. It may use the project's macros.",
 )
@@ -22,7 +31,7 @@ from lsm_duck.core.errors import UserError
     type=click.Choice(["table", "csv", "json", "parquet"]),
     help="By default a table, or what --output ends in.",
 )
-@click.option("--output", "-o", type=click.Path(path_type=Path), metavar="FILE", help="Write here.")
+@click.option("--output", "-o", type=UserPath(), metavar="FILE", help="Write here.")
 @click.option(
     "--set",
     "settings",
@@ -54,7 +63,7 @@ def command(
     """
     from lsm_duck.lake.reader import Lake, find_lake
     from lsm_duck.query import files, running
-    from lsm_duck.query.output import choose_format, write_result
+    from lsm_duck.query.output import choose_format
 
     if examples:
         click.echo(files.list_examples())
@@ -63,6 +72,10 @@ def command(
         raise UserError("Give a query or --file, not both.")
     form = choose_format(form, output)
     opened = Lake(find_lake(lake, catalog))
+    if output:
+        from lsm_duck.lake.outputs import check_outputs
+
+        check_outputs([output], opened, catalog)
     if tables:
         click.echo(running.describe_tables(opened, (query or "").split()))
     elif query is None and not file and not output and sys.stdin.isatty():
@@ -72,7 +85,4 @@ def command(
     else:
         text = files.read_query(query, file, settings, opened)
         with running.plain_errors(opened), running.connect_for(opened, text) as connection:
-            if (result := connection.sql(text)) is not None:
-                write_result(connection, result, form, output)
-            elif output:
-                raise UserError(f"The last statement gives no rows to write to {output}.")
+            running.run_query(connection, text, form, output)

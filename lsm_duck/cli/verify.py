@@ -2,9 +2,11 @@ from pathlib import Path
 
 import click
 
+from lsm_duck.cli.options import UserPath
+
 
 @click.command("verify")
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.argument("folder", metavar="DIR", type=UserPath())
 def command(folder: Path) -> None:
     """Check that no file of a bundle is damaged or missing.
 

@@ -5,17 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from lsm_duck.core.errors import UserError
-
 PARTIAL = ".partial"
-
-
-def output_path(path: str | Path) -> Path:
-    """Where a user's output goes: through any link, and never over a folder, pipe or device."""
-    target = Path(path).expanduser().resolve()
-    if Path(path).expanduser().exists() and not target.is_file():
-        raise UserError(f"{path} is not an ordinary file. Name one to write to.")
-    return target
 
 
 @contextmanager

@@ -19,6 +19,9 @@ def recorded_settings(provenance: dict[str, Any], catalog: Catalog) -> dict[str,
         allowed = catalog.empirical_models if role == "empirical" else wanted
         is_same = catalog.named.intersection(wanted) <= {*filled} <= {*allowed}
         settings[role] = list(wanted) if is_same else filled
+    towers, models = (provenance["sources"][key] for key in ("observations", "models"))
+    for source in (towers["met"], towers["flux"], *models.values()):
+        source["paths"] = [source["pattern"]]
     # The files show which sites were chosen.
     sites = {"sites": catalog.sites and list(catalog.sites), "exclude": list(catalog.exclude)}
     return settings | provenance["sources"] | sites

@@ -5,17 +5,22 @@ from pathlib import Path
 from urllib.parse import quote
 
 from lsm_duck.core.errors import UserError
+from lsm_duck.core.paths import user_path
 from lsm_duck.lake.tables import DEFINITIONS
 
 FORMAT = 1
 MANIFEST = "lake.json"
 STORE = "_store"
 VERSIONS = f"{STORE}/versions"
+# A bundle has these beside its tables.
+CHECKSUMS = "SHA256SUMS"
+README, DICTIONARY, LICENCE = "README.md", "data_dictionary.csv", "DATA_LICENCE.md"
+BUNDLE_DOCUMENTS = README, DICTIONARY, LICENCE
 
 
 def locate(folder: str | Path) -> Path:
     """A lake's absolute path. DuckDB reads a parent such as `Tair=2` as that column's value."""
-    path = Path(folder).expanduser().resolve()
+    path = user_path(folder).resolve()
     columns = {c.name.lower() for t in DEFINITIONS.values() if t.partitions for c in t.columns}
     for part in path.parts:
         name, equals, _ = part.partition("=")

@@ -10,6 +10,7 @@ from typing import IO, Any
 import duckdb
 
 from lsm_duck.core.errors import UserError
+from lsm_duck.core.paths import user_path
 from lsm_duck.lake.database import Connection, identifier, literal, open_database, scan
 from lsm_duck.lake.layout import MANIFEST, VERSIONS, locate, partition
 from lsm_duck.lake.manifest import SAFE_FILE, contents_of, grid_of, read_manifest
@@ -21,7 +22,7 @@ def find_lake(lake: str | Path | None, catalog: str | Path = "data_catalog.yaml"
     """`lake` as it stands, or else the one that the catalog names, which must be up to date."""
     if lake is not None:
         return locate(lake)
-    if not (path := Path(catalog).expanduser()).exists():
+    if not (path := user_path(catalog)).exists():
         raise UserError(f"There is no {catalog} here. Give --lake DIR or --catalog FILE.")
     from lsm_duck.lake.origin import current_lake
 

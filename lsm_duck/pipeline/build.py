@@ -9,6 +9,7 @@ from lsm_duck import __version__
 from lsm_duck.catalog.discovery import find_inputs
 from lsm_duck.catalog.load import load_catalog
 from lsm_duck.core.names import known_names
+from lsm_duck.core.paths import user_path
 from lsm_duck.lake.digests import hash_files
 from lsm_duck.lake.layout import locate
 from lsm_duck.lake.origin import origin_of
@@ -38,7 +39,7 @@ def build(
 ) -> Path:
     """Bring the lake up to date, or only `tables` and what they need. Returns its folder."""
     names = known_names("table", tables, list(TABLES))
-    loaded = load_catalog(Path(catalog).expanduser())
+    loaded = load_catalog(user_path(catalog))
     folder = locate(loaded.lake if lake is None else lake)
     with open_runner(jobs, memory, scheduler, progress) as executor:
         found = find_inputs(loaded)

@@ -147,6 +147,12 @@ def open_store(folder: Path) -> Iterator[Store]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise UserError(f"Another build is writing to {folder}. Wait for it to end.") from None
+        except OSError as error:
+            raise UserError(
+                f"{folder / LOCK} cannot be locked ({error.strerror}): the file system of {folder} "
+                "lacks `flock`, which keeps two builds apart. Put the lake on another, with --lake "
+                "or with `lake:` in the catalog. The inputs can stay where they are."
+            ) from error
         yield Store(folder)
 
 

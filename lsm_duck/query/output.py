@@ -9,7 +9,7 @@ from duckdb import DuckDBPyRelation
 
 from lsm_duck.core.errors import UserError
 from lsm_duck.lake.database import Connection, identifier, literal
-from lsm_duck.lake.files import atomic, output_path
+from lsm_duck.lake.files import atomic
 
 TABLE_ROWS = 1000
 COPY_OPTIONS = {
@@ -41,7 +41,7 @@ def write_result(
     if output is None:
         _print(connection, result, form)
         return
-    with atomic(output_path(output)) as partial:
+    with atomic(output.resolve()) as partial:
         if form == "table":
             with partial.open("w", encoding="utf-8") as file, redirect_stdout(file):
                 _show(result)

@@ -5,8 +5,7 @@ import sys
 
 from lsm_duck.core.errors import UserError
 from lsm_duck.lake.reader import Lake
-from lsm_duck.query.output import write_result
-from lsm_duck.query.running import describe_tables, plain_errors
+from lsm_duck.query.running import describe_tables, plain_errors, run_query
 
 GREETING = "End a query with ;   .tables [NAME] lists columns   .quit or Ctrl-D leaves"
 
@@ -24,14 +23,13 @@ def prompt(lake: Lake, form: str) -> None:
                         print(describe_tables(lake, text.rstrip(";").split()[1:]))
                     elif text.startswith("."):
                         raise UserError(GREETING)
-                    elif (result := connection.sql(text)) is not None:
-                        write_result(connection, result, form, None)
+                    else:
+                        run_query(connection, text, form)
             except EOFError:
                 return
             except KeyboardInterrupt:
                 print(file=sys.stderr)
-            # DuckDB reports Ctrl-C during a query as a RuntimeError.
-            except (UserError, RuntimeError) as error:
+            except UserError as error:
                 print(error, file=sys.stderr)
 
 

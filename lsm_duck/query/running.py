@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from pathlib import Path
 
 import duckdb
 
 from lsm_duck.core.errors import UserError
+from lsm_duck.core.names import known_names, suggest
+from lsm_duck.core.text import text_table
 from lsm_duck.lake.database import Connection
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.tables import TABLES
 from lsm_duck.query.narrowing import fixed_partitions
+from lsm_duck.query.output import write_result
 
 # Words by which a query may reach tables that it does not name.
 INTROSPECTION = re.compile(r"show|pragma|export|information_schema|(duckdb|sqlite|pg)_\w+")
@@ -29,6 +34,26 @@ def connect_for(lake: Lake, query: str) -> Connection:
     return connection
 
 
+def run_query(connection: Connection, query: str, form: str, output: Path | None = None) -> None:
+    """In a thread, since DuckDB can work for hours without a look at Ctrl-C."""
+
+    def work() -> None:
+        if (result := connection.sql(query)) is not None:
+            write_result(connection, result, form, output)
+        elif output:
+            raise UserError(f"The last statement gives no rows to write to {output}.")
+
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(work)
+        try:
+            running.result()
+        finally:
+            # Again and again: an interrupt that falls between two statements is forgotten.
+            while not running.done():
+                connection.interrupt()
+                wait([running], timeout=0.05)
+
+
 @contextmanager
 def plain_errors(lake: Lake) -> Iterator[None]:
     """Turn DuckDB's complaints into messages. A query may fail at any time until its last row."""
@@ -39,16 +64,13 @@ def plain_errors(lake: Lake) -> Iterator[None]:
         if missing and missing[1].lower() in TABLES:
             lake.require(missing[1].lower())
         if missing:
-            tables = ", ".join(lake.tables)
-            raise UserError(f"There is no table `{missing[1]}`. There are: {tables}.") from error
+            hint = suggest(missing[1], lake.tables)
+            raise UserError(f"There is no table `{missing[1]}`. {hint}") from error
         raise UserError(str(error)) from error
 
 
 def describe_tables(lake: Lake, names: list[str]) -> str:
     """The named tables with their columns, or all."""
-    from lsm_duck.core.names import known_names
-    from lsm_duck.core.text import text_table
-
     names = known_names("table", names, list(TABLES))
     lake.require(*names)
     parts = []

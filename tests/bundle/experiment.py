@@ -40,7 +40,7 @@ def files(base):
                 if (model, flux) != (SECRET, "NEE")
             }
             if (model, index) != (SECRET, 0):
-                write_netcdf(folder / f"runs/{number}/{SECRET}_{place.name}.nc", run)
+                write_netcdf(folder / f"runs/{number}/{SECRET}v2_{place.name}.nc", run)
     return folder
 
 
@@ -50,7 +50,7 @@ def build(base, tables=(), models=NOISE, sites=SITES, **settings):
     catalog = {
         "observations": {"met": towers, "flux": towers, "sites": list(sites)},
         "models": {
-            model: f"{folder}/runs/{number}/{SECRET}_{{site}}.nc"
+            model: f"{folder}/runs/{number}/{SECRET}v2_{{site}}.nc"
             for number, model in enumerate(NOISE)
             if model in models
         },

@@ -6,6 +6,8 @@ import subprocess
 import sys
 
 import duckdb
+import fastparquet
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
@@ -144,3 +146,13 @@ def test_synthetic_towers_are_called_so(lake, tmp_path, source):
     licence, readme = ((bundle / name).read_text() for name in ("DATA_LICENCE.md", "README.md"))
     assert (SYNTHETIC in licence) == ("Synthetic towers" in readme) == (source == "synthetic")
     assert "PLUMBER2" not in licence
+
+
+def test_fastparquet_reads_the_same_series(whole_bundle):
+    for table in ("observations", "simulations", "timesteps"):
+        file = min(whole_bundle.glob(f"{table}/**/*.parquet"))
+        with file.open("rb") as stream:
+            theirs = fastparquet.ParquetFile(stream).to_pandas()
+        ours = pq.ParquetFile(file).read()
+        for name in ours.column_names:
+            np.testing.assert_array_equal(theirs[name].to_numpy(), ours[name].to_numpy())

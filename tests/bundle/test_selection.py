@@ -152,6 +152,11 @@ def test_a_wrong_name_is_refused(lake, tmp_path, choice, message):
         (r"C:\Users\pat\a.nc or file:///data/terms.txt", "[withheld] or [withheld]"),
         ("run_pat_1.nc has a patch", "run_[withheld]_1.nc has a patch"),
         ("cable_v2.nc, CABLE-POP.nc", "[withheld]_v2.nc, CABLE-POP.nc"),
+        (
+            "CABLEv2_a.csv, myCable.nc, CABLE-POPv2",
+            "[withheld]v2_a.csv, my[withheld].nc, CABLE-POPv2",
+        ),
+        ("It is applicable.", None),
         ("kg/m2/s, g C /m2, https://example.org/by/4.0/", None),
     ],
 )

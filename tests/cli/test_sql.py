@@ -3,8 +3,11 @@ import io
 import json
 import os
 import pty
+import signal
 import subprocess
+import time
 
+import psutil
 import pyarrow.parquet as pq
 import pytest
 
@@ -88,7 +91,7 @@ def test_csv_holds_no_formula_and_json_no_nan(sql):
     ("arguments", "message"),
     [
         (["selec 1"], "syntax error"),
-        (["from score"], "There is no table `score`. There are: sites,"),
+        (["from score"], "There is no table `score`. Did you mean `scores`"),
         (["select inm from scores"], "inmv"),
         (["-f", "absent.sql"], "There is no file"),
         (["-f", "worst_sites", "--set", "model=lsn"], "There is no model `lsn`"),
@@ -134,11 +137,7 @@ def test_the_tables_are_listed_with_their_columns(sql):
 
 def test_every_table_has_the_columns_of_its_definition(built):
     for name in Lake(built.lake).tables:
-        found = [
-            row[:2]
-            for row in built.rows(f"describe {name}")
-            if name != "loss_cells" or "_bin" not in row[0]
-        ]
+        found = [row[:2] for row in built.rows(f"describe {name}")]
         assert found == [(column.name, column.type) for column in TABLES[name].columns]
 
 
@@ -169,3 +168,32 @@ def test_the_prompt_survives_a_mistake(built):
     assert "There is no table `nowhere`" in result.stderr
     assert " 37 " in result.stdout
     assert "latitude" in result.stdout
+
+
+@pytest.mark.parametrize("comment", ["-- How many?\n", "--sites, counted\r\n", "--\n"])
+def test_a_query_may_start_with_a_comment(sql, comment):
+    assert sql(comment + COUNT, "--format", "csv").stdout == "n\n5\n"
+
+
+@pytest.mark.parametrize("output", [[], ["-o", "out.parquet"]])
+def test_ctrl_c_ends_a_join_without_its_key(built, tmp_path, output):
+    endless = "select sum(a.Qle * b.Qh * c.NEE) from simulations a, simulations b, observations c"
+    command = [*COMMAND, "sql", "--lake", built.lake, f"copy (select 1) to 'begun'; {endless}"]
+    process = psutil.Popen(
+        [*command, *output],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell's background job starts with Ctrl-C ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    try:
+        while not (tmp_path / "begun").exists() and process.poll() is None:
+            time.sleep(0.05)
+        time.sleep(0.5)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=10)[1].strip() == "Aborted!"
+    finally:
+        if process.poll() is None:
+            process.kill()
+    assert [path.name for path in tmp_path.iterdir()] == ["begun"]

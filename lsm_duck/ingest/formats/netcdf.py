@@ -1,10 +1,14 @@
 """One NetCDF file: its time axis, its variables as single series, and what it says of itself."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+# Some file systems have no locks, and a reader needs none. HDF5 looks at this as it is loaded.
+os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
 
 import netCDF4
 import numpy as np

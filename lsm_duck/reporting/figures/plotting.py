@@ -9,7 +9,9 @@ from pathlib import Path
 
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import Names, known_names, listed
+from lsm_duck.core.paths import user_path
 from lsm_duck.core.text import printable
+from lsm_duck.lake.outputs import check_outputs
 from lsm_duck.lake.reader import Lake, find_lake
 from lsm_duck.pipeline.executor import open_runner
 from lsm_duck.query.running import plain_errors
@@ -95,7 +97,7 @@ def plot(
     why a figure of the default set was left out, and each caption that was left off. A named
     figure that cannot be drawn raises `UserError`.
     """
-    output = Path(output)
+    output = user_path(output)
     form, is_file = chosen_format(format, output)
     check_sizes(dpi, width)
     named = known_names("figure", [name.replace("-", "_") for name in listed(figures)], list(KINDS))
@@ -132,6 +134,7 @@ def plot(
         sheets = _sheets(request, names, sites)
         _report_empty(names, sheets, bool(named), on_skip)
         files = _files(sheets, output, form, is_file)
+        check_outputs(files, opened, catalog)
         if label is None:
             label = "Synthetic data" * towers["synthetic"].any()
         finish = Finish(width / MM_PER_INCH if width else None, title, caption, label)

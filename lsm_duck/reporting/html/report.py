@@ -7,7 +7,9 @@ from pathlib import Path
 from string import Template
 
 from lsm_duck.core.errors import UserError
+from lsm_duck.core.paths import user_path
 from lsm_duck.lake.files import atomic
+from lsm_duck.lake.outputs import check_outputs
 from lsm_duck.lake.reader import Lake, find_lake
 from lsm_duck.reporting.html.content import content
 
@@ -26,8 +28,9 @@ def report(
     catalog: str | Path = "data_catalog.yaml",
 ) -> Path:
     """Write the report of a lake or bundle, and return its path. Only a report is overwritten."""
-    opened, path = Lake(find_lake(lake, catalog)), Path(output)
+    opened, path = Lake(find_lake(lake, catalog)), user_path(output)
     _check_output(path)
+    check_outputs([path], opened, catalog)
     script = "\n".join(_asset(f"{name}.js") for name in SCRIPTS)
     page = Template(_asset("page.html")).substitute(
         style=_asset("page.css"),
