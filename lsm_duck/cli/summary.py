@@ -6,13 +6,23 @@ from itertools import groupby
 from typing import Any
 
 from lsm_duck.analysis.selections import HELD_OUT, LIKE_FOR_LIKE, SHUFFLED, loss_ratio_filter
+from lsm_duck.cli.ensembles import summarise_ensembles
 from lsm_duck.core.names import abridge
 from lsm_duck.core.text import CONTROLS_MEANING, number, printable, text_table
 from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.lake.database import Connection
 from lsm_duck.lake.reader import Lake
 
-SHOWN = ("sites", "findings", "metrics", "scores", "site_scores", "controls", "score_intervals")
+SHOWN = (
+    "sites",
+    "models",
+    "findings",
+    "metrics",
+    "scores",
+    "site_scores",
+    "controls",
+    "score_intervals",
+)
 WARNINGS_SHOWN = 5
 
 # From a model and flux to the text of one cell.
@@ -24,10 +34,12 @@ def summarise(lake: Lake) -> str:
     with lake.connect(tables) as connection:
         sites, steps = connection.sql("select count(*), sum(timesteps) from sites").fetchall()[0]
         parts = [f"{lake.folder}: {sites} site{'s' * (sites != 1)}, {steps:,} timesteps."]
+        ensembles, omitted = summarise_ensembles(lake, connection)
         if "scores" in tables and lake.roles["benchmarks"]:
-            parts += _scores(lake, connection, tables)
+            parts += _scores(lake, connection, tables, omitted)
         elif "metrics" in tables:
-            parts += _metrics(connection)
+            parts += _metrics(connection, omitted)
+        parts += ensembles
         if "findings" in tables:
             parts += _findings(connection)
     if "scores" not in tables:
@@ -35,7 +47,7 @@ def summarise(lake: Lake) -> str:
     return "\n\n".join(parts)
 
 
-def _scores(lake: Lake, connection: Connection, tables: list[str]) -> list[str]:
+def _scores(lake: Lake, connection: Connection, tables: list[str], omitted: set[str]) -> list[str]:
     scores = _by_key(connection, "model, flux, filter", "inmv, inmv_median, n_sites", "scores")
     columns: dict[str, Column] = {
         "sites": lambda key: str(scores[*key, "none"][2]),
@@ -75,7 +87,7 @@ def _scores(lake: Lake, connection: Connection, tables: list[str]) -> list[str]:
         [flux, label, *(cell((model, flux)) for cell in columns.values())]
         for flux in DEFAULT_FLUXES
         for model, label in labels.items()
-        if (model, flux, "none") in scores
+        if (model, flux, "none") in scores and model not in omitted
     ]
     return [
         text_table(["flux", "model (benchmark)", *columns], rows, left=2),
@@ -83,7 +95,7 @@ def _scores(lake: Lake, connection: Connection, tables: list[str]) -> list[str]:
     ]
 
 
-def _metrics(connection: Connection) -> list[str]:
+def _metrics(connection: Connection, omitted: set[str]) -> list[str]:
     medians = connection.sql(
         "select flux, model, median(value) from metrics "
         "where filter = 'none' and metric in ('corr', 'mbe', 'nme') "
@@ -92,6 +104,7 @@ def _metrics(connection: Connection) -> list[str]:
     rows = [
         [*key, *(number(row[2]) for row in own)]
         for key, own in groupby(medians, lambda row: row[:2])
+        if key[1] not in omitted
     ]
     table = text_table(["flux", "model", "corr", "mbe", "nme"], rows, left=2)
     return [f"{table}\nMedians over sites."] if rows else []

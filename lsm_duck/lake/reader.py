@@ -149,10 +149,12 @@ class Lake:
         for column in only.keys() & table.partitions:
             folder = f"/{partition(**{column: only[column]})}"
             files = [file for file in files if folder in file]
+        blanks = ", ".join(f"null::{c.type} as {identifier(c.name)}" for c in table.columns)
+        no_rows = f"select {blanks} where false"
         if not files:
-            nothing = ", ".join(f"null::{c.type} as {identifier(c.name)}" for c in table.columns)
-            return f"select {nothing} where false"
+            return no_rows
         query = scan(self.folder, files, table.partitions)
         if not table.partitions:
-            return query
+            # A column that is newer than the lake is NULL.
+            return f"{no_rows} union all by name {query}"
         return f"select {', '.join(identifier(c.name) for c in table.columns)} from ({query})"

@@ -141,7 +141,11 @@ def test_every_table_has_the_columns_of_its_definition(built):
         assert found == [(column.name, column.type) for column in TABLES[name].columns]
 
 
-@pytest.mark.parametrize("example", sorted(path.stem for path in EXAMPLES.glob("*.sql")))
+# That one needs an ensemble, and is tested with one.
+EXAMPLE_NAMES = sorted({path.stem for path in EXAMPLES.glob("*.sql")} - {"ensemble_parameters"})
+
+
+@pytest.mark.parametrize("example", EXAMPLE_NAMES)
 def test_each_example_is_listed_and_gives_rows(sql, example):
     assert example in sql("--examples").stdout
     has_flux = "{{ flux }}" in (EXAMPLES / f"{example}.sql").read_text()

@@ -79,6 +79,8 @@ MODELS = Table(
         Column("benchmark", "BOOLEAN", "It sets the scale of iNMV"),
         Column("best", "BOOLEAN", "It is one of the best empirical models, which define a loss"),
         Column("trained", "BOOLEAN", "The build trained it; otherwise it was read from files"),
+        Column("ensemble", "VARCHAR", "The catalog's entry, if its path has {member}; else NULL"),
+        Column("member", "VARCHAR", "What {member} stands for in this model's path"),
     ),
 )
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from lsm_duck.catalog.spec import Source
 from lsm_duck.pipeline.session import Session
 from lsm_duck.pipeline.stages.findings import all_findings
 from lsm_duck.pipeline.steps import Step
@@ -73,7 +74,7 @@ def _inputs(session: Session) -> Rows:
 
 
 def _models(session: Session) -> Rows:
-    roles = session.roles
+    roles, sources = session.roles, session.catalog.models
     return [
         {
             "model": model,
@@ -81,6 +82,8 @@ def _models(session: Session) -> Rows:
             "benchmark": model in roles["benchmarks"],
             "best": model in roles["best"],
             "trained": model in session.plan.trained,
+            "ensemble": sources.get(model, Source()).ensemble,
+            "member": sources.get(model, Source()).member,
         }
         for model in roles["evaluated"] + roles["empirical"]
     ]

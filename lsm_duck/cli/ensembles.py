@@ -1,0 +1,70 @@
+"""The part of a build's summary that ranks each ensemble's members."""
+
+from dataclasses import dataclass
+from statistics import fmean, median
+
+from lsm_duck.core.text import number, printable, text_table
+from lsm_duck.lake.database import Connection
+from lsm_duck.lake.reader import Lake
+from lsm_duck.lake.templates import render
+
+MOST_SHOWN = 12
+LEAST_COVERAGE_PCT = 99
+
+
+@dataclass
+class Member:
+    model: str
+    scores: dict[str, float]
+    # Its timesteps, over all fluxes, as a share of those of the member with the most.
+    coverage_pct: float
+
+    @property
+    def is_ranked(self) -> bool:
+        """A member that crashed early would be ranked on other weather than the rest."""
+        return self.coverage_pct >= LEAST_COVERAGE_PCT
+
+    @property
+    def mean(self) -> float:
+        return fmean(self.scores.values())
+
+
+def summarise_ensembles(lake: Lake, connection: Connection) -> tuple[list[str], set[str]]:
+    """A table for each ensemble, and the members that other tables can omit: all but the best."""
+    if not {"models", "metrics"} <= set(lake.tables):
+        return [], set()
+    by_inmv = "scores" in lake.tables and bool(lake.roles["benchmarks"])
+    ensembles: dict[str, list[Member]] = {}
+    query = render("summary/members", by_inmv=by_inmv)
+    for ensemble, model, fluxes, scores, coverage in connection.sql(query).fetchall():
+        member = Member(model, dict(zip(fluxes, scores, strict=True)), coverage)
+        ensembles.setdefault(ensemble, []).append(member)
+    tables, others = [], set()
+    measure = "iNMV" if by_inmv else "NME (median over sites)"
+    for ensemble, members in ensembles.items():
+        members.sort(key=lambda member: (not member.is_ranked, member.mean))
+        title = f"Ensemble {printable(ensemble)}, ranked by {measure}; lower is better."
+        fluxes = [flux for flux in lake.fluxes if any(flux in m.scores for m in members)]
+        tables.append(f"{title}\n{_table(members, fluxes)}")
+        others |= {member.model for member in members[1:]}
+    return tables, others
+
+
+def _table(members: list[Member], fluxes: list[str]) -> str:
+    def values(member: Member) -> list[float | None]:
+        return [*map(member.scores.get, fluxes), member.mean]
+
+    ranked = [member for member in members if member.is_ranked]
+    rows = [[str(rank), m.model, *map(number, values(m))] for rank, m in enumerate(ranked, 1)]
+    if (more := len(rows) - MOST_SHOWN) > 1:
+        rows[MOST_SHOWN - 1 : -1] = [["", f"{more} more", *[""] * (len(fluxes) + 1)]]
+    every = zip(*map(values, ranked), strict=True)
+    columns = [[value for value in column if value is not None] for column in every]
+    for label, statistic in (("median", median), ("spread", lambda x: max(x) - min(x))):
+        rows.append(["", label, *(number(statistic(x) if x else None) for x in columns)])
+    notes = ["The spread is the highest value less the lowest."] + [
+        f"{printable(member.model)} is not ranked: it has {member.coverage_pct:.1f} % "
+        "of the others' timesteps."
+        for member in members[len(ranked) :]
+    ]
+    return "\n".join([text_table(["rank", "member", *fluxes, "mean"], rows, left=2), *notes])
