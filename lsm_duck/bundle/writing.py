@@ -27,6 +27,9 @@ CELL_ROWS = 500_000
 def stored_rows(lake: Lake, table: Table, file: str) -> pa.Table:
     schema = _schema(table)
     rows = read_table(lake.folder / file, schema.names)
+    if not table.partitions:
+        # A column that is newer than the lake is NULL.
+        rows = pa.concat_tables([schema.empty_table(), rows], promote_options="permissive")
     if rows.column_names != schema.names:
         raise UserError(f"`{table.name}` in {lake.folder} lacks columns. Build it again.")
     return rows.cast(schema)

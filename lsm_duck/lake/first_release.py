@@ -24,7 +24,11 @@ def recorded_settings(provenance: dict[str, Any], catalog: Catalog) -> dict[str,
         source["paths"] = [source["pattern"]]
     # The files show which sites were chosen.
     sites = {"sites": catalog.sites and list(catalog.sites), "exclude": list(catalog.exclude)}
-    return settings | provenance["sources"] | sites
+    sources = provenance["sources"]
+    # It took one path for each source.
+    for source in (*sources["models"].values(), *map(sources["observations"].get, ("met", "flux"))):
+        source["paths"] = [source["pattern"]]
+    return settings | sources | sites
 
 
 def files_then_and_now(

@@ -5,12 +5,12 @@ with parameters as (
     from read_csv({{ parameters | default("'parameters.csv'") }}, types = { 'member': 'varchar' })
 )
 
-select -- noqa: AM04
+select
     models.ensemble,
     models.member,
     scores.flux,
     round(scores.inmv, 3) as inmv,
-    parameters.* exclude (member) -- noqa: RF02
+    parameters.* exclude (member) -- noqa: AM04, RF02
 from scores
 inner join models using (model)
 -- A spreadsheet turns member 007 into 7.
