@@ -19,10 +19,10 @@ from lsm_duck.catalog.spec import MEAN_MODEL, Analysis
 from lsm_duck.lake.database import scan, select
 from lsm_duck.lake.parquet import file_schema, read_table, write_table
 from lsm_duck.lake.templates import render
+from lsm_duck.metrics.definitions import metric_values
 from lsm_duck.metrics.inmv import summarise_terms
 from lsm_duck.metrics.ranks import ranks_by_group, ranks_by_metric, site_ranks
-from lsm_duck.metrics.statistics import statistics_frame
-from lsm_duck.metrics.suite import metric_values
+from lsm_duck.metrics.summary import summary_frame
 
 Rows = list[dict[str, Any]]
 
@@ -40,7 +40,7 @@ class Sources:
 
     def statistics(self, kind: str = "statistics") -> pl.DataFrame:
         frames = (pl.DataFrame(read_table(file)) for file in self.files.get(kind, ()))
-        return pl.concat([statistics_frame(KEYS, []), *frames], rechunk=True)
+        return pl.concat([summary_frame(KEYS, []), *frames], rechunk=True)
 
     def scores(self, kind: str = "statistics") -> Scores:
         return Scores(self.statistics(kind), self.roles["benchmarks"], self.analysis.as_published)

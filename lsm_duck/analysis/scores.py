@@ -6,8 +6,8 @@ import polars as pl
 from polars import col
 
 from lsm_duck.analysis.selections import LIKE_FOR_LIKE, NO_CONTROL, UNFILTERED
+from lsm_duck.metrics.definitions import metric_values
 from lsm_duck.metrics.inmv import comparable, improvement_pct, inmv_terms, summarise_terms
-from lsm_duck.metrics.suite import metric_values
 
 MODEL_FLUX = ["draw", "model", "flux"]
 SELECTION = [*MODEL_FLUX, "filter", "control"]

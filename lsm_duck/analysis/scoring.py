@@ -1,6 +1,6 @@
-"""One site's `Statistics` for every model, flux and selection that is asked for."""
+"""One site's `Summary` for every model, flux and selection that is asked for."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,9 +20,9 @@ from lsm_duck.lake.files import atomic
 from lsm_duck.lake.parquet import read_table, write_bulk
 from lsm_duck.lake.series import read_series
 from lsm_duck.lake.templates import render
-from lsm_duck.metrics.resampling import resample_weeks, site_generator
-from lsm_duck.metrics.scorer import Scorer
-from lsm_duck.metrics.statistics import statistics_frame
+from lsm_duck.metrics.resampling import week_weights
+from lsm_duck.metrics.summariser import Summariser
+from lsm_duck.metrics.summary import summary_frame
 
 KEYS = {
     # 0 is the record itself; the others resample it, and `weeks` of it hold scored timesteps.
@@ -54,11 +54,10 @@ class SiteInputs:
 
 
 class SiteData:
-    """A site's series and filters, read on demand; `rows` picks a resample of the timesteps."""
+    """A site's series and filters, read on demand."""
 
     def __init__(self, inputs: SiteInputs) -> None:
         self.inputs = inputs
-        self.rows: NDArray | slice = slice(None)
         self._observed = read_series(inputs.timesteps, DEFAULT_FLUXES)
         self._length = len(self._observed[DEFAULT_FLUXES[0]])
         self._kept: dict[str, NDArray] = {}
@@ -73,16 +72,16 @@ class SiteData:
                 self._dropped[cells, name] = flags.view(np.uint8).reshape(-1, 8).T.copy()
 
     def observed(self, flux: str) -> NDArray:
-        return self._observed[flux][self.rows]
+        return self._observed[flux]
 
     def simulated(self, model: str, flux: str) -> NDArray:
         if model == MEAN_MODEL:
             return self._mean_model(flux)
         if model not in self.inputs.simulations:
-            return np.full(self._length, np.nan, np.float32)[self.rows]
+            return np.full(self._length, np.nan, np.float32)
         if model not in self._series:
             self._series[model] = read_series(self.inputs.simulations[model], DEFAULT_FLUXES)
-        return self._series[model][flux][self.rows]
+        return self._series[model][flux]
 
     def _mean_model(self, flux: str) -> NDArray:
         total, count = np.zeros((2, self._length))
@@ -102,20 +101,16 @@ class SiteData:
         if selection.threshold:
             byte, bit = divmod(flag_bit(self.inputs.slots.index(model), flux), 8)
             flags = self._dropped[selection.cells, selection.filter][byte]
-            return (flags[self.rows] & (1 << bit)) == 0
+            return (flags & (1 << bit)) == 0
         if selection.filter not in self._kept:
             flags = read_series(self.inputs.kept[selection.filter], ["kept"])
             self._kept[selection.filter] = flags["kept"]
-        return self._kept[selection.filter][self.rows]
+        return self._kept[selection.filter]
 
 
 def score_site(inputs: dict[str, Any], out: Path) -> None:
     data = SiteData(SiteInputs(**inputs))
-    rows = [
-        (0, 0, *row)
-        for flux in DEFAULT_FLUXES
-        for row in _score_flux(data, flux, data.inputs.requests)
-    ]
+    rows = [(0, 0, *row) for flux in DEFAULT_FLUXES for row in _score_flux(data, flux)]
     _write_rows(out, rows)
 
 
@@ -123,60 +118,58 @@ def score_week_draws(
     inputs: dict[str, Any], fluxes: dict[str, set[str]], draws: range, seed: int, out: Path
 ) -> None:
     data = SiteData(SiteInputs(**inputs))
+    site, benchmarks = data.inputs.site, data.inputs.roles["benchmarks"]
     times = read_table(data.inputs.timesteps, ["time"])
     weeks = select(render("analysis/weeks"), timesteps=times)["week"].to_numpy()
-    filled = {
-        (flux, model, selection.filter): len(np.unique(weeks[data.scored(selection, model, flux)]))
-        for model, own in fluxes.items()
-        for flux in own
-        for selection in data.inputs.requests[model]
-    }
+    weeks, weights = week_weights(weeks, seed, site, draws)
     rows = []
-    for draw in draws:
-        data.rows = resample_weeks(weeks, site_generator(seed, data.inputs.site, draw))
-        for flux in DEFAULT_FLUXES:
-            models = [model for model in fluxes if flux in fluxes[model]]
-            scored = _score_flux(data, flux, models, resampled=True)
-            rows += [(draw, filled[row[1:4]], *row) for row in scored]
+    for flux in sorted(set[str]().union(*fluxes.values())):
+        summariser = Summariser(data.observed(flux))
+        for model in (model for model in fluxes if flux in fluxes[model]):
+            for selection in data.inputs.requests[model]:
+                keep = data.scored(selection, model, flux)
+                filled = np.count_nonzero(np.bincount(weeks[keep]))
+                key = filled, site, flux, model, selection.filter, selection.control
+                for benchmark in (None, *(benchmarks if selection == UNFILTERED else ())):
+                    name = benchmark or model
+                    found = summariser.summarise_resamples(
+                        data.simulated(name, flux), keep, weeks, weights, name
+                    )
+                    rows += [
+                        (draw, *key, benchmark, False, *summary.for_seven())
+                        for draw, summary in zip(draws, found, strict=True)
+                    ]
     _write_rows(out, rows)
 
 
-def _score_flux(
-    data: SiteData, flux: str, models: Collection[str], resampled: bool = False
-) -> Iterator[tuple[Any, ...]]:
-    inputs, benchmarks = data.inputs, data.inputs.roles["benchmarks"]
-    scorer = Scorer(data.observed(flux), lambda model: data.simulated(model, flux))
-    for model in models:
-        selections = inputs.requests[model]
-        series = scorer.series(model, samples=sum(s.control != LIKE_FOR_LIKE for s in selections))
-        paired = scorer.observed.present & series.present
+def _score_flux(data: SiteData, flux: str) -> Iterator[tuple[Any, ...]]:
+    inputs, observed = data.inputs, data.observed(flux)
+    summariser = Summariser(observed)
+    for model, selections in inputs.requests.items():
+        paired = data.scored(UNFILTERED, model, flux)
         if not paired.any():
             continue
-        complete = not resampled and np.array_equal(paired, scorer.observed.present)
-        unfiltered = None
-        for selection in selections:
-            keep = paired
-            if selection != UNFILTERED:
-                keep = paired & data.keeps(selection, model, flux)
-            key = inputs.site, flux, model, selection.filter, selection.control
-            # Weather filters keep the same timesteps for most models, so their samples are shared.
-            label = "loss ratio" if selection.threshold else selection.filter
-            if selection == UNFILTERED:
-                unfiltered = scorer.score(series, keep, label, all_ten=not resampled)
-                yield *key, None, complete, *unfiltered
-            elif selection.control != LIKE_FOR_LIKE:
-                if unfiltered and unfiltered.n == np.count_nonzero(keep):
-                    yield *key, None, complete, *unfiltered.for_seven()
-                else:
-                    yield *key, None, complete, *scorer.score(series, keep, label)
-            if selection.control == LIKE_FOR_LIKE or (selection == UNFILTERED and not complete):
-                for benchmark in benchmarks:
-                    yield *key, benchmark, complete, *scorer.score_benchmark(benchmark, keep, label)
+        complete = np.array_equal(paired, ~np.isnan(observed))
+        # The model itself, and then the benchmarks on its timesteps where their own do not serve.
+        own = [each for each in selections if each.control != LIKE_FOR_LIKE]
+        rescored = [s for s in selections if s not in own or (s == UNFILTERED and not complete)]
+        keeps = {
+            each: paired if each == UNFILTERED else paired & data.keeps(each, model, flux)
+            for each in selections
+        }
+        for benchmark in (None, *inputs.roles["benchmarks"]):
+            if wanted := rescored if benchmark else own:
+                series = data.simulated(benchmark or model, flux)
+                found = summariser.summarise(series, [keeps[each] for each in wanted], benchmark)
+                for each, summary in zip(wanted, found, strict=True):
+                    key = inputs.site, flux, model, each.filter, each.control, benchmark, complete
+                    all_ten = each == UNFILTERED and not benchmark
+                    yield *key, *(summary if all_ten else summary.for_seven())
 
 
 def _write_rows(out: Path, rows: Sequence[tuple[Any, ...]]) -> None:
     with atomic(out) as partial:
-        partial.write_bytes(statistics_frame(KEYS, rows).write_ipc(None).getvalue())
+        partial.write_bytes(summary_frame(KEYS, rows).write_ipc(None).getvalue())
 
 
 def gather_statistics(

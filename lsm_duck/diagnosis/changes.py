@@ -17,12 +17,11 @@ from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import read_table
 from lsm_duck.lake.series import read_series
 from lsm_duck.lake.templates import render
+from lsm_duck.metrics.definitions import METRICS, badness, better_when, metric_values
 from lsm_duck.metrics.inmv import comparable, inmv_terms
-from lsm_duck.metrics.resampling import resample_weeks, site_generator
-from lsm_duck.metrics.samples import Sample, Series
-from lsm_duck.metrics.scorer import Scorer
-from lsm_duck.metrics.statistics import pair_statistics, statistics_frame
-from lsm_duck.metrics.suite import METRICS, badness, metric_values
+from lsm_duck.metrics.resampling import week_weights
+from lsm_duck.metrics.summariser import Summariser
+from lsm_duck.metrics.summary import summary_frame
 
 INMV = "inmv"
 # Draw 0 is the record itself; the others are resamples of its weeks.
@@ -38,7 +37,7 @@ class _Scored(NamedTuple):
 
     flux: str
     site: str
-    # Rows of `Statistics`; none if the lake's own metrics are on the same timesteps.
+    # Rows of `Summary`; none if the lake's own metrics are on the same timesteps.
     rows: list[Row]
 
 
@@ -56,7 +55,7 @@ class Changes:
             schema={"flux": pl.String, "site": pl.String},
             orient="row",
         )
-        rows = statistics_frame(KEYS, [row for each in scored for row in each.rows])
+        rows = summary_frame(KEYS, [row for each in scored for row in each.rows])
         values = metric_values(rows, list(KEYS))
         values = pl.concat(
             [values, stored.join(reused, on=["flux", "site"]).select(values.columns)]
@@ -91,28 +90,35 @@ class Changes:
         is_stored = all((flux, site, model) in self._stored for model in (*pair, *benchmarks))
         if is_whole and is_stored and not by_weeks:
             return _Scored(flux, site, [])
-        scorer = Scorer(observed, lambda model: sources.simulated(model, site, flux))
-        statistics = {m: scorer.score_benchmark(m, common, "common") for m in benchmarks} | {
-            m: scorer.score(Series(values), common, "common", True) for m, values in pair.items()
-        }
+        summariser = Summariser(observed)
+        statistics = {
+            m: summariser.summarise(sources.simulated(m, site, flux), [common])[0].for_seven()
+            for m in benchmarks
+        } | {m: summariser.summarise(values, [common])[0] for m, values in pair.items()}
         rows = [(0, flux, site, model, *each) for model, each in statistics.items()]
         if by_weeks:
-            rows += self._week_draws(flux, site, observed, pair, common)
+            rows += self._week_draws(flux, site, summariser, pair, common)
         return _Scored(flux, site, rows)
 
     def _week_draws(
-        self, flux: str, site: str, observed: NDArray, pair: dict[str, NDArray], common: NDArray
+        self,
+        flux: str,
+        site: str,
+        summariser: Summariser,
+        pair: dict[str, NDArray],
+        common: NDArray,
     ) -> Iterator[Row]:
         times = read_table(self.sources.timesteps[site], ["time"])
         weeks = select(render("analysis/weeks"), timesteps=times)["week"].to_numpy()[common]
         self._weeks[flux, site] = len(np.unique(weeks))
-        series = np.stack([observed, *pair.values()]).compress(common, axis=1)
-        for draw in range(1, min(self.sources.resamples, MOST_WEEK_DRAWS) + 1):
-            rows = resample_weeks(weeks, site_generator(self.sources.seed, site, draw))
-            if len(rows) >= 2:
-                tower, *models = map(_whole_sample, series.take(rows, axis=1))
-                for name, model in zip(pair, models, strict=True):
-                    yield draw, flux, site, name, *pair_statistics(tower, model, all_ten=True)
+        draws = range(1, min(self.sources.resamples, MOST_WEEK_DRAWS) + 1)
+        numbers, weights = week_weights(weeks, self.sources.seed, site, draws)
+        # A timestep that is not common stays with the week before it, and is not kept.
+        numbers = numbers[np.maximum(np.cumsum(common) - 1, 0)]
+        for name, values in pair.items():
+            found = summariser.summarise_resamples(values, common, numbers, weights)
+            for draw, summary in zip(draws, found, strict=True):
+                yield draw, flux, site, name, *summary
 
     def _paired(self, values: pl.DataFrame) -> pl.DataFrame:
         """A's and B's value of each metric, and of each iNMV term, where both are defined."""
@@ -122,7 +128,7 @@ class Changes:
         published = bool(self.sources.lake.provenance["analysis"]["as_published"])
         terms = inmv_terms(values, scale, ["flux", "site"], len(self._benchmarks), published)
         # Turning the badness back leaves the bias absolute, so that sites cannot cancel.
-        upward = col("metric").is_in([name for name in METRICS if METRICS[name].higher_is_better])
+        upward = col("metric").is_in(better_when("higher"))
         shown = pl.when(upward).then(-badness()).otherwise(badness())
         both = pl.concat(
             [
@@ -170,12 +176,8 @@ class Changes:
             change = Estimate(after - before)
         negligible = NEGLIGIBLE * (1 if name == INMV else abs(before))
         sign = change.sign(negligible) * (
-            -1 if name != INMV and METRICS[name].higher_is_better else 1
+            -1 if name != INMV and METRICS[name].better == "higher" else 1
         )
         same = np.abs(b - a)[record].max() <= negligible
         verdict = "same" if same else {1: "worse", -1: "better", 0: "unclear"}[sign]
         return Change("abs_mbe" if name == "mbe" else name, before, after, change, verdict)
-
-
-def _whole_sample(values: NDArray[np.float32]) -> Sample:
-    return Sample(values.astype(np.float64), np.sort(values).astype(np.float64))

@@ -1,58 +1,56 @@
-"""Gaussian kernel densities, computed as R's `density` does."""
+"""Gaussian kernel densities, computed as R's `density` does. Arrays have a row for each sample."""
+
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lsm_duck.metrics import loops
+
 POINTS = 2048
-_STEPS = np.arange(POINTS, dtype=np.float64)
 # Beyond nine bandwidths the kernel is below the precision of a double.
 _REACH = 9
 
+# Values in rising order, and how many timesteps each stands for: one, if None.
+Points = tuple[NDArray, NDArray | None]
 
-def bandwidth(sd: float, iqr: float, mean: float, n: int) -> float:
+
+def bandwidth(sd: NDArray, iqr: NDArray, mean: NDArray, n: NDArray) -> NDArray:
     """Silverman's rule, with R's fallbacks for a series without spread."""
-    return 0.9 * (min(sd, iqr / 1.34) or sd or abs(mean) or 1) * n**-0.2
+    spread = np.minimum(sd, iqr / 1.34)
+    for fallback in (sd, np.abs(mean), 1):
+        spread = np.where(spread > 0, spread, fallback)
+    return 0.9 * spread * n**-0.2
 
 
 def density(
-    ordered: NDArray[np.float64], width: float, low: float, high: float
-) -> NDArray[np.float64]:
+    samples: Iterable[Points], n: NDArray, width: NDArray, low: NDArray, high: NDArray
+) -> NDArray:
     """At `POINTS` points from `low` to `high`. Values outside them count, but add no density."""
-    start, step = low - 4 * width, (high - low + 8 * width) / (POINTS - 1)
-    inside = ordered[ordered.searchsorted(low) : ordered.searchsorted(high, "right")]
-    if not len(inside):
-        return np.zeros(POINTS)
-    grid = start + step * _STEPS
-
+    span = high - low + 8 * width
+    step = span / (POINTS - 1)
+    mass = np.zeros((len(n), POINTS))
+    grids = np.column_stack([low, high, low - 4 * width, step]).tolist()
+    for points, grid, row in zip(samples, grids, mass, strict=True):
+        loops.bin_linearly(*points, *grid, row)
     # The grid's margins are eight bandwidths in all, so the FFT needs no padding against wrapping.
-    spectrum = np.fft.rfft(_bin_linearly(inside, grid, step))
-    kernel = _kernel_spectrum(width / step) / (step * len(ordered))
-    smooth = np.fft.irfft(spectrum[: len(kernel)] * kernel, POINTS)
-    return np.interp(low + (high - low) / (POINTS - 1) * _STEPS, grid, smooth)
-
-
-def _kernel_spectrum(width: float) -> NDArray[np.float64]:
-    """Of a Gaussian that is `width` grid steps wide and sums to 1, as far as it is not nil."""
-    if width > 3:
-        # Sampled this finely, it has the spectrum of the continuous one.
-        spread = POINTS / (2 * np.pi * width)
-        return np.exp(-0.5 * (_STEPS[: int(_REACH * spread) + 1] / spread) ** 2)
-    kernel, lags = np.zeros(POINTS), np.arange(-3 * _REACH, 3 * _REACH + 1)
-    kernel[lags] = np.exp(-0.5 * (lags / width) ** 2)
-    return np.fft.rfft(kernel).real / kernel.sum()
-
-
-def _bin_linearly(
-    ordered: NDArray[np.float64], grid: NDArray[np.float64], step: float
-) -> NDArray[np.float64]:
-    """Share each value between its two grid points, from each interval's count and sum."""
-    starts = ordered.searchsorted(grid)
-    starts[0], starts[-1] = 0, len(ordered)
-    counts = starts[1:] - starts[:-1]
-    filled = counts.nonzero()[0]
-    counts = counts[filled]
-    upper = (np.add.reduceat(ordered, starts[filled]) - counts * grid[filled]) / step
-    mass = np.zeros(POINTS)
-    mass[filled] = counts - upper
-    mass[filled + 1] += upper
+    spectrum = np.fft.rfft(mass)
+    spectrum *= _kernel_spectrum(width / step) / (step * n)[:, None]
+    loops.interpolate(np.fft.irfft(spectrum), 4 * width / step, (high - low) / span, mass)
     return mass
+
+
+def _kernel_spectrum(width: NDArray) -> NDArray:
+    """Of a Gaussian that is `width` grid steps wide and sums to 1."""
+    # Sampled finely enough, it has the spectrum of the continuous one.
+    spectrum = _gaussian(np.arange(POINTS // 2 + 1), POINTS / (2 * np.pi * width))
+    if (narrow := width <= 3).any():
+        kernel, lags = np.zeros((narrow.sum(), POINTS)), np.arange(-3 * _REACH, 3 * _REACH + 1)
+        kernel[:, lags] = _gaussian(lags, width[narrow])
+        spectrum[narrow] = np.fft.rfft(kernel).real / kernel.sum(axis=1, keepdims=True)
+    return spectrum
+
+
+def _gaussian(x: NDArray, width: NDArray) -> NDArray:
+    # Cut off, since an exponential that underflows is slow.
+    return np.exp(-0.5 * np.minimum(np.abs(x) / width[:, None], 2 * _REACH) ** 2)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 from polars import col
 
-from lsm_duck.metrics.suite import PLUMBER2_METRICS, badness
+from lsm_duck.metrics.definitions import PLUMBER2_METRICS, badness
 
 
 def inmv_terms(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 from polars import col
 
-from lsm_duck.metrics.suite import METRICS, badness
+from lsm_duck.metrics.definitions import METRICS, badness
 
 
 def site_ranks(values: pl.DataFrame, contest: Sequence[str] = ()) -> pl.DataFrame:

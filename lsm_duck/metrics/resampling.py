@@ -72,7 +72,9 @@ def percentage_interval(hits: NDArray, n: NDArray, weights: NDArray) -> tuple[ND
     return 100 * low.clip(0, 1), 100 * high.clip(0, 1)
 
 
-def resample_weeks(weeks: NDArray, generator: np.random.Generator) -> NDArray[np.intp]:
-    """Row numbers of as many weeks as there are, drawn with replacement. `weeks` is sorted."""
-    rows = np.split(np.arange(len(weeks)), np.flatnonzero(np.diff(weeks)) + 1)
-    return np.concatenate([rows[index] for index in generator.integers(len(rows), size=len(rows))])
+def week_weights(weeks: NDArray, seed: int, site: str, draws: range) -> tuple[NDArray, NDArray]:
+    """Each timestep's week, counted from 0, and how often each draw (row) takes each week."""
+    distinct, numbers = np.unique(weeks, return_inverse=True)
+    count = len(distinct)
+    drawn = (site_generator(seed, site, draw).integers(count, size=count) for draw in draws)
+    return numbers, np.array([np.bincount(each, minlength=count) for each in drawn], np.float64)

@@ -8,8 +8,8 @@ from lsm_duck.metrics.resampling import (
     block_weights,
     interval,
     percentage_interval,
-    resample_weeks,
     resampled_ratios,
+    week_weights,
 )
 
 
@@ -93,10 +93,8 @@ def test_two_blocks_give_students_interval():
     assert interval(draws, 2) == pytest.approx((2 - 12.706, 2 + 12.706), abs=0.2)
 
 
-def test_weeks_are_resampled_whole():
-    weeks = np.repeat([7, 8, 9], [2, 3, 4])
-    for seed in range(10):
-        counts = np.bincount(resample_weeks(weeks, np.random.default_rng(seed)), minlength=9)
-        per_week = [set(counts[weeks == week]) for week in (7, 8, 9)]
-        assert [len(each) for each in per_week] == [1, 1, 1]
-        assert sum(each.pop() for each in per_week) == 3
+def test_each_draw_takes_as_many_weeks_as_there_are():
+    numbers, weights = week_weights(np.repeat([7, 8, 10], [1, 2, 1]), 0, "A", range(1, 21))
+    assert numbers.tolist() == [0, 1, 1, 2]
+    assert weights.sum(axis=1).tolist() == [3] * 20
+    assert len(np.unique(weights, axis=0)) > 3

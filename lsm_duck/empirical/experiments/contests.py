@@ -11,8 +11,8 @@ from lsm_duck.core.empirical_models import HOUR, Regression, parse_name
 from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.empirical.experiments.designs import BASELINES, CONTESTS, LAGS, full_name, lag_model
 from lsm_duck.lake.parquet import read_table
+from lsm_duck.metrics.definitions import METRICS, badness
 from lsm_duck.metrics.ranks import ranks_by_group, ranks_by_metric, site_ranks
-from lsm_duck.metrics.suite import METRICS, badness
 
 GROUPS = ("all", "common", "extremes", "distribution")
 REFERENCE = "STH_km27"

@@ -17,8 +17,9 @@ from lsm_duck.empirical.regression import fit_regression, predictions
 from lsm_duck.empirical.sites import Series, Setup, SiteFile, Sites
 from lsm_duck.lake.files import atomic
 from lsm_duck.lake.series import read_series
-from lsm_duck.metrics.statistics import statistics_frame, statistics_of
-from lsm_duck.metrics.suite import metric_values
+from lsm_duck.metrics.definitions import metric_values
+from lsm_duck.metrics.summariser import Summariser
+from lsm_duck.metrics.summary import summary_frame
 
 KEYS = dict.fromkeys(("model", "site", "flux"), pl.String)
 # Timesteps, the same for every model, whose errors are kept for the greedy choice.
@@ -52,11 +53,11 @@ def run_trial(
             observed = scored_fluxes(sites[site], measured_only)
             for flux, values in fluxes.items():
                 simulated = values.astype(np.float32)
-                rows.append((name, site, flux, *statistics_of(observed[flux], simulated)))
+                rows.append((name, site, flux, *Summariser(observed[flux]).summarise(simulated)[0]))
                 errors[flux][site][:] = simulated[sampled[site]] - observed[flux][sampled[site]]
     if not rows:
         return NO_ROWS
-    _write(outputs[0], metric_values(statistics_frame(KEYS, rows), list(KEYS)))
+    _write(outputs[0], metric_values(summary_frame(KEYS, rows), list(KEYS)))
     if len(outputs) > 1:
         columns = {flux: np.concatenate(list(parts.values())) for flux, parts in errors.items()}
         _write(outputs[1], pl.DataFrame(columns))

@@ -8,7 +8,7 @@ import polars as pl
 from matplotlib.collections import PolyCollection
 
 from lsm_duck.core.variables import FLUXES, axis_label, display_unit
-from lsm_duck.metrics.suite import METRICS
+from lsm_duck.metrics.definitions import METRICS
 from lsm_duck.reporting.figures.canvas import (
     MARGIN,
     Canvas,
@@ -39,7 +39,7 @@ STANDING = Scale(
 def metric_matrix(request: Request) -> Iterator[Sheet]:
     models = request.models("empirical", "evaluated")
     baseline = next((name for name in BASELINES if name in models), None)
-    upward = [name for name, metric in METRICS.items() if metric.higher_is_better]
+    upward = [name for name, metric in METRICS.items() if metric.better == "higher"]
     means = request.query("metric_means", models=models, baseline=baseline, higher_is_better=upward)
     return _sheets(request, means, models, baseline, "Metrics, averaged over sites")
 

@@ -8,7 +8,7 @@ import polars as pl
 from matplotlib.axes import Axes
 
 from lsm_duck.catalog.spec import MEAN_MODEL
-from lsm_duck.metrics.suite import METRICS
+from lsm_duck.metrics.definitions import METRICS
 from lsm_duck.reporting.figures.canvas import (
     MARGIN,
     Canvas,

@@ -1,0 +1,85 @@
+"""A series is sorted once. Its distribution under any filter or resample then needs no sorting."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsm_duck.metrics import loops
+from lsm_duck.metrics.density import Points, bandwidth
+
+# A resample's block spans at most a quarter of the density's bandwidth, and a 512th of the values.
+BLOCKS_PER_BANDWIDTH, FEWEST_BLOCKS = 4, 512
+# Blocks much finer than the density's grid would gain nothing.
+MOST_BLOCKS_IN_RANGE = 8192
+# A float32 leaves the last 29 bits of a float64 empty.
+_SPARE_BITS = 2**29 - 1
+
+
+class SortedSeries:
+    """One flux at one site, with NaN where it is missing."""
+
+    def __init__(self, series: NDArray) -> None:
+        self.series, self.present = np.array(series, np.float64), ~np.isnan(series)
+        steps = np.flatnonzero(self.present)
+        values = self.series if len(steps) == len(series) else self.series[steps]
+        if series.dtype == np.float32:
+            # Each value carries its timestep through a plain sort, at thrice an argsort's speed.
+            tagged = values.view(np.int64) | steps
+            tagged.view(np.float64).sort()
+            order = tagged & _SPARE_BITS
+        else:
+            order = steps[values.argsort()]
+        self.order, self.values = order.astype(np.uint32), series.take(order)
+
+    def kept(self, keep: NDArray, beside: NDArray | None = None) -> NDArray:
+        """The values that are kept, all present, in rising order; or what stands `beside` them."""
+        values = self.values if beside is None else beside.take(self.order)
+        picked = np.empty(np.count_nonzero(keep) + 1, values.dtype)
+        loops.pick(values, self.order, keep, picked)
+        return picked[:-1]
+
+
+class Filtered:
+    """Samples that each hold a timestep once or not at all, from their values in rising order."""
+
+    def __init__(self, samples: Sequence[NDArray]) -> None:
+        self.points: Sequence[Points] = [(values, None) for values in samples]
+
+    def at_ranks(self, ranks: NDArray) -> NDArray:
+        pairs = zip(self.points, ranks.astype(np.intp), strict=True)
+        return np.array([values[own] for (values, _), own in pairs], np.float64)
+
+
+class Resampled:
+    """Samples that each hold a timestep as often as its week is drawn: `weights`, draw by week.
+
+    Quantiles are exact. For the rest, each short block of the values stands as one point.
+    """
+
+    def __init__(
+        self, values: NDArray, weeks: NDArray, weights: NDArray, tower_range: float
+    ) -> None:
+        self._values, self._weeks = values.astype(np.float64), weeks
+        self._weights = np.ascontiguousarray(weights.T, np.float32)
+        self._starts = _block_starts(self._values, tower_range)
+        counts, rises = np.zeros((2, len(self._starts) - 1, len(weights)), np.float32)
+        loops.sum_by_block(self._values, weeks, self._starts, self._weights, counts, rises)
+        self._counts = counts.T.copy()
+        means = self._values[self._starts[:-1]] + (rises / counts.clip(1)).T.copy()
+        self.points: Sequence[Points] = list(zip(means, self._counts, strict=True))
+
+    def at_ranks(self, ranks: NDArray) -> NDArray:
+        found = np.empty(ranks.shape, np.intp)
+        loops.find_ranks(self._weeks, self._starts, self._weights, self._counts, ranks, found)
+        return self._values[found]
+
+
+def _block_starts(values: NDArray, tower_range: float) -> NDArray:
+    n = len(values)
+    iqr = values[3 * n // 4] - values[n // 4]
+    width = float(bandwidth(values.std(), iqr, values.mean(), np.array(n))) / BLOCKS_PER_BANDWIDTH
+    width = max(width, tower_range / MOST_BLOCKS_IN_RANGE)
+    begins = np.diff(np.floor(values / width), prepend=np.nan, append=np.nan) != 0
+    begins[:: n // FEWEST_BLOCKS + 1] = True
+    return np.flatnonzero(begins).astype(np.uint32)

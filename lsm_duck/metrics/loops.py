@@ -1,0 +1,137 @@
+"""The loops over timesteps, compiled. Each fills in the arrays that it is given last.
+
+`points` are values in rising order, each standing for its `counts` timesteps, or for one if None.
+"""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsm_duck.core.compiling import compiled
+
+
+@partial(compiled, any_order=True)
+def sum_powers(
+    observed: NDArray,
+    simulated: NDArray,
+    tower_origin: float,
+    model_origin: float,
+    keep: NDArray,
+    starts: NDArray,
+    sums: NDArray,
+) -> None:
+    """For each stretch of time: the count, four powers of each series, and three joint sums."""
+    for stretch in range(len(starts) - 1):
+        n = o1 = o2 = o3 = o4 = m1 = m2 = m3 = m4 = products = errors = squares = 0.0
+        for step in range(starts[stretch], starts[stretch + 1]):
+            tower, model, kept = observed[step], simulated[step], keep[step]
+            o = tower - tower_origin if kept else 0.0
+            m = model - model_origin if kept else 0.0
+            error = abs(model - tower) if kept else 0.0
+            n += 1.0 if kept else 0.0
+            o1, o2, o3, o4 = o1 + o, o2 + o**2, o3 + o**3, o4 + o**4
+            m1, m2, m3, m4 = m1 + m, m2 + m**2, m3 + m**3, m4 + m**4
+            products, errors, squares = products + o * m, errors + error, squares + error**2
+        totals = n, o1, o2, o3, o4, m1, m2, m3, m4, products, errors, squares
+        for column, total in enumerate(totals):
+            sums[stretch, column] = total
+
+
+@compiled
+def pick(values: NDArray, order: NDArray, keep: NDArray, picked: NDArray) -> None:
+    """The `values` whose timesteps, in `order`, are kept. `picked` has one place to spare."""
+    filled = np.uint64(0)
+    for index in range(len(values)):
+        picked[filled] = values[index]
+        filled += np.uint64(keep[order[index]])
+
+
+@partial(compiled, any_order=True)
+def sum_deviations(points: NDArray, counts: NDArray | None, mean: float) -> float:
+    total = 0.0
+    for index in range(len(points)):
+        total += abs(points[index] - mean) * (1.0 if counts is None else counts[index])
+    return total
+
+
+@compiled
+def bin_linearly(
+    points: NDArray,
+    counts: NDArray | None,
+    low: float,
+    high: float,
+    first: float,
+    step: float,
+    mass: NDArray,
+) -> None:
+    """Share each point from `low` to `high` between the two grid points that it lies between."""
+    index, end = np.uint64(0), np.uint64(len(points))
+    while index < end and points[index] < low:
+        index += np.uint64(1)
+    while end > index and points[end - np.uint64(1)] > high:
+        end -= np.uint64(1)
+    for left in range(len(mass) - 1):
+        count, total, edge = 0.0, 0.0, first + (left + 1) * step
+        while index < end and points[index] <= edge:
+            weight = 1.0 if counts is None else counts[index]
+            count, total = count + weight, total + weight * points[index]
+            index += np.uint64(1)
+        share = (count * edge - total) / step
+        mass[left] += share
+        mass[left + 1] += count - share
+
+
+@compiled
+def sum_by_block(
+    values: NDArray,
+    weeks: NDArray,
+    starts: NDArray,
+    weights: NDArray,
+    counts: NDArray,
+    rises: NDArray,
+) -> None:
+    """Block by draw: the weighted count, and sum of the rises above the block's first value."""
+    for block in range(len(starts) - 1):
+        for index in range(starts[block], starts[block + 1]):
+            rise, week = np.float32(values[index] - values[starts[block]]), weeks[index]
+            for draw in range(weights.shape[1]):
+                counts[block, draw] += weights[week, draw]
+                rises[block, draw] += weights[week, draw] * rise
+
+
+@compiled
+def find_ranks(
+    weeks: NDArray,
+    starts: NDArray,
+    weights: NDArray,
+    counts: NDArray,
+    ranks: NDArray,
+    found: NDArray,
+) -> None:
+    """The index of the value at each rank of a draw, first block by block and then one by one."""
+    for draw in range(len(ranks)):
+        block, before = 0, 0.0
+        for column, rank in enumerate(ranks[draw]):
+            if rank < before:
+                block, before = 0, 0.0
+            while before + counts[draw, block] <= rank:
+                before += counts[draw, block]
+                block += 1
+            index = int(starts[block])
+            passed = before + weights[weeks[index], draw]
+            while passed <= rank:
+                index += 1
+                passed += weights[weeks[index], draw]
+            found[draw, column] = index
+
+
+@compiled
+def interpolate(curves: NDArray, firsts: NDArray, steps: NDArray, found: NDArray) -> None:
+    """Read each curve at even steps, which are counted in its own points."""
+    for sample in range(len(curves)):
+        for point in range(found.shape[1]):
+            position = firsts[sample] + point * steps[sample]
+            left = min(max(int(position), 0), curves.shape[1] - 2)
+            rise = curves[sample, left + 1] - curves[sample, left]
+            found[sample, point] = curves[sample, left] + (position - left) * rise
