@@ -8,7 +8,7 @@ import polars as pl
 from matplotlib.collections import PolyCollection
 
 from lsm_duck.core.variables import FLUXES, axis_label, display_unit
-from lsm_duck.metrics.definitions import METRICS
+from lsm_duck.metrics.definitions import METRICS, better_when
 from lsm_duck.reporting.figures.canvas import (
     MARGIN,
     Canvas,
@@ -26,7 +26,7 @@ from lsm_duck.reporting.palette import BETTER_TO_WORSE, SERIES_COLOURS, Scale
 
 # Haughton's baseline, under both of its names.
 BASELINES = ("STH_km27", "3km27")
-IN_FLUX_UNITS = ("mbe", "p5_diff", "p95_diff", "rmse")
+CELL = 0.64
 DISTRIBUTIONS = Spacing(left=0.65, gap=0.65, width=1.3, most=3, narrowest=0.9, widest=1.6)
 STANDING = Scale(
     "Standing among the models shown",
@@ -39,8 +39,8 @@ STANDING = Scale(
 def metric_matrix(request: Request) -> Iterator[Sheet]:
     models = request.models("empirical", "evaluated")
     baseline = next((name for name in BASELINES if name in models), None)
-    upward = [name for name, metric in METRICS.items() if metric.better == "higher"]
-    means = request.query("metric_means", models=models, baseline=baseline, higher_is_better=upward)
+    directions = {"higher_is_better": better_when("higher"), "signed": better_when("zero")}
+    means = request.query("metric_means", models=models, baseline=baseline, **directions)
     return _sheets(request, means, models, baseline, "Metrics, averaged over sites")
 
 
@@ -99,16 +99,18 @@ def _draw(
         }
         columns = [_metric_label(metric, flux) for metric in METRICS]
         title = f"{flux}, {sites} site{'s' * (sites != 1)}"
-        draw_table(canvas, models, columns, cells, STANDING, 0.6, title)
+        draw_table(canvas, models, columns, cells, STANDING, CELL, title)
     canvas.colour_keys([STANDING])
     if observed is not None:
         for flux, frame in canvas.panels(fluxes, DISTRIBUTIONS, 1.2, 0.15, "Observed {}".format):
             _draw_observed(canvas, frame, observed.filter(flux=flux), flux)
 
 
-def _metric_label(metric: str, flux: str) -> str:
-    unit = display_unit(flux).label if metric in IN_FLUX_UNITS else "%" * (metric == "overlap")
-    return f"{'|mbe|' if metric == 'mbe' else metric}\n{unit or ' '}"
+def _metric_label(name: str, flux: str) -> str:
+    metric = METRICS[name]
+    label = f"Absolute {metric.label.lower()}" if metric.better == "zero" else metric.label
+    unit = display_unit(flux).label if metric.unit == "flux" else metric.unit
+    return f"{wrap(label, CELL - 0.05, SMALL)}\n{unit or ' '}"
 
 
 def draw_table(

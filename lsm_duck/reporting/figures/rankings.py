@@ -23,7 +23,7 @@ from lsm_duck.reporting.figures.canvas import (
 from lsm_duck.reporting.figures.request import Request, split
 from lsm_duck.reporting.figures.styles import FOREMOST, SMALL, Style, few_ticks, series_styles
 
-LEFT = 0.6
+LEFT = 0.7
 GROUPS = ("all", *dict.fromkeys(metric.group for metric in METRICS.values() if metric.group))
 # No model can have an empty name, so it stands for the evaluated model and for no contestant.
 EVALUATED = ALONE = ""
@@ -110,10 +110,11 @@ def _draw_metrics(
     panels = split(rows, "flux", "metric")
     for block in canvas.rows([(flux, part) for part in parts for flux in fluxes], spacing):
         canvas.headings(((flux, frame) for (flux, _), frame in block), weight="bold")
-        for metric in METRICS:
+        for metric in METRICS.values():
+            about = wrap(metric.label, 0.8)
             for (flux, part), frame in block:
-                own, places = panels(flux, metric), evenly(part, frame)
-                draw_ranks(canvas, canvas.at(frame, 0.8), own, ("contest",), places, styles, metric)
+                own, places = panels(flux, metric.name), evenly(part, frame)
+                draw_ranks(canvas, canvas.at(frame, 0.8), own, ("contest",), places, styles, about)
             canvas.y += 0.9
         spots = [evenly(part, frame).items() for (_, part), frame in block]
         names = [(labels[contest], x) for each in spots for (contest,), x in each]
