@@ -65,9 +65,9 @@ class _Part:
 def open_file(path: Path, subject: Subject) -> AbstractContextManager[File]:
     if path.suffix.lower() not in TABLE_SUFFIXES:
         return open_netcdf(path, subject)
-    from lsm_duck.ingest.formats.tabular import TableFile
+    from lsm_duck.ingest.formats.tabular import open_table
 
-    return nullcontext(TableFile(path, subject))
+    return nullcontext(open_table(path, subject))
 
 
 def read_series(

@@ -139,6 +139,16 @@ def test_a_site_that_a_run_spells_otherwise():
     assert found()[1] == {"m": {"XX-Aa1": ["m/XX_Aa1.nc"], "XX-Aa10": ["m/xxaa10.nc"]}}
 
 
+def test_a_tables_site_column_decides():
+    put_towers()
+    Path("tuned_at_XX-Aa1.csv").write_text(
+        "site,time,Qle\nXX-Aa1,2004-02-20,1\nXX-Aa10,2004-02-20,1"
+    )
+    Path("XX-Aa1.csv").write_text("site,time,Qle\nXX-Bbb,2004-02-20,1")
+    assert "Left out: XX-Aa1.csv: there is no tower for its site" in init().stdout
+    assert list(found()[1].values()) == [{site: ["tuned_at_XX-Aa1.csv"] for site in SITES}]
+
+
 def test_a_catalog_is_never_overwritten():
     Path("data_catalog.yaml").write_text("mine")
     result = init()

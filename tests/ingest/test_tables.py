@@ -1,14 +1,22 @@
 """Model output as CSV and Parquet."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from lsm_duck.catalog.spec import Source
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.ingest.formats import delimited
+from lsm_duck.ingest.formats.table import to_numbers
+from lsm_duck.ingest.formats.tabular import HEADER_NAMES, TableFile
+from lsm_duck.ingest.subject import Subject
 from tests.ingest.factory import (
     SECONDS,
     START,
@@ -88,6 +96,18 @@ SAVED = {
     "FLUXNET as floats": timed_by(TIMESTAMP_START="%Y%m%d%H%M.0"),
     "a column of units": timed_by(time="%F %T", units=pl.lit("W/m2")),
     "a pandas index": text().replace("time", ""),
+    "a pandas index with a name": text().replace("time,Qle,Qh", "when,LE,H"),
+    "an index beside a fixed date": timed_by(
+        when="%F %T", made=pl.lit("2024-05-06"), T=pl.lit(9.5)
+    ),
+    "a title with the same words": f"Qle Qh NEE and GPP by time\ndate,2024\n{text()}",
+    "files joined end to end": text(rows=frame()[:9]) + "\ufeff" + text(rows=frame()[9:]),
+    "a commented copy of the header": f"#{HEAD}\n{text()}",
+    "a rule below the header": f"{HEAD}\n-,-,-,-\n{BODY}",
+    "old Mac line ends": text().replace("\n", "\r"),
+    "a separator after each row": HEAD + "\n" + BODY.replace("\n", ",\n"),
+    "a note with a separator": timed_by(time="%F %T", note=pl.lit('a,\n"b"')),
+    "many columns": timed_by(time="%F %T", **{f"x{n}": pl.lit(n) for n in range(40)}),
     "end stamps": text(rows=frame().with_columns(pl.col("time") + timedelta(minutes=30))),
 }
 
@@ -136,6 +156,10 @@ def test_missing_values(folder, blank):
         (text().replace("Qh", "qle"), "more than one column `Qle`"),
         (text() + BODY, "duplicate time stamps"),
         (text().encode("utf-16"), "not UTF-8"),
+        (timed_by(begun="%F %T", ended="%F %T"), "several that could be it"),
+        (text() + "2004-03-11 00:00:00,1,1,1,1\n", "more values than the header"),
+        (text() + "2004-03-11 00:61:00,1,1,1\n", "`2004-03-11 00:61:00` is not a time"),
+        (timed_by(time="%F %T", depth=pl.lit("5in")).replace("in", '"'), "more values than"),
         (BODY, "no header"),
         ("", "no header"),
         (HEAD, "no rows"),
@@ -160,9 +184,22 @@ def test_counted_times_take_their_units_from_the_catalog(folder):
 
 def test_a_comma_that_may_group_thousands_is_not_guessed():
     with pytest.raises(UserError, match="`1,234`"):
-        delimited.to_numbers(pl.Series(["1,234", "56"]), ",", decimal_comma=False)
-    grouped = pl.Series(["1,234.5", "-7.25"])
-    assert delimited.to_numbers(grouped, ",", decimal_comma=False).to_list() == [1234.5, -7.25]
+        to_numbers(pl.Series(["1,234", "56"]), decimal_comma=False)
+    with pytest.raises(UserError, match=r"`1\.5`"):
+        to_numbers(pl.Series(["1.5", "2,5"]), decimal_comma=True)
+
+
+@pytest.mark.parametrize(
+    ("texts", "decimal_comma"),
+    [
+        (["1,234.5", "-7.25", None], False),
+        (["1.2345D+03", "−7.25", None], False),
+        (["1.234,5", "-7,25", None], True),
+        (["1 234,5", "-725E-2", None], True),
+    ],
+)
+def test_numbers_as_people_write_them(texts, decimal_comma):
+    assert to_numbers(pl.Series(texts), decimal_comma).to_list() == [1234.5, -7.25, None]
 
 
 def test_size_limit(folder, monkeypatch):
@@ -175,7 +212,10 @@ def test_size_limit(folder, monkeypatch):
 def test_a_site_column(folder, suffix):
     for site in ("XX-Bbb", "XX-Ccc"):
         write_tower(folder, site)
-    rows = pl.concat(frame(s).with_columns(Site=pl.lit(s.lower())) for s in ("XX-Aaa", "XX-Bbb"))
+    rows = pl.concat(
+        frame(s).with_columns(Site=pl.lit(s.lower().replace("-b", "_b")))
+        for s in ("XX-Aaa", "XX-Bbb")
+    )
     path = folder / f"all.{suffix}"
     getattr(rows.sort("time"), f"write_{suffix}")(path)
     runs = ingest(folder, f"m: {path.name}").runs
@@ -212,3 +252,67 @@ def test_parquet_with_date_and_time_apart(folder, out, of_day):
     rows = frame().with_columns(date=TIME.dt.date(), time=of_day)
     rows.write_parquet(out.with_suffix(".parquet"))
     assert_tidy(ingest(folder).fluxes)
+
+
+@pytest.mark.parametrize("name", [None, "when", "Datum (lokal)"])
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_pandas_index_whatever_its_name(folder, out, name, suffix):
+    rows = frame().to_pandas().set_index("time").rename_axis(name)
+    getattr(rows, f"to_{suffix}")(out.with_suffix(f".{suffix}"))
+    assert_tidy(ingest(folder).fluxes)
+
+
+def from_bytes(content):
+    table = delimited.read_csv(content, HEADER_NAMES)
+    return TableFile(Path("table.csv"), Subject("m", "XX-Aaa", Source()), table)
+
+
+def seconds(moment):
+    return (moment - datetime(1970, 1, 1)).total_seconds()
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(
+    first=st.dates(datetime(1990, 1, 1).date(), datetime(2030, 1, 1).date()),
+    days=st.lists(st.integers(0, 40), min_size=1, max_size=4, unique=True),
+    day=st.sampled_from(
+        ["%F", "%Y%m%d", "%Y/%m/%d", "%d.%m.%Y", "%m/%d/%Y", "%d-%b-%y", "%b %d, %Y"]
+    ),
+    clock=st.sampled_from([" %H:%M", "T%H:%M:%S", "_%H:%M:%S.000", " %I:%M %p", " %H%M", " %H.%M"]),
+    separator=st.sampled_from(";|\t"),
+    point=st.sampled_from(".,"),
+)
+def test_a_table_is_read_rightly_or_called_ambiguous(first, days, day, clock, separator, point):
+    start = datetime(first.year, first.month, first.day)
+    times = [start + timedelta(days=d, hours=h) for d in sorted(days) for h in (0, 0.5, 12, 23.5)]
+    rows = (f"{time.strftime(day + clock)}{separator}-1{point}25" for time in times)
+    table = from_bytes("\n".join((f"time{separator}Qle", *rows)).encode())
+    assert set(table.series("Qle")) == {-1.25}
+    try:
+        assert table.stamps("Qle").seconds.tolist() == list(map(seconds, times))
+    except UserError as error:
+        assert "day or the month first" in str(error)
+        assert day in ("%d.%m.%Y", "%m/%d/%Y") and max(time.day for time in times) <= 12
+
+
+def test_the_end_of_a_day_and_a_change_of_zone():
+    text = b"time,Qle\n2004-02-28 24:00+01:00,1\n2004-02-29T02:00+0200,1\n2004-02-29 2AM+01,1"
+    stamps = from_bytes(text).stamps("Qle")
+    assert stamps.seconds.tolist() == [seconds(datetime(2004, 2, 29, hour)) for hour in (0, 1, 2)]
+    assert stamps.zone == 3600
+
+
+def test_the_networks_own_tables(shared):
+    wild = shared / "data/wild"
+    with ZipFile(wild / "ameriflux/AMF_US-CRT_BASE-BADM_2-5.zip") as archive:
+        ameriflux = from_bytes(archive.read("AMF_US-CRT_BASE_HH_2-5.csv"))
+    oneflux = from_bytes(next(wild.glob("fluxnet/*FULLSET*")).read_bytes())
+    reddyproc = from_bytes((wild / "reddyproc/Example_DETha98.txt").read_bytes())
+    for table, name, first, steps, mean in (
+        (ameriflux, "LE", datetime(2011, 1, 1), 17_520, 88.795),
+        (oneflux, "LE_F_MDS", datetime(2005, 1, 1), 99, 113.062),
+        (reddyproc, "LE", datetime(1998, 1, 1, 0, 30), 17_520, 36.421),
+    ):
+        assert (table.stamps(name).seconds == seconds(first) + 1800 * np.arange(steps)).all()
+        assert np.nanmean(table.series(name)) == pytest.approx(mean, abs=5e-4)
+    assert reddyproc.attributes("Tair") == {"units": "degC"}

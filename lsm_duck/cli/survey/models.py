@@ -30,13 +30,15 @@ class Sites:
         self._words = re.compile("|".join(f"({as_word(site)})" for site in self._names))
 
     def named_by(self, file: Candidate) -> list[str]:
-        """The last part of the path that names any site decides, then a table's site column,
+        """A table's site column decides, then the last part of the path that names any site,
         and then the file's coordinates. The sites need not be towers."""
         parts = file.path.relative_to(file.found_in.parent).parts
-        if names := next(filter(None, map(self._in, reversed(parts))), None):
+        names = next(filter(None, map(self._in, reversed(parts))), None)
+        held = file.facts.get("split_by_site", ())
+        if held and self._in(" ".join(held)) != names:
+            return [EVERY_SITE] if self._words.search(" ".join(held)) else held[:1]
+        if names:
             return names
-        if "split_by_site" in file.facts:
-            return [EVERY_SITE]
         apart = {site: degrees_apart(file.facts, place) for site, place in self.places.items()}
         return [site for site, far in apart.items() if far is not None and far < SAME_PLACE_DEGREES]
 

@@ -6,32 +6,29 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from lsm_duck.ingest.subject import Subject
 from lsm_duck.ingest.time.clock import CALENDARS, DAY, HOUR, Stamps, to_noleap
 
+DAY_IN_PARTS = r"\d{1,4}[-/. ] ?(?:\d\d?|[A-Z]{3,9})[-/. ] ?\d{1,4}|[A-Z]{3,9} \d\d?,? \d{4}"
 _PARTS = (
-    r"^(?<date>\d{8}|\d{1,4}[-/. ] ?(?:\d\d?|[A-Z]{3,9})[-/. ] ?\d{1,4}|[A-Z]{3,9} \d\d?,? \d{4})"
-    r"(?:[T_ ,]*(?<hour>\d\d?)(?:[:.]?(?<minute>\d\d)(?:[:.]?(?<second>\d\d(?:[.,]\d+)?))?)?)?"
-    r" ?(?<half>[AP]M)? ?(?<utc>Z|UTC|GMT)?(?:(?<sign>[+-])(?<hours>\d\d):?(?<minutes>\d\d)?)?$"
+    rf"^(?<day>\d{{8}}|{DAY_IN_PARTS})[T_ ,]*(?<clock>[\d:.,]*(?: ?[AP]M)?)"
+    r" *(?<utc>Z|UTC|GMT)?(?:(?<sign>[+-])(?<hours>\d\d):?(?<minutes>\d\d)?)?$"
 )
-# Each way to read a date, with its separators made "-". Where several fit, regularity decides.
-_DATE_FORMATS = {
-    r"\d{8}": ("%Y%m%d",),
-    r"\d{4}-\d+-\d+": ("%Y-%m-%d",),
-    r"\d{4}-[A-Z]+-\d+": ("%Y-%B-%d",),
-    r"\d+-\d+-\d{4}": ("%d-%m-%Y", "%m-%d-%Y"),
-    r"\d+-\d+-\d\d": ("%d-%m-%y", "%m-%d-%y", "%y-%m-%d"),
-    r"\d+-[A-Z]+-\d{4}": ("%d-%B-%Y",),
-    r"\d+-[A-Z]+-\d\d": ("%d-%B-%y",),
-    r"[A-Z]+-\d+-\d{4}": ("%B-%d-%Y",),
+# By where its year stands, each way to read a day whose separators were made "-".
+_DAY_FORMATS = {
+    r"^\d{4}": ("%Y%m%d", "%Y-%m-%d", "%Y-%B-%d"),
+    r"\d{4}$": ("%d-%m-%Y", "%m-%d-%Y", "%d-%B-%Y", "%B-%d-%Y"),
+    r"": ("%d-%m-%y", "%m-%d-%y", "%y-%m-%d", "%d-%B-%y"),
 }
+_CLOCK_FORMATS = (
+    "%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f%p", "%I:%M%p", "%H.%M.%S", "%H.%M", "%H%M%S%.f", "%H%M",
+)  # fmt: skip
 _EXAMPLE_FORMAT = {"time": {"format": "%d/%m/%Y %H:%M"}}
 
 
 def from_texts(texts: Sequence[str | None] | pl.Series, file: Path, subject: Subject) -> Stamps:
-    text = pl.Series("text", texts, pl.String).str.strip_chars()
+    text = pl.Series("text", texts, pl.String).str.strip_chars().str.replace_all(r"\s\s+", " ")
     if stated := subject.settings.time.format:
         try:
             moments = text.str.to_datetime(stated, strict=False)
@@ -41,25 +38,14 @@ def from_texts(texts: Sequence[str | None] | pl.Series, file: Path, subject: Sub
         return from_datetimes(moments, subject)
     if text.is_null().all():
         return Stamps(np.full(len(text), np.nan))
-    dates, clock, zone = _split(text)
-    _require_read(text, clock, file, subject)
-    seconds = _settle_dates(text, dates, clock, file, subject)
-    return _on_one_clock(seconds, zone, subject)
+    days, clock, zones = _split(text, file, subject)
+    return _on_one_clock(_midnights(text, days, file, subject) + clock, zones, subject)
 
 
-def times_of_day(text: pl.Series, file: Path, subject: Subject) -> tuple[NDArray, int | None]:
-    """Seconds since midnight, and the zone."""
-    _, clock, zones = _split("1970-01-01 " + text)
-    _require_read(text, clock, file, subject)
-    stamps = _on_one_clock(clock, zones, subject)
-    return stamps.seconds, stamps.zone
-
-
-def _split(text: pl.Series) -> list[pl.Series]:
-    """The date as text, the seconds of the day, and those of the zone."""
-    parts = text.str.to_uppercase().str.replace_all(r"\s+", " ").str.extract_groups(_PARTS)
-    fields = parts.struct.unnest().select("date", clock=_seconds_of_day(), zone=_zone_seconds())
-    return fields.get_columns()
+def times_of_day(text: pl.Series, file: Path, subject: Subject) -> Stamps:
+    """Seconds since midnight."""
+    _, clock, zones = _split("1970-01-01 " + text, file, subject)
+    return _on_one_clock(clock, zones, subject)
 
 
 def from_datetimes(moments: pl.Series, subject: Subject) -> Stamps:
@@ -71,52 +57,49 @@ def from_datetimes(moments: pl.Series, subject: Subject) -> Stamps:
     return _on_one_clock(moments.dt.epoch("ms") / 1000 + zone, zone, subject)
 
 
-def _number(name: str) -> pl.Expr:
-    return pl.col(name).str.replace(",", ".").cast(pl.Float64).fill_null(0)
+def _split(text: pl.Series, file: Path, subject: Subject) -> tuple[pl.Series, ...]:
+    """The day as text, the seconds since its midnight, and those of the zone."""
+    parts = text.str.to_uppercase().str.extract_groups(_PARTS).struct.unnest()
+    clocks = parts["clock"].unique()
+    clock = parts["clock"].replace_strict(clocks, _clock_seconds(clocks))
+    _require_read(text, clock, file, subject)
+    ahead = pl.col("hours").cast(int) * HOUR + pl.col("minutes").cast(int).fill_null(0) * 60
+    signed = pl.when(pl.col("sign") == "-").then(-ahead).otherwise(ahead)
+    zone = pl.coalesce(signed, pl.when(pl.col("utc").is_not_null()).then(0))
+    return parts["day"], clock, parts.select(zone).to_series()
 
 
-def _seconds_of_day() -> pl.Expr:
-    """A date alone is midnight, which is how R writes it."""
-    hour, half = _number("hour"), pl.col("half")
-    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "PM"))
-    seconds = hour * HOUR + _number("minute") * 60 + _number("second")
-    valid = pl.col("date").is_not_null() & (seconds <= DAY) & (_number("minute") < 60)
-    return pl.when(valid).then(seconds)
+def _clock_seconds(clocks: pl.Series) -> pl.Series:
+    """A day alone is its midnight, which is how R writes that, and 24:00 is the next."""
+    text = pl.first().replace("", "0").str.replace(" ", "").str.replace(",", ".")
+    text = text.str.replace(r"^(\d\d?)([AP]M)?$", "${1}:00${2}")
+    time = pl.coalesce(text.str.to_time(form, strict=False) for form in _CLOCK_FORMATS)
+    seconds = pl.when(text.str.contains("^24[0:.]+$")).then(DAY).otherwise(time.to_physical() / 1e9)
+    return clocks.to_frame().select(seconds).to_series()
 
 
-def _zone_seconds() -> pl.Expr:
-    size = _number("hours") * HOUR + _number("minutes") * 60
-    signed = pl.when(pl.col("sign") == "-").then(-size).otherwise(size)
-    return pl.when(pl.col("utc").is_not_null() | pl.col("sign").is_not_null()).then(signed)
-
-
-def _settle_dates(
-    text: pl.Series, dates: pl.Series, clock: pl.Series, file: Path, subject: Subject
-) -> pl.Series:
-    dates = dates.str.replace_all(r"[-/., ]+", "-")
-    first = dates.drop_nulls()[0]
-    formats = next((f for shape, f in _DATE_FORMATS.items() if re.fullmatch(shape, first)), ("%F",))
-    readings = {f: dates.str.to_date(f, strict=False).dt.epoch("s") + clock for f in formats}
-    _require_read(text, min(readings.values(), key=pl.Series.null_count), file, subject)
-    whole = [r for r in readings.values() if r.null_count() == text.null_count()]
-    if len(whole) == 1:
-        return whole[0]
+def _midnights(text: pl.Series, days: pl.Series, file: Path, subject: Subject) -> pl.Series:
+    distinct = days.drop_nulls().unique(maintain_order=True)
+    plain = distinct.str.replace_all(r"[-/., ]+", "-")
+    formats = next(own for shape, own in _DAY_FORMATS.items() if re.search(shape, plain[0]))
+    readings = [plain.str.to_date(form, strict=False).dt.epoch("d") for form in formats]
     # Read the wrong way round, consecutive days lie a month or a year apart.
-    whole.sort(key=_days_spanned)
-    days = dates.n_unique()
-    if whole[0].equals(whole[1]) or (days > 1 and _days_spanned(whole[0]) <= days):
-        return whole[0]
-    raise subject.refusal(
-        file,
-        f"`{text.drop_nulls()[0]}` could have the day or the month first. Give the format.",
-        _EXAMPLE_FORMAT,
-        {"time": {"format": "%m/%d/%Y %H:%M"}},
-    )
+    best, *others = sorted(readings, key=lambda read: (read.null_count(), _days_spanned(read)))
+    midnights = days.replace_strict(distinct, best.cast(int) * DAY, default=None)
+    _require_read(text, midnights, file, subject)
+    rivals = [read for read in others if not read.has_nulls() and not read.equals(best)]
+    if rivals and not 1 < _days_spanned(best) == len(distinct):
+        raise subject.refusal(
+            file,
+            f"`{text.drop_nulls()[0]}` could have the day or the month first. Give the format.",
+            _EXAMPLE_FORMAT,
+            {"time": {"format": "%m/%d/%Y %H:%M"}},
+        )
+    return midnights
 
 
-def _days_spanned(seconds: pl.Series) -> float:
-    values = seconds.drop_nulls().to_numpy()
-    return float(np.ptp(values)) / DAY
+def _days_spanned(days: pl.Series) -> int:
+    return int(np.ptp(days.drop_nulls().to_numpy())) + 1 if days.count() else 0
 
 
 def _require_read(text: pl.Series, read: pl.Series, file: Path, subject: Subject) -> None:
