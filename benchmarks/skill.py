@@ -117,7 +117,7 @@ def our_seconds(name, sites, seed):
     with TemporaryDirectory() as folder:
         outputs = {name: {site: Path(folder, f"{site}.parquet") for site in sites}}
         start = time.process_time()
-        list(train([name], sites, outputs, Training(), seed, in_turn, Path(folder)))
+        list(train({name: DEFAULT_FLUXES}, sites, outputs, Training(), seed, in_turn, Path(folder)))
         return time.process_time() - start
 
 

@@ -5,13 +5,11 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from lsm_duck.core.text import number, text_table
-from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.empirical.experiments.designs import EXPERIMENTS
 from lsm_duck.lake.database import Connection
 from lsm_duck.lake.reader import Lake
 
 FAILURES_NAMED = 3
-RANKS = ", ".join(f"max(mean_rank) filter (flux = '{flux}')" for flux in DEFAULT_FLUXES)
 MEANING = "A rank is the mean over sites and the ten metrics, out of sample; 1 is best."
 
 
@@ -21,22 +19,29 @@ def summarise(lake: Lake, experiments: Sequence[str]) -> str:
         for name in experiments:
             title, describe = SECTIONS[name]
             table = EXPERIMENTS[name][0]
-            lines = [f"{title} ({', '.join(EXPERIMENTS[name])})", describe(connection, table)]
+            lines = [
+                f"{title} ({', '.join(EXPERIMENTS[name])})",
+                describe(connection, table, lake.fluxes),
+            ]
             if name not in ("correlations", "greedy"):
                 lines += _failures(connection, table)
             parts.append("\n".join(lines))
     return "\n\n".join([*parts, MEANING] if set(experiments) - {"correlations"} else parts)
 
 
-def _ranks(connection: Connection, table: str) -> str:
+def _rank_columns(fluxes: Sequence[str]) -> str:
+    return ", ".join(f"max(mean_rank) filter (flux = '{flux}')" for flux in fluxes)
+
+
+def _ranks(connection: Connection, table: str, fluxes: Sequence[str]) -> str:
     rows = connection.sql(
-        f"select model, {RANKS} from {table} where metric_group = 'all' "
+        f"select model, {_rank_columns(fluxes)} from {table} where metric_group = 'all' "
         "group by model, position order by position"
     ).fetchall()
-    return text_table(["model", *DEFAULT_FLUXES], [[row[0], *map(number, row[1:])] for row in rows])
+    return text_table(["model", *fluxes], [[row[0], *map(number, row[1:])] for row in rows])
 
 
-def _gains(connection: Connection, table: str) -> str:
+def _gains(connection: Connection, table: str, fluxes: Sequence[str]) -> str:
     """For each variable, the best of its 243-cluster models against STH_km243."""
     label = "tried.lag" if table == "lag_sweep" else "''"
     rows = connection.sql(
@@ -52,25 +57,25 @@ def _gains(connection: Connection, table: str) -> str:
     lines = []
     for variable, own in groupby(rows, lambda row: row[0]):
         cells = {flux: "-" if gain is None else f"{lag} {gain:+.2f}" for _, flux, lag, gain in own}
-        lines.append([variable, *(cells[flux] for flux in DEFAULT_FLUXES)])
-    return text_table(["variable", *DEFAULT_FLUXES], lines)
+        lines.append([variable, *(cells[flux] for flux in fluxes)])
+    return text_table(["variable", *fluxes], lines)
 
 
-def _correlations(connection: Connection, table: str) -> str:
-    columns = ", ".join(f"max(correlation) filter (y = '{flux}')" for flux in DEFAULT_FLUXES)
+def _correlations(connection: Connection, table: str, fluxes: Sequence[str]) -> str:
+    columns = ", ".join(f"max(correlation) filter (y = '{flux}')" for flux in fluxes)
     rows = connection.sql(
         f"select x, {columns} from {table} group by x, x_position order by x_position"
     ).fetchall()
-    return text_table(["", *DEFAULT_FLUXES], [[row[0], *map(number, row[1:])] for row in rows])
+    return text_table(["", *fluxes], [[row[0], *map(number, row[1:])] for row in rows])
 
 
-def _members(connection: Connection, table: str) -> str:
+def _members(connection: Connection, table: str, fluxes: Sequence[str]) -> str:
     rows = connection.sql(
-        f"select model, reason, error_correlation, {RANKS} from {table} "
+        f"select model, reason, error_correlation, {_rank_columns(fluxes)} from {table} "
         "group by model, reason, error_correlation, position order by position"
     ).fetchall()
     lines = [[*row[:2], *map(number, row[2:])] for row in rows]
-    return text_table(["model", "chosen as", "correlation", *DEFAULT_FLUXES], lines, left=2)
+    return text_table(["model", "chosen as", "correlation", *fluxes], lines, left=2)
 
 
 def _failures(connection: Connection, table: str) -> list[str]:
@@ -86,7 +91,7 @@ def _failures(connection: Connection, table: str) -> list[str]:
     return lines
 
 
-SECTIONS: dict[str, tuple[str, Callable[[Connection, str], str]]] = {
+SECTIONS: dict[str, tuple[str, Callable[[Connection, str, Sequence[str]], str]]] = {
     "clusters": ("Rank by number of clusters", _ranks),
     "variables": ("Ranks gained by adding one input to STH_km243", _gains),
     "lags": ("Each variable's best lag, and the ranks that it gains over STH_km243", _gains),

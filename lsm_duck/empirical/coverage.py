@@ -8,7 +8,6 @@ import numpy as np
 from lsm_duck.core.empirical_models import Spec
 from lsm_duck.core.findings import Finding, finding
 from lsm_duck.core.jobs import Runner
-from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.empirical.sites import SiteFile, Sites, folds, twin_groups
 from lsm_duck.lake.series import read_series
 
@@ -24,10 +23,8 @@ NO_ROWS = (
 )
 
 
-def survey(sites: Sites, specs: Iterable[Spec], run: Runner) -> Gaps:
-    names = sorted(
-        {*DEFAULT_FLUXES, *(name for spec in specs for name in spec.required + spec.optional)}
-    )
+def survey(sites: Sites, specs: Iterable[Spec], fluxes: Iterable[str], run: Runner) -> Gaps:
+    names = sorted({*fluxes, *(name for spec in specs for name in spec.required + spec.optional)})
     jobs = [partial(count_gaps, batch, names) for batch in folds(sites, BATCHES)]
     done = run("Surveying the towers", jobs)
     return {site: shares for batch in done for site, shares in batch.items()}
@@ -68,7 +65,12 @@ def _absent_everywhere(names: Iterable[str], sites: Sites, gaps: Gaps) -> list[s
 
 
 def outcome_findings(
-    name: str, spec: Spec, sites: Sites, gaps: Gaps, fluxes: Mapping[str, Sequence[str]]
+    name: str,
+    spec: Spec,
+    sites: Sites,
+    gaps: Gaps,
+    fluxes: Sequence[str],
+    predicted: Mapping[str, Sequence[str]],
 ) -> list[Finding]:
     usable = usable_sites(spec, sites, gaps)
     nowhere = _absent_everywhere(spec.optional, usable, gaps)
@@ -80,7 +82,8 @@ def outcome_findings(
         weak = f"{name} learns from only {count} sites, less the one it predicts: a weak benchmark."
         notes.append((None, None, weak))
     for site in sorted(sites):
-        about = _site_notes(name, spec, gaps[site], fluxes.get(site, ()))
+        unpredicted = [flux for flux in fluxes if flux not in predicted.get(site, ())]
+        about = _site_notes(name, spec, gaps[site], unpredicted)
         notes += [(site, variable, text) for variable, text in about if variable not in nowhere]
     return [
         finding("warning", text, model=name, site=site, variable=variable)
@@ -89,7 +92,7 @@ def outcome_findings(
 
 
 def _site_notes(
-    name: str, spec: Spec, shares: Mapping[str, float], predicted: Sequence[str]
+    name: str, spec: Spec, shares: Mapping[str, float], unpredicted: Sequence[str]
 ) -> list[tuple[str, str]]:
     if lacking := absent(spec.required, shares):
         return [(v, f"The site has no {v}, so {name} predicts nothing there.") for v in lacking]
@@ -105,7 +108,7 @@ def _site_notes(
         ),
         *(
             (flux, f"The other sites have too little measured {flux} to train {name} for this one.")
-            for flux in DEFAULT_FLUXES
-            if flux not in predicted and shares[flux] < 1
+            for flux in unpredicted
+            if shares[flux] < 1
         ),
     ]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.core.empirical_models import Feature
-from lsm_duck.empirical.sites import Series
+from lsm_duck.empirical.sites import Columns
 
 DAWN_SWDOWN = 5.0
 # One lost half-hour should not cost the next 180 days.
@@ -69,7 +69,7 @@ def latest_dawn(swdown: NDArray) -> NDArray:
     return np.repeat([-1, *dawns], np.diff([0, *dawns, len(swdown)]))
 
 
-def feature_rows(features: Sequence[Feature], series: Series, step: int) -> NDArray:
+def feature_rows(features: Sequence[Feature], series: Columns, step: int) -> NDArray:
     """Feature by timestep, in float64, NaN where a value cannot be had."""
     lagged = {feature.variable for feature in features if feature.start}
     histories = {name: History(series[name], step) for name in lagged}
@@ -85,6 +85,6 @@ def feature_rows(features: Sequence[Feature], series: Series, step: int) -> NDAr
     return rows
 
 
-def has_all(series: Series, names: Sequence[str]) -> NDArray:
+def has_all(series: Columns, names: Sequence[str]) -> NDArray:
     """The timesteps that have a value for each of these variables."""
     return ~np.logical_or.reduce([np.isnan(series[name]) for name in names])

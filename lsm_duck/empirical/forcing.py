@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lsm_duck.core.empirical_models import DAY, HOUR, Learner
 from lsm_duck.empirical.features import has_all
-from lsm_duck.empirical.sites import Series, SiteFile
+from lsm_duck.empirical.sites import Columns, SiteFile
 from lsm_duck.lake.series import read_series
 
 STEFAN_BOLTZMANN = 5.67e-8
@@ -23,7 +23,7 @@ TYPICAL_NET_LONGWAVE, TYPICAL_WIND = -70.0, 2.5
 Inputs = Iterator[tuple[str, NDArray]]
 
 
-def read_forcing(spec: Learner, file: SiteFile) -> tuple[Series, NDArray]:
+def read_forcing(spec: Learner, file: SiteFile) -> tuple[Columns, NDArray]:
     """The forcing with its gaps bridged, and the timesteps that have every required variable."""
     series = read_series(file.path, spec.required + spec.optional)
     return {name: _bridged(name, v) for name, v in series.items()}, has_all(series, spec.required)
@@ -59,7 +59,7 @@ def day_numbers(rows: int, step: int) -> NDArray:
     return np.arange(0, rows * step, step) // DAY
 
 
-def recent_inputs(series: Series, step: int) -> Inputs:
+def recent_inputs(series: Columns, step: int) -> Inputs:
     """The present weather, what it could drive, and the last few hours."""
     yield from series.items()
     swdown, tair, qair = series["SWdown"], series["Tair"], series["Qair"]
@@ -73,7 +73,7 @@ def recent_inputs(series: Series, step: int) -> Inputs:
     yield "moistening", qair - fading_mean(qair, 6 * HOUR, step)
 
 
-def memory_inputs(series: Series, step: int) -> Inputs:
+def memory_inputs(series: Columns, step: int) -> Inputs:
     """The past days to months, and the water that they would have left in the soil."""
     for name, windows in (
         ("SWdown", (7, 30)),
@@ -102,7 +102,7 @@ def memory_inputs(series: Series, step: int) -> Inputs:
     yield "heating", radiation - demand * share
 
 
-def _radiation_and_demand(series: Series) -> tuple[NDArray, NDArray]:
+def _radiation_and_demand(series: Columns) -> tuple[NDArray, NDArray]:
     """Net radiation, and a Penman-like potential evaporation, in W/m2."""
     tair = series["Tair"]
     longwave = series["LWdown"] - STEFAN_BOLTZMANN * np.square(np.square(tair))
@@ -112,11 +112,11 @@ def _radiation_and_demand(series: Series) -> tuple[NDArray, NDArray]:
     return radiation, radiative_share * radiation.clip(0) + (1 - radiative_share) * drying
 
 
-def _cover(series: Series) -> NDArray:
+def _cover(series: Columns) -> NDArray:
     return 1 - np.exp(-0.6 * series["LAI"].clip(0))
 
 
-def _light_use(series: Series) -> NDArray:
+def _light_use(series: Columns) -> NDArray:
     light = series["SWdown"].clip(0)
     return _cover(series) * light / (light + 400) / (1 + series["VPD"].clip(0) / 25)
 

@@ -15,8 +15,6 @@ import numpy as np
 import optax
 from numpy.typing import NDArray
 
-from lsm_duck.core.variables import DEFAULT_FLUXES
-
 CELLS, HIDDEN = 24, 48
 LEARNING_RATE = 5e-3
 WEIGHT_DECAY = 0.1
@@ -40,11 +38,11 @@ class Batch(NamedTuple):
 
 
 def fit(
-    inputs: int, batches: Iterator[Batch], updates: int, random: np.random.Generator
+    inputs: int, fluxes: int, batches: Iterator[Batch], updates: int, random: np.random.Generator
 ) -> Weights:
     # JAX reads this on first use. Otherwise each worker would start a thread for every core.
     os.environ.setdefault("PJRT_NPROC", "1")
-    weights = _initial_weights(inputs, random)
+    weights = _initial_weights(inputs, fluxes, random)
     state = _OPTIMISER.init(weights)
     for done, batch in enumerate(islice(batches, updates)):
         rate = LEARNING_RATE * (1 + np.cos(np.pi * done / updates)) / 2
@@ -52,7 +50,7 @@ def fit(
     return weights
 
 
-def _initial_weights(inputs: int, random: np.random.Generator) -> Weights:
+def _initial_weights(inputs: int, fluxes: int, random: np.random.Generator) -> Weights:
     def layer(rows: int, columns: int) -> tuple[NDArray, NDArray]:
         matrix = random.standard_normal((rows, columns)) / np.sqrt(rows)
         return matrix.astype(np.float32), np.zeros(columns, np.float32)
@@ -61,7 +59,7 @@ def _initial_weights(inputs: int, random: np.random.Generator) -> Weights:
         "gates": layer(inputs + CELLS, 4 * CELLS),
         "first": layer(inputs + CELLS, HIDDEN),
         "second": layer(HIDDEN, HIDDEN),
-        "fluxes": layer(HIDDEN, len(DEFAULT_FLUXES)),
+        "fluxes": layer(HIDDEN, fluxes),
     }
     # The cells start with memories from two days to two months.
     forget = np.log(np.geomspace(2, 60, CELLS))

@@ -88,4 +88,4 @@ def train_fold(
     predictions = _module(spec).fit_and_predict(spec, setup, teachers, pupils, known)
     # Threads would add in a varying order.
     with threadpool_limits(1):
-        return write_predictions(predictions, pupils, outputs)
+        return write_predictions(predictions, pupils, outputs, setup)

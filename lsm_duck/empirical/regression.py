@@ -14,11 +14,10 @@ from numpy.typing import NDArray
 
 from lsm_duck.core.empirical_models import Regression
 from lsm_duck.core.jobs import Runner
-from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.empirical.clusters import REGIONS, Clusters, find_clusters, nearest, read_features
 from lsm_duck.empirical.features import feature_rows, has_all
 from lsm_duck.empirical.sites import (
-    Series,
+    Columns,
     Setup,
     SiteFile,
     Sites,
@@ -79,10 +78,7 @@ def fit_regression(
         return None
     fit = Fit(spec, clusters, setup)
     jobs = [partial(sum_batch, fit, batch) for batch in folds(sites, BATCHES)]
-    np.save(
-        fit.totals_file,
-        sum(map(np.load, run(f"{name}: fitting", jobs))),
-    )
+    np.save(fit.totals_file, sum(map(np.load, run(f"{name}: fitting", jobs))))
     return fit
 
 
@@ -102,7 +98,7 @@ def sum_batch(fit: Fit, sites: Sites) -> Path:
 def _site_sums(fit: Fit, file: SiteFile, design: NDArray, labels: NDArray) -> NDArray:
     """For each flux and cluster, Z'Z of the training rows, where Z is [1, inputs, flux]."""
     count, width = len(fit.clusters.centres), len(design) + 1
-    sums = np.zeros((len(DEFAULT_FLUXES), count, width, width))
+    sums = np.zeros((len(fit.setup.fluxes), count, width, width))
     order = np.argsort(labels, kind="stable")
     order = order[~np.isnan(design).any(axis=0)[order]]
     for flux_sums, target in zip(sums, fit.setup.targets(file, fit.spec.required), strict=True):
@@ -118,10 +114,10 @@ def _site_sums(fit: Fit, file: SiteFile, design: NDArray, labels: NDArray) -> ND
 
 
 def predict_batch(fit: Fit, sites: Sites, outputs: Mapping[str, Path]) -> dict[str, list[str]]:
-    return write_predictions(predictions(fit, sites), sites, outputs)
+    return write_predictions(predictions(fit, sites), sites, outputs, fit.setup)
 
 
-def predictions(fit: Fit, sites: Sites) -> Iterator[tuple[str, Series]]:
+def predictions(fit: Fit, sites: Sites) -> Iterator[tuple[str, Columns]]:
     """Each site with the fluxes that the other sites can teach."""
     totals = np.load(fit.totals_file)
     for twins in twin_groups(sites):
@@ -135,7 +131,7 @@ def predictions(fit: Fit, sites: Sites) -> Iterator[tuple[str, Series]]:
         for site, (design, labels, possible) in inputs.items():
             fluxes = {
                 flux: np.where(possible, _predict(fit, sums, design, labels), np.nan)
-                for flux, sums in zip(DEFAULT_FLUXES, others, strict=True)
+                for flux, sums in zip(fit.setup.fluxes, others, strict=True)
                 if sums[:, 0, 0].sum() >= ROWS_PER_COEFFICIENT * len(design)
             }
             yield site, fluxes

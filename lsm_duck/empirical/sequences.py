@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.core.empirical_models import DAY, HOUR, Learner
-from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.empirical import network
 from lsm_duck.empirical.forcing import (
     daily_means,
@@ -16,7 +15,7 @@ from lsm_duck.empirical.forcing import (
     read_forcing,
     recent_inputs,
 )
-from lsm_duck.empirical.sites import Series, Setup, SiteFile, Sites
+from lsm_duck.empirical.sites import Columns, Setup, SiteFile, Sites
 
 VEGETATION = (
     "ENF", "EBF", "DNF", "DBF", "MF", "CSH", "OSH", "WSA", "SAV", "GRA", "WET", "CRO",
@@ -93,12 +92,12 @@ def prepare(spec: Learner, setup: Setup, site: str, file: SiteFile, site_count: 
 
 def fit_and_predict(
     spec: Learner, setup: Setup, teachers: Sequence[str], pupils: Sites, known: NDArray
-) -> Iterator[tuple[str, Series]]:
+) -> Iterator[tuple[str, Columns]]:
     samples = [dict(np.load(setup.file(site, "npz"))) for site in teachers]
     samples = [sample for sample in samples if len(sample["steps"])]
     counts = sum(
         (np.isfinite(sample["targets"]).sum(axis=0) for sample in samples),
-        np.zeros(len(DEFAULT_FLUXES)),
+        np.zeros(len(setup.fluxes)),
     )
     if counts.max() < MIN_ROWS:
         return
@@ -110,7 +109,9 @@ def fit_and_predict(
     updates = int(np.clip(UPDATES_PER_SITE * len(samples), MIN_UPDATES, MAX_UPDATES))
     batches = _batches(samples, scalings, setup.random("batches"))
     random = setup.random("weights")
-    networks = [network.fit(len(known), batches, updates, random) for _ in range(NETWORKS)]
+    networks = [
+        network.fit(len(known), len(counts), batches, updates, random) for _ in range(NETWORKS)
+    ]
     mean, weight = scalings["targets"]
     spread = np.divide(1, weight, out=np.zeros_like(weight), where=weight > 0)
     for site, file in pupils.items():
@@ -120,12 +121,12 @@ def fit_and_predict(
         outputs = np.mean(runs, axis=0)
         yield site, {
             flux: np.where(possible, mean[i] + outputs[:, i] * spread[i], np.nan)
-            for i, flux in enumerate(DEFAULT_FLUXES)
+            for i, flux in enumerate(setup.fluxes)
             if counts[i] >= MIN_ROWS
         }  # fmt: skip
 
 
-def _scaling(samples: Sequence[Series], part: str, strengths: NDArray) -> Scaling:
+def _scaling(samples: Sequence[Columns], part: str, strengths: NDArray) -> Scaling:
     """One column at a time, to spare memory. A column that never varies is not used."""
     mean, weight = np.zeros((2, len(strengths)), np.float32)
     for index, strength in enumerate(strengths):
@@ -144,7 +145,7 @@ def _stretch(first: int, length: int) -> NDArray:
 
 
 def _batches(
-    samples: Sequence[Series], scalings: dict[str, Scaling], random: np.random.Generator
+    samples: Sequence[Columns], scalings: dict[str, Scaling], random: np.random.Generator
 ) -> Iterator[network.Batch]:
     """Each stretch is shifted as a whole, so that the network cannot tell the sites apart."""
     blurs = {part: _blur(samples, scalings[part], part) for part in ("days", "steps")}
@@ -161,14 +162,14 @@ def _batches(
         )
 
 
-def _blur(samples: Sequence[Series], scaling: Scaling, part: str) -> NDArray:
+def _blur(samples: Sequence[Columns], scaling: Scaling, part: str) -> NDArray:
     """Largest for the inputs that vary more between the sites than within them."""
     between = np.var([scaling(sample[part]).mean(axis=0) for sample in samples], axis=0)
     between[-PLACE_INPUTS:] = scaling.weight[-PLACE_INPUTS:] > 0
     return (BLUR * between / np.sqrt(len(samples))).astype(np.float32)
 
 
-def _draw(sample: Series, random: np.random.Generator) -> tuple[NDArray, NDArray, NDArray]:
+def _draw(sample: Columns, random: np.random.Generator) -> tuple[NDArray, NDArray, NDArray]:
     """A stretch around a measured timestep, with a few timesteps from each day after warm-up."""
     edges = sample["first_rows"]
     anchor = int(np.searchsorted(edges, random.integers(edges[-1]), side="right")) - 1

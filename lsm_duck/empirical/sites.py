@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.ingest.checks.guards import identical_sites
 from lsm_duck.lake.series import read_series, write_simulation
+from lsm_duck.lake.tables.definition import Contents
 
-Series = dict[str, NDArray]
+# By name, one site's series.
+Columns = dict[str, NDArray]
 
 # From this number on, no single site matters much to a fit.
 MANY_SITES = 40
@@ -37,6 +38,7 @@ Sites = Mapping[str, SiteFile]
 class Setup:
     """What every job of a training run is told."""
 
+    fluxes: tuple[str, ...]
     measured_forcing: bool
     seed: int
     # An existing folder of this model's own, which all workers see.
@@ -55,12 +57,11 @@ class Setup:
     def targets(self, file: SiteFile, inputs: Iterable[str]) -> NDArray:
         """Flux by timestep, NaN wherever the value may not be trained on."""
         forcing = [f"{name}_measured" for name in inputs] if self.measured_forcing else []
-        series = read_series(
-            file.path, [*DEFAULT_FLUXES, *(f"{f}_measured" for f in DEFAULT_FLUXES), *forcing]
-        )
+        flags = [f"{flux}_measured" for flux in self.fluxes]
+        series = read_series(file.path, [*self.fluxes, *flags, *forcing])
         usable = np.logical_and.reduce([series[flag] for flag in forcing])
         return np.stack(
-            [np.where(series[f"{f}_measured"] & usable, series[f], np.nan) for f in DEFAULT_FLUXES]
+            [np.where(series[f"{f}_measured"] & usable, series[f], np.nan) for f in self.fluxes]
         )
 
 
@@ -84,12 +85,16 @@ def folds(sites: Sites, count: int) -> list[dict[str, SiteFile]]:
 
 
 def write_predictions(
-    predictions: Iterable[tuple[str, Series]], sites: Sites, outputs: Mapping[str, Path]
+    predictions: Iterable[tuple[str, Columns]],
+    sites: Sites,
+    outputs: Mapping[str, Path],
+    setup: Setup,
 ) -> dict[str, list[str]]:
     """Return the fluxes written for each site. A site without a single value gets no file."""
     written = {}
     for site, fluxes in predictions:
         if names := [flux for flux, values in fluxes.items() if not np.isnan(values).all()]:
-            write_simulation(outputs[site], read_series(sites[site].path, ["time"])["time"], fluxes)
+            time = read_series(sites[site].path, ["time"])["time"]
+            write_simulation(outputs[site], time, fluxes, Contents(setup.fluxes))
             written[site] = names
     return written

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,7 +36,7 @@ class Trained(NamedTuple):
 
 
 def train(
-    names: Sequence[str],
+    wanted: Mapping[str, Sequence[str]],
     sites: Sites,
     outputs: Mapping[str, Mapping[str, Path]],
     training: Training,
@@ -43,15 +44,20 @@ def train(
     run: Runner,
     scratch: Path,
 ) -> Iterator[Trained]:
-    """Write `outputs[name][site]`, and yield each model as it is finished."""
-    specs = {name: parse_name(name) for name in names}
+    """Write `outputs[name][site]`, with the `wanted` fluxes, and yield each model when it is done.
+
+    But for the LSTM's, a flux's predictions do not depend on which others are wanted.
+    """
+    specs = {name: parse_name(name) for name in wanted}
     for spec in specs.values():
         check_installed(spec)
-    gaps = survey(sites, specs.values(), run) if specs else {}
+    gaps = survey(sites, specs.values(), chain(*wanted.values()), run) if specs else {}
+
+    measured = training.forcing == "measured"
 
     def train_each() -> Iterator[Trained]:
         for index, (name, spec) in enumerate(specs.items()):
-            setup = Setup(training.forcing == "measured", seed, scratch / str(index))
+            setup = Setup(tuple(wanted[name]), measured, seed, scratch / str(index))
             setup.scratch.mkdir(parents=True, exist_ok=True)
             yield _train_one(name, spec, sites, gaps, outputs[name], training, setup, run)
 
@@ -78,7 +84,7 @@ def _train_one(
     if not fluxes:
         return Trained(name, {}, [], NO_ROWS)
     fluxes = dict(sorted(fluxes.items()))
-    return Trained(name, fluxes, outcome_findings(name, spec, sites, gaps, fluxes))
+    return Trained(name, fluxes, outcome_findings(name, spec, sites, gaps, setup.fluxes, fluxes))
 
 
 def check_installed(spec: Spec) -> None:

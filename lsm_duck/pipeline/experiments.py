@@ -22,7 +22,7 @@ TRIAL = "trials"
 def plan_experiments(catalog: Catalog, towers: list[Step]) -> dict[str, list[Step]]:
     """Each table with the step that writes it."""
     analysis = catalog.analysis
-    settings = catalog.training.forcing, analysis.seed, analysis.timesteps
+    settings = catalog.training.forcing, analysis.seed, analysis.timesteps, analysis.fluxes
     # Hashed once, not for each of hundreds of trials, since every build plans them.
     inputs = digest(repr((code(__name__), settings, [t.key for t in towers])))
     models = {table: models_of(table) for tables in EXPERIMENTS.values() for table in tables}
@@ -40,6 +40,7 @@ def run_experiments(session: "Session", steps: list[Step]) -> None:
 
     store = session.store
     sites, measured_only = site_files(session), session.catalog.analysis.timesteps == "measured"
+    fluxes = session.catalog.analysis.fluxes
     trials = {table: _trials_of(table) for table in steps}
     needed = {name: trial for own in trials.values() for name, trial in own.items()}
     _run_trials(session, {name: t for name, t in needed.items() if session.due([t])})
@@ -51,7 +52,15 @@ def run_experiments(session: "Session", steps: list[Step]) -> None:
             reason = next(iter(results.values())).failure
             raise UserError(f"No model of `{table.kind}` can be trained: {reason}.")
         jobs.append(
-            partial(write_experiment, table.kind, store.path(table), results, sites, measured_only)
+            partial(
+                write_experiment,
+                table.kind,
+                store.path(table),
+                results,
+                sites,
+                fluxes,
+                measured_only,
+            )
         )
     for index, _ in session.executor.completed("Writing the experiments", jobs):
         store.finish(steps[index])
@@ -72,7 +81,7 @@ def _run_trials(session: "Session", trials: dict[str, Step]) -> None:
         return
     catalog, store, names = session.catalog, session.store, list(trials)
     sites, measured_only = site_files(session), catalog.analysis.timesteps == "measured"
-    gaps = survey(sites, map(parse_name, names), session.executor)
+    gaps = survey(sites, map(parse_name, names), catalog.analysis.fluxes, session.executor)
     # Only the greedy choice needs errors as well as metrics.
     with_errors = set(models_of("greedy_ensemble"))
     files: dict[str, list[Path]] = {
@@ -80,7 +89,8 @@ def _run_trials(session: "Session", trials: dict[str, Step]) -> None:
         for name, trial in trials.items()
     }
     with store.scratch() as scratch:
-        setup = Setup(catalog.training.forcing == "measured", catalog.analysis.seed, scratch)
+        measured = catalog.training.forcing == "measured"
+        setup = Setup(catalog.analysis.fluxes, measured, catalog.analysis.seed, scratch)
         jobs = [
             partial(run_trial, name, sites, gaps, setup, measured_only, files[name])
             for name in names

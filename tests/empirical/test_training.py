@@ -103,6 +103,24 @@ def test_a_flux_that_only_one_site_has_is_not_predicted_there(tmp_path, name):
     assert np.isfinite(predicted["S1"]["NEE"]).all()
 
 
+@pytest.mark.parametrize("name", KINDS)
+@pytest.mark.usefixtures("brief_lstm")
+def test_any_flux_is_trained_and_changes_no_other(tmp_path, name):
+    towers = synthetic_towers(3)
+    for tower in towers.values():
+        tower |= {"GPP": 3 - tower["NEE"], "SWup": tower["Qh"] * np.nan}
+        tower |= dict.fromkeys(("GPP_measured", "SWup_measured"), tower["NEE_measured"])
+    towers["S2"]["GPP"][:] = np.nan
+    trained, together = train_one(tmp_path, name, towers, fluxes=("SWup", "GPP", "Qle"))
+    assert trained.fluxes == {site: ["GPP", "Qle"] for site in towers}
+    assert said(trained) == []
+    if name != "LSTM":
+        assert nme(together["S0"]["GPP"], towers["S0"]["GPP"]) < 0.5
+        for flux in ("GPP", "Qle"):
+            _, alone = train_one(tmp_path, name, towers, fluxes=(flux,))
+            assert_array_equal(alone["S0"][flux], together["S0"][flux])
+
+
 def test_what_cannot_be_trained_says_why(tmp_path):
     towers = synthetic_towers(2)
     assert "the catalog has 1" in train_one(tmp_path, "GBM", {"S0": towers["S0"]})[0].failure

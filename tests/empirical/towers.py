@@ -9,9 +9,10 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import LinearRegression
 
 from lsm_duck.catalog.spec import Training
-from lsm_duck.core.variables import DEFAULT_FLUXES
+from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES
 from lsm_duck.empirical.training import SiteFile, train
 from lsm_duck.lake.series import read_series, write_series
+from lsm_duck.lake.tables.definition import Contents
 
 KINDS = ["ST_lin", "STHWdT_lR1d_lT6hM_km27", "RF", "GBM", "LSTM"]
 
@@ -54,7 +55,12 @@ def synthetic_towers(count=4, days=20):
 def write_sites(folder, towers):
     folder, sites = Path(mkdtemp(dir=folder)), {}
     for site, tower in towers.items():
-        write_series(folder / f"{site}.parquet", "observations", tower)
+        write_series(
+            folder / f"{site}.parquet",
+            "observations",
+            tower,
+            Contents(tuple(f for f in FLUXES if f in tower)),
+        )
         info = {
             "step_seconds": int(np.diff(tower["time"][:2])[0] / np.timedelta64(1, "s")),
             "fingerprint": b"".join(tower[name].tobytes() for name in ("SWdown", *DEFAULT_FLUXES)),
@@ -69,16 +75,17 @@ def in_turn(title, jobs):
     return [job() for job in jobs]
 
 
-def train_all(folder, names, sites, seed=0, run=in_turn, **training):
+def train_all(folder, names, sites, seed=0, run=in_turn, fluxes=DEFAULT_FLUXES, **training):
     """By name: the outcome, and each site's predictions."""
     folder, results = Path(mkdtemp(dir=folder)), {}
     outputs = {name: {site: folder / name / f"{site}.parquet" for site in sites} for name in names}
-    for trained in train(names, sites, outputs, Training(**training), seed, run, folder):
+    wanted = dict.fromkeys(names, fluxes)
+    for trained in train(wanted, sites, outputs, Training(**training), seed, run, folder):
         files = outputs[trained.name]
         assert [site for site in sorted(sites) if files[site].exists()] == list(trained.fluxes)
         results[trained.name] = (
             trained,
-            {s: read_series(files[s], DEFAULT_FLUXES) for s in trained.fluxes},
+            {s: read_series(files[s], fluxes) for s in trained.fluxes},
         )
     return results
 

@@ -8,10 +8,9 @@ import polars as pl
 from polars import col
 
 from lsm_duck.core.empirical_models import HOUR, Regression, parse_name
-from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.empirical.experiments.designs import BASELINES, CONTESTS, LAGS, full_name, lag_model
 from lsm_duck.lake.parquet import read_table
-from lsm_duck.metrics.definitions import METRICS, badness
+from lsm_duck.metrics.definitions import METRICS, badness, better_when
 from lsm_duck.metrics.ranks import ranks_by_group, ranks_by_metric, site_ranks
 
 GROUPS = ("all", "common", "extremes", "distribution")
@@ -39,10 +38,10 @@ def metrics_of(models: Sequence[str], trials: Trials) -> pl.DataFrame:
     )
 
 
-def group_ranks(table: str, trials: Trials) -> pl.DataFrame:
+def group_ranks(table: str, trials: Trials, fluxes: Sequence[str]) -> pl.DataFrame:
     """Every entrant has its rows, with NULL where it has no rank."""
     return pl.concat(
-        _entrants(variable, models, trials, metric_group=GROUPS).join(
+        _entrants(variable, models, trials, fluxes, metric_group=GROUPS).join(
             ranks_by_group(site_ranks(metrics_of(models, trials))),
             on=["model", "flux", "metric_group"],
             how="left",
@@ -52,16 +51,20 @@ def group_ranks(table: str, trials: Trials) -> pl.DataFrame:
     )
 
 
-def lag_ranks(table: str, trials: Trials) -> pl.DataFrame:
+def lag_ranks(table: str, trials: Trials, fluxes: Sequence[str]) -> pl.DataFrame:
     """Here the model with the variable's present value is a baseline too."""
-    return group_ranks(table, trials).with_columns(baseline=col("lag").is_null())
+    return group_ranks(table, trials, fluxes).with_columns(baseline=col("lag").is_null())
 
 
-def metric_means(table: str, trials: Trials) -> pl.DataFrame:
+def metric_means(table: str, trials: Trials, fluxes: Sequence[str]) -> pl.DataFrame:
     [models] = CONTESTS[table].values()
     values, keys = metrics_of(models, trials), ["model", "flux", "metric"]
     ranks = site_ranks(values)
-    size = pl.when(col("metric") == "mbe").then(col("value").abs()).otherwise(col("value"))
+    size = (
+        pl.when(col("metric").is_in(better_when("zero")))
+        .then(col("value").abs())
+        .otherwise(col("value"))
+    )
     means = (
         values.join(ranks, on=[*keys, "site"], how="semi")
         .sort("site")
@@ -72,7 +75,7 @@ def metric_means(table: str, trials: Trials) -> pl.DataFrame:
         .with_columns(relative=_share_of_extreme(col("gain"), keys[1:]))
         .join(ranks_by_metric(ranks), on=keys)
     )
-    entrants = _entrants("", models, trials, metric=tuple(METRICS))
+    entrants = _entrants("", models, trials, fluxes, metric=tuple(METRICS))
     return entrants.join(means, on=keys, how="left", maintain_order="left")
 
 
@@ -82,7 +85,7 @@ def _share_of_extreme(gain: pl.Expr, over: Sequence[str]) -> pl.Expr:
 
 
 def _entrants(
-    variable: str, models: Sequence[str], trials: Trials, **by: Sequence[str]
+    variable: str, models: Sequence[str], trials: Trials, fluxes: Sequence[str], **by: Sequence[str]
 ) -> pl.DataFrame:
     """A row for each model, flux and value of `by`, with whatever describes the model."""
     [(column, values)] = by.items()
@@ -97,7 +100,7 @@ def _entrants(
             **_description(model, lags.get(model)),
         }
         for position, model in enumerate(models, 1)
-        for flux in DEFAULT_FLUXES
+        for flux in fluxes
         for value in values
     ]
     types = {"failure": pl.String, "lag": pl.String, "lag_hours": pl.Float64, "clusters": pl.Int32}

@@ -7,7 +7,6 @@ import polars as pl
 from numpy.typing import NDArray
 from polars import col
 
-from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.empirical.experiments.contests import Trials, metrics_of, read_frame
 from lsm_duck.empirical.experiments.designs import PLUMBER, models_of
 from lsm_duck.metrics.ranks import ranks_by_group, site_ranks
@@ -15,12 +14,13 @@ from lsm_duck.metrics.ranks import ranks_by_group, site_ranks
 MEMBERS = 10
 
 
-def greedy_ensemble(table: str, trials: Trials) -> pl.DataFrame:
+def greedy_ensemble(table: str, trials: Trials, fluxes: Sequence[str]) -> pl.DataFrame:
     models = [model for model in models_of(table) if not trials[model].failure]
     values = metrics_of(models, trials)
     reasons = {model: "PLUMBER benchmark" for model in PLUMBER if model in models}
-    for model, fluxes in _winners(values.filter(~col("model").is_in(PLUMBER)), models).items():
-        reasons[model] = f"best for {' and '.join(fluxes)}"
+    candidates = values.filter(~col("model").is_in(PLUMBER))
+    for model, won in _winners(candidates, models, fluxes).items():
+        reasons[model] = f"best for {' and '.join(won)}"
 
     correlations = error_correlations([read_frame(trials[model].files[1]) for model in models])
     chosen = choose(correlations, [models.index(model) for model in reasons], MEMBERS)
@@ -43,10 +43,12 @@ def _overall_ranks(values: pl.DataFrame) -> pl.DataFrame:
     return ranks_by_group(site_ranks(values)).filter(col("metric_group") == "all")
 
 
-def _winners(values: pl.DataFrame, models: Sequence[str]) -> dict[str, list[str]]:
+def _winners(
+    values: pl.DataFrame, models: Sequence[str], fluxes: Sequence[str]
+) -> dict[str, list[str]]:
     """The models with the best mean rank for some flux. A tie goes to the first of `models`."""
     ranks, winners = _overall_ranks(values), dict[str, list[str]]()
-    for flux in DEFAULT_FLUXES:
+    for flux in fluxes:
         best = ranks.filter(col("flux") == flux).filter(col("mean_rank") == col("mean_rank").min())
         if len(best):
             winners.setdefault(min(best["model"], key=models.index), []).append(flux)
@@ -56,7 +58,7 @@ def _winners(values: pl.DataFrame, models: Sequence[str]) -> dict[str, list[str]
 def error_correlations(errors: Sequence[pl.DataFrame]) -> NDArray:
     """Model by model, averaged over the fluxes, on the timesteps that all the models have."""
     matrices = []
-    for flux in DEFAULT_FLUXES:
+    for flux in errors[0].columns:
         rows = np.stack([frame[flux].to_numpy() for frame in errors])
         rows = rows[:, ~np.isnan(rows).any(axis=0)]
         if rows.shape[1] > 1 and np.ptp(rows, axis=1).all():

@@ -1,5 +1,6 @@
 """Writing an experiment's table."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from lsm_duck.empirical.experiments.contests import Trials, group_ranks, lag_ranks, metric_means
@@ -10,19 +11,19 @@ from lsm_duck.lake.parquet import write_table
 
 
 def write_experiment(
-    table: str, out: Path, trials: Trials, sites: Sites, measured_only: bool
+    table: str, out: Path, trials: Trials, sites: Sites, fluxes: Sequence[str], measured_only: bool
 ) -> None:
     match table:
         case "correlations":
-            rows = correlations(sites)
+            rows = correlations(sites, fluxes)
         case "flux_distributions":
-            rows = flux_distributions(sites, measured_only)
+            rows = flux_distributions(sites, fluxes, measured_only)
         case "lag_sweep":
-            rows = lag_ranks(table, trials)
+            rows = lag_ranks(table, trials, fluxes)
         case "ensemble_metrics":
-            rows = metric_means(table, trials)
+            rows = metric_means(table, trials, fluxes)
         case "greedy_ensemble":
-            rows = greedy_ensemble(table, trials)
+            rows = greedy_ensemble(table, trials, fluxes)
         case _:
-            rows = group_ranks(table, trials)
+            rows = group_ranks(table, trials, fluxes)
     write_table(out, table, rows.to_arrow())

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 
 from lsm_duck.core.empirical_models import Regression, parse_name
 from lsm_duck.core.jobs import Job, Result
-from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.empirical.coverage import NO_ROWS, Gaps, obstacle, usable_sites
 from lsm_duck.empirical.regression import fit_regression, predictions
-from lsm_duck.empirical.sites import Series, Setup, SiteFile, Sites
+from lsm_duck.empirical.sites import Columns, Setup, SiteFile, Sites
 from lsm_duck.lake.files import atomic
 from lsm_duck.lake.series import read_series
 from lsm_duck.metrics.definitions import metric_values
@@ -43,14 +42,14 @@ def run_trial(
     sampled = {site: _sample(site, sites[site], share, setup) for site in sorted(sites)}
     errors = {
         flux: {s: np.full(len(r), np.nan, "f4") for s, r in sampled.items()}
-        for flux in DEFAULT_FLUXES
+        for flux in setup.fluxes
     }
     rows = []
     usable = usable_sites(spec, sites, gaps)
     with TemporaryDirectory(dir=setup.scratch) as scratch:
         fit = fit_regression(name, spec, usable, replace(setup, scratch=Path(scratch)), _in_turn)
         for site, fluxes in predictions(fit, usable) if fit else ():
-            observed = scored_fluxes(sites[site], measured_only)
+            observed = scored_fluxes(sites[site], setup.fluxes, measured_only)
             for flux, values in fluxes.items():
                 simulated = values.astype(np.float32)
                 rows.append((name, site, flux, *Summariser(observed[flux]).summarise(simulated)[0]))
@@ -64,16 +63,13 @@ def run_trial(
     return None
 
 
-def scored_fluxes(file: SiteFile, measured_only: bool) -> Series:
+def scored_fluxes(file: SiteFile, fluxes: Sequence[str], measured_only: bool) -> Columns:
     """The observed fluxes, NaN at the timesteps that the catalog does not score."""
-    series = read_series(
-        file.path, [*DEFAULT_FLUXES, *(f"{flux}_measured" for flux in DEFAULT_FLUXES)]
-    )
+    series = read_series(file.path, fluxes)
     if not measured_only:
-        return {flux: series[flux] for flux in DEFAULT_FLUXES}
-    return {
-        flux: np.where(series[f"{flux}_measured"], series[flux], np.nan) for flux in DEFAULT_FLUXES
-    }
+        return series
+    flags = read_series(file.path, [f"{flux}_measured" for flux in fluxes])
+    return {flux: np.where(flags[f"{flux}_measured"], series[flux], np.nan) for flux in fluxes}
 
 
 def _sample(site: str, file: SiteFile, share: float, setup: Setup) -> NDArray:
@@ -81,6 +77,7 @@ def _sample(site: str, file: SiteFile, share: float, setup: Setup) -> NDArray:
 
 
 def _in_turn(title: str, jobs: Sequence[Job[Result]]) -> list[Result]:
+    """A sweep has more models than there are workers, so each model stays in one."""
     return [job() for job in jobs]
 
 

@@ -103,7 +103,13 @@ def train_models(session: Session) -> None:
         with store.scratch() as scratch:
             seed = catalog.analysis.seed
             for model in train(
-                names, sites, outputs, catalog.training, seed, session.executor, scratch
+                dict.fromkeys(names, catalog.analysis.fluxes),
+                sites,
+                outputs,
+                catalog.training,
+                seed,
+                session.executor,
+                scratch,
             ):
                 written = [outputs[model.name][site] for site in model.fluxes]
                 store.finish(steps[model.name], model._asdict(), written)
