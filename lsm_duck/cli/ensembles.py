@@ -24,9 +24,13 @@ class Member:
         """A member that crashed early would be ranked on other weather than the rest."""
         return self.coverage_pct >= LEAST_COVERAGE_PCT
 
-    @property
-    def mean(self) -> float:
-        return fmean(self.scores.values())
+    def mean_rank(self, members: list["Member"]) -> float:
+        """Over the fluxes. A mean of the scores would follow the one flux with the widest scale."""
+        rivals = [other.scores for other in members if other.is_ranked]
+        return fmean(
+            1 + sum(rival.get(flux, score) < score for rival in rivals)
+            for flux, score in self.scores.items()
+        )
 
 
 def summarise_ensembles(lake: Lake, connection: Connection) -> tuple[list[str], set[str]]:
@@ -41,9 +45,9 @@ def summarise_ensembles(lake: Lake, connection: Connection) -> tuple[list[str], 
         ensembles.setdefault(ensemble, []).append(member)
     tables, others = [], set()
     measure = "iNMV" if by_inmv else "NME (median over sites)"
-    for ensemble, members in ensembles.items():
-        members.sort(key=lambda member: (not member.is_ranked, member.mean))
-        title = f"Ensemble {printable(ensemble)}, ranked by {measure}; lower is better."
+    for ensemble, unsorted in ensembles.items():
+        members = sorted(unsorted, key=lambda m: (not m.is_ranked, m.mean_rank(unsorted)))
+        title = f"Ensemble {printable(ensemble)}: {measure}, in order of mean rank over the fluxes."
         fluxes = [flux for flux in lake.fluxes if any(flux in m.scores for m in members)]
         tables.append(f"{title}\n{_table(members, fluxes)}")
         others |= {member.model for member in members[1:]}
@@ -52,7 +56,7 @@ def summarise_ensembles(lake: Lake, connection: Connection) -> tuple[list[str], 
 
 def _table(members: list[Member], fluxes: list[str]) -> str:
     def values(member: Member) -> list[float | None]:
-        return [*map(member.scores.get, fluxes), member.mean]
+        return [*map(member.scores.get, fluxes), member.mean_rank(members)]
 
     ranked = [member for member in members if member.is_ranked]
     rows = [[str(rank), m.model, *map(number, values(m))] for rank, m in enumerate(ranked, 1)]
@@ -67,4 +71,4 @@ def _table(members: list[Member], fluxes: list[str]) -> str:
         "of the others' timesteps."
         for member in members[len(ranked) :]
     ]
-    return "\n".join([text_table(["rank", "member", *fluxes, "mean"], rows, left=2), *notes])
+    return "\n".join([text_table(["rank", "member", *fluxes, "mean rank"], rows, left=2), *notes])

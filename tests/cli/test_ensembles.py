@@ -29,7 +29,7 @@ def experiment(tmp_path_factory, in_process):
 
 
 def ranking(lake):
-    others, block = summarise(Lake(lake)).split("Ensemble e, ")
+    others, block = summarise(Lake(lake)).split("Ensemble e: ")
     return others, [line.split() for line in block.split("\n\n")[0].splitlines()]
 
 
@@ -43,6 +43,7 @@ def test_the_summary_ranks_the_members_that_have_every_timestep(experiment):
     assert [row[:2] for row in rows[2:6]] == [
         ["1", "e-02"], ["2", "e-10"], ["3", "e-01"], ["4", "e-03"],
     ]  # fmt: skip
+    assert [row[-1] for row in rows[2:6]] == ["1.00", "2.00", "3.00", "4.00"]
     query = "select inmv from scores where filter = 'none' and flux = 'Qle' and model = 'e-{}'"
     qle = [experiment.rows(query.format(member))[0][0] for member in NOISE]
     assert rows[6][:2] == ["median", f"{np.median(qle):.2f}"]
