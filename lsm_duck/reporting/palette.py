@@ -66,6 +66,15 @@ SITES = Scale(
     _FEW_TO_MANY,
     ("1", "2", "3–4", "5–9", "10–19", "20–49", "50–99", "100+"),
 )
+COUNTS = Scale(
+    "Timesteps",
+    (1, 10, 100, 1000, 10_000, 100_000, inf),
+    _FEW_TO_MANY[:6],
+    ("1–9", "10–99", "100–999", "1,000–9,999", "10,000–99,999", "100,000+"),
+)
+INMV = Scale("iNMV", (-inf, 0, 0.5, 1, inf), LOSS_COLOURS[:4])
+# The report's map splits the last class of iNMV into these, by the values that it has to show.
+BEYOND_BENCHMARKS = LOSS_COLOURS[3:]
 
 
 def mean_error(flux: str) -> Scale:

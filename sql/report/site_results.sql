@@ -1,12 +1,13 @@
+{#-
+-- sqlfluff:templater:jinja:context:metrics:('mbe', 'nme')
+-#}
 -- One row per model, flux and site: unfiltered iNMV and the metrics behind it.
 with by_site as (
     select
         model,
         flux,
         site,
-        {% for metric in [
-            'mbe', 'sd_diff', 'corr', 'nme', 'p5_diff', 'p95_diff', 'overlap', 'rmse'
-        ] %}
+        {% for metric in metrics %}
             max(value) filter (where metric = '{{ metric }}') as {{ metric }},
         {% endfor %}
         max(n) as n

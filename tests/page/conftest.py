@@ -1,4 +1,6 @@
 import shutil
+from functools import cache
+from urllib.parse import urlencode
 
 import pytest
 
@@ -24,19 +26,32 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET.split())
 
 
-@pytest.fixture
-def open_report(browser, tmp_path):
-    """Opens a lake's report. The test fails on any console message, dialog or other request."""
-    page, trouble, path = browser.new_page(), [], tmp_path / "report.html"
-    for event in ("console", "pageerror", "dialog"):
-        page.on(event, trouble.append)
-    page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request))
+@pytest.fixture(scope="session")
+def report_of(tmp_path_factory):
+    @cache
+    def written(lake, **options):
+        return lsm_duck.report(lake, tmp_path_factory.mktemp("page") / "report.html", **options)
 
-    def open_(lake):
-        page.goto(lsm_duck.report(lake=lake, output=path).as_uri())
-        page.wait_for_selector("#provenance h2")
+    return written
+
+
+@pytest.fixture
+def open_report(browser, report_of):
+    """Opens a lake's report at an address. A console message, dialog or request fails."""
+    pages, trouble = [], []
+
+    def open_(lake, device=None, options=None, **choices):
+        address = report_of(lake, **options or {}).as_uri()
+        pages.append(page := browser.new_page(**device or {}))
+        page.set_default_timeout(20_000)
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, trouble.append)
+        page.on("request", lambda request: request.url == address or trouble.append(request))
+        page.goto(f"{address}#{urlencode(choices)}" if choices else address)
+        page.wait_for_selector(".current h2")
         return page
 
     yield open_
-    page.close()
+    for page in pages:
+        page.close()
     assert not trouble

@@ -2,15 +2,16 @@ import gzip
 import re
 from base64 import b64decode
 
-import duckdb
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
 import lsm_duck
 from lsm_duck.cli import main
-from lsm_duck.lake.templates import render
+from lsm_duck.lake.reader import Lake
+from lsm_duck.reporting.html.queries import queries, run_queries
 from tests.bundle.experiment import AWKWARD
+from tests.experiment import Experiment
 
 
 def test_the_file_holds_no_path_and_no_name_as_markup(lake, tmp_path):
@@ -45,38 +46,31 @@ def test_a_damaged_table_gives_a_message_and_no_file(lake, tmp_path):
     assert not (tmp_path / "page.html").exists()
 
 
-def worst_weather(pixels):
-    connection = duckdb.connect()
-    connection.execute(f"""
-        create table pixels as
-        select *, 'Qle' as flux, 'Tair' as x_variable, 'VPD' as y_variable, 0 as y_bin,
-            100 * losses / n as loss_ratio, 0 as mean_error, 100 as loss_ratio_high
-        from (values {pixels}) as given (model, x_bin, n, losses, n_sites, loss_ratio_low);
-        create view fingerprint_intervals as from pixels;
-        create view fingerprints as select * exclude (loss_ratio_low, loss_ratio_high) from pixels
-    """)
-    query = render("report/worst_weather", thin=30, few_sites=5, best_models=3)
-    return connection.sql(query).select("model, overall_loss_ratio, x_bin").fetchall()
+@pytest.mark.parametrize("timesteps", ["all", "measured"])
+def test_cycles_are_means_over_the_timesteps_that_all_share(tmp_path, in_process, timesteps):
+    experiment = Experiment(tmp_path, sites=1, days=40)
+    (site,) = experiment.sites
+    observed, runs = experiment.observed[site], {m: at[site] for m, at in experiment.runs.items()}
+    step = np.arange(40 * 48)
+    observed["Qh"][:100] = runs["lsm"]["Qh"][300:500] = runs["rough"]["Qh"][step % 11 == 0] = np.nan
+    observed["Qh_qc"] = (step % 5 == 0).astype("f4")
+    # A model without the flux, and one that is not drawn, take no timesteps from the others.
+    del runs["other"]["Qh"]
+    runs["good"]["Qh"][1000:] = np.nan
+    experiment.catalog["analysis"]["timesteps"] = timesteps
+    lake = Lake(experiment.write().build("sites", "models", "observations", "simulations"))
 
-
-def test_the_worst_weather_is_solid_and_surely_a_loss():
-    found = worst_weather("""
-        ('a', 0, 1500, 200, 9, 10),
-        ('a', 1, 20, 20, 9, 99),     -- thin
-        ('a', 2, 100, 95, 2, 94),    -- few sites
-        ('a', null, 100, 95, 9, 90), -- no weather to name
-        ('a', 3, 100, 90, 9, 40),    -- high, but unsure
-        ('a', 4, 180, 100, 5, 50),
-        ('b', 0, 900, 60, 9, 5),
-        ('b', 1, 100, 40, 9, 25)     -- no more than an equal's share
-    """)
-    assert found == [("a", 30, 4), ("b", 10, None)]
-
-
-def test_chance_seldom_names_a_worst_weather():
-    """Forty models lose 40 % everywhere, but the last has one pixel at 90 %."""
-    losses = np.random.default_rng(0).binomial(100, 0.4, (40, 200))
-    losses[39, 7] = 90
-    rows = (f"({m}, {x}, 100, {k}, 9, {k - 9.6})" for (m, x), k in np.ndenumerate(losses))
-    *even, planted = (x_bin for *_, x_bin in worst_weather(", ".join(rows)))
-    assert planted == 7 and even.count(None) >= 34
+    shared = np.isfinite(observed["Qh"] + runs["lsm"]["Qh"] + runs["rough"]["Qh"])
+    shared &= (timesteps == "all") | (observed["Qh_qc"] == 0)
+    groups = {"diurnal": step % 48 / 2 + 0.25, "seasonal": 1 + (step >= 31 * 48)}
+    series = {None: observed} | {model: runs[model] for model in ("lsm", "rough", "fair", "fine")}
+    expected = {
+        (model, cycle, x): values["Qh"][shared & (group == x)].mean(dtype=float)
+        for model, values in series.items()
+        for cycle, group in groups.items()
+        for x in np.unique(group)
+    }
+    cycles = run_queries(lake, queries(lake))["cycles"].filter(flux="Qh")
+    found = {tuple(key): mean for *key, mean in cycles["model", "cycle", "x", "mean"].rows()}
+    assert found == pytest.approx(expected, abs=1e-3)
+    assert cycles.filter(model="lsm", cycle="seasonal")["n"].sum() == shared.sum()

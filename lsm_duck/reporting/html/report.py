@@ -16,8 +16,9 @@ from lsm_duck.reporting.html.content import content
 ASSETS = Path(__file__).parent / "assets"
 # They make one script, in which each may use those before it.
 SCRIPTS = (
-    "data", "elements", "format", "scales", "table", "heatmap", "map",
-    "answer", "explorer", "filters", "sites", "findings", "provenance", "main",
+    "data", "address", "elements", "sql", "format", "scales", "table", "chart", "heatmap", "map",
+    "cycles", "overview", "diagnosis", "explorer", "filters", "sites", "findings", "provenance",
+    "main",
 )  # fmt: skip
 SIGNATURE = b'<meta name="generator" content="lsm-duck">'
 

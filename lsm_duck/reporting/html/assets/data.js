@@ -1,4 +1,4 @@
-// The embedded query results, and what the reader has chosen.
+// The embedded query results.
 
 async function unpack(base64) {
   const letters = atob(base64);
@@ -37,29 +37,15 @@ function narrowed(index, [column, value]) {
 
 /** A query's rows that have these values. */
 const rowsOf = (query, values = {}) =>
-  Object.entries(values).reduce(narrowed, indexes.get(query)).rows;
+  Object.entries(values).reduce(narrowed, indexes.get(query) ?? indexOf([])).rows;
 const rowOf = (query, values) => rowsOf(query, values)[0];
+const distinct = (values) => [...new Set(values)];
+const sum = (values) => values.reduce((total, value) => total + value, 0);
 const lacks = (table) => about.missing.includes(table);
 const pairOf = ([x_variable, y_variable]) => ({ x_variable, y_variable });
 
 // Without evaluated models, the empirical ones are all that there is to look at.
 const models = roles.evaluated.length ? roles.evaluated : roles.empirical;
 const hasResults = (model, flux) =>
-  ["median_metrics", "overview", "worst_weather"].some((query) => rowOf(query, { model, flux }));
-const scoredFluxes = about.fluxes.filter((flux) => models.some((model) => hasResults(model, flux)));
-const fluxes = scoredFluxes.length ? scoredFluxes : about.fluxes;
-
-const state = {
-  flux: fluxes[0],
-  model: models.find((model) => hasResults(model, fluxes[0])) ?? models[0],
-  pair: 0,
-  quantity: "loss_ratio",
-  site: null,
-};
-const chosen = () => ({ model: state.model, flux: state.flux });
-
-function choose(changes, section) {
-  Object.assign(state, changes);
-  document.dispatchEvent(new Event("choice"));
-  if (section) document.getElementById(section).scrollIntoView();
-}
+  ["median_metrics", "overview", "loss_ratios"].some((query) => rowOf(query, { model, flux }));
+const fluxes = about.fluxes;

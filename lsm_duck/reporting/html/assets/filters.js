@@ -1,15 +1,13 @@
 // Filtered scores, each beside its controls.
 
 const FILTER_MEANINGS = new Map([
+  ...Object.entries(about.filters).map(([name, text]) => [name, `keeps ${text}`]),
   ["none", "keeps every timestep"],
-  ["daytime", "keeps SWdown above 10 W/m²"],
-  ["windy", "keeps wind above 2 m/s"],
   ["physical", "keeps physically possible humidity"],
   ...analysis.thresholds.map((at) => [
     `lrf${at}`,
     `drops cells with a loss ratio of ${at} % or more`,
   ]),
-  ...Object.entries(about.provenance.filters).map(([name, text]) => [name, `keeps ${text}`]),
 ]);
 const isLossFilter = (row) => analysis.thresholds.some((at) => row.filter === `lrf${at}`);
 
@@ -54,7 +52,9 @@ function filterTable() {
   );
   const rows = rowsOf("filters", chosen());
   if (absent || !rows.length)
-    return absent ?? notice(`There is no filtered score of ${state.flux}.`);
+    return (
+      absent ?? notice(`${state.model ?? "This report"} has no filtered score of ${state.flux}.`)
+    );
   const unfiltered = { ...rowOf("overview", chosen()), filter: "none", removed_pct: 0 };
   return [
     table("filter-table", FILTER_COLUMNS, [unfiltered, ...rows]),
@@ -64,11 +64,11 @@ function filterTable() {
         ? about.controlsMeaning
         : "Like for like rescores the benchmarks on the kept timesteps.",
     ),
-    sqlBehind("filters"),
+    sqlBehind({ filters: chosen() }),
   ];
 }
 
 const filtersView = () => [
-  html("h2", {}, `What filters do to ${state.model ?? "a model"} on ${state.flux}`),
+  h2(`What filters do to ${state.model ?? "a model"} on ${state.flux}`),
   filterTable(),
 ];

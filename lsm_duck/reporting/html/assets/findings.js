@@ -4,54 +4,51 @@ const MOST_FINDINGS = 500;
 const warnings = rowsOf("findings", { severity: "warning" });
 
 function findingTable(id, rows) {
-  const named = (title, key) => ({
-    title,
-    value: (row) => row[key],
-    cell: (row) => nameOf(row[key]),
-  });
+  const subject = (row) => present([row.model, row.site, row.variable]).join(", ");
   const columns = [
     {
-      title: "Severity",
-      value: (row) => row.severity,
-      cell: ({ severity }) => html("span", { class: severity }, severity),
+      title: "About",
+      value: subject,
+      cell: (row) => [nameOf(subject(row)), html("small", { class: row.severity }, row.severity)],
     },
-    named("Model", "model"),
-    named("Site", "site"),
-    named("Variable", "variable"),
-    { title: "Message", value: (row) => row.message },
+    { title: "Message", class: "prose", value: (row) => row.message },
   ];
   return [
     table(id, columns, rows, { tall: true, most: MOST_FINDINGS }),
     rows.length > MOST_FINDINGS &&
-      note(`Showing ${MOST_FINDINGS} of ${count(rows.length)}. Search or sort to see others.`),
+      note(`These are ${MOST_FINDINGS} of ${count(rows.length)}. Search or sort to see others.`),
   ];
+}
+
+let search = "";
+
+function matchesSearch(row) {
+  const text = Object.values(row).join(" ").toLowerCase();
+  return search
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
 }
 
 function findingsView() {
   const all = rowsOf("findings");
-  const heading = html("h2", {}, "Findings about the inputs");
+  const heading = h2("Findings about the inputs");
   if (!all.length) {
     const absent = missingNotice("The findings are missing.", "findings");
-    return [heading, absent ?? html("p", {}, "Nothing was repaired or worth noting.")];
+    return [heading, absent ?? paragraph("Nothing was repaired or worth noting.")];
   }
-  const list = html("div", {}, findingTable("finding-table", all));
+  const list = html("div", {}, findingTable("finding-table", all.filter(matchesSearch)));
   const oninput = (event) => {
-    const words = event.target.value.toLowerCase().split(/\s+/);
-    const matches = (row) => {
-      const text = Object.values(row).join(" ").toLowerCase();
-      return words.every((word) => text.includes(word));
-    };
-    list.replaceChildren(...present(findingTable("finding-table", all.filter(matches))));
+    search = event.target.value;
+    list.replaceChildren(...present(findingTable("finding-table", all.filter(matchesSearch))));
   };
   return [
     heading,
-    html(
-      "div",
-      { class: "controls" },
-      html("label", {}, "Search ", html("input", { type: "search", oninput })),
+    controls(
+      html("label", {}, "Search ", html("input", { type: "search", value: search, oninput })),
       `${counted(all.length, "finding")}, with ${counted(warnings.length, "warning")}`,
     ),
     list,
-    sqlBehind("findings"),
+    sqlBehind({ findings: {} }),
   ];
 }

@@ -1,4 +1,4 @@
-// Numbers and weather as text. A missing value is a dash, never 0.
+// Numbers and names as text. A missing value is a dash, never 0.
 
 const MISSING = "–";
 const formats = new Map();
@@ -15,55 +15,33 @@ function number(value, digits = 2) {
   return formats.get(digits).format(value).replace("-", "−");
 }
 
+const signed = (value, digits) => `${value > 0 ? "+" : ""}${number(value, digits)}`;
 const count = (value) => number(value, 0);
 const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 const percent = (value, digits = 1) => (value == null ? MISSING : `${number(value, digits)} %`);
 const short = (value) => String(Number(value.toPrecision(6))).replace("-", "−");
 const interval = (low, high, digits = 2, unit = "") =>
   low == null ? "no interval" : `${number(low, digits)} to ${number(high, digits)}${unit}`;
-const lossInterval = (row) => interval(row.loss_ratio_low, row.loss_ratio_high, 1, " %");
+const listed = (names, type = "conjunction") =>
+  new Intl.ListFormat("en-GB", { type }).format(names);
 
-const unitOf = (variable) => about.units[variable].label;
-const displayed = (variable, value) =>
-  value * about.units[variable].scale + about.units[variable].offset;
-const fluxDigits = (flux) => (flux === "NEE" ? 2 : 1);
-const fluxError = (flux, value) =>
-  `${value > 0 ? "+" : ""}${number(value, fluxDigits(flux))} ${unitOf(flux)}`;
+const lacksSentence = (names, what) =>
+  `${listed(names)} ${names.length > 1 ? "have" : "has"} no results for ${what}.`;
 
-/** A bin in words. The outer bins also hold the values beyond their edges. */
-function binText(driver, bin) {
-  if (bin == null) return `${driver} missing`;
-  const edges = rowOf("bins", { driver, bin });
-  const [low, high] = [edges.low, edges.high].map((edge) => displayed(driver, edge));
-  const digits = Math.max(0, 1 - Math.floor(Math.log10(high - low)));
-  const [from, to] = [number(low, digits), number(high, digits)];
-  const last = analysis.bins - 1;
-  const range = bin === 0 ? `below ${to}` : bin === last ? `${from} or more` : `${from} to ${to}`;
-  return `${driver} ${range} ${unitOf(driver)}`;
-}
+const variables = new Map(Object.entries(about.variables));
+const unitOf = (name) => variables.get(name).unit.label;
+const withUnit = (text, name) => `${text} ${unitOf(name)}`.trim();
+const axisTitle = (name) => variables.get(name).title;
+const displayed = (name, value) =>
+  value * variables.get(name).unit.scale + variables.get(name).unit.offset;
+const fluxDigits = (flux) => variables.get(flux).unit.decimals + 1;
+const fluxError = (flux, value) => withUnit(signed(value, fluxDigits(flux)), flux);
 
-const pixelText = (row) => [
-  html("div", {}, binText(row.x_variable, row.x_bin)),
-  html("div", {}, binText(row.y_variable, row.y_bin)),
-];
-
-const METRICS = {
-  mbe: ["Bias", "flux"],
-  rmse: ["RMSE", "flux"],
-  nme: ["NME"],
-  corr: ["Correlation"],
-  sd_diff: ["SD difference"],
-  p5_diff: ["5th percentile gap", "flux"],
-  p95_diff: ["95th percentile gap", "flux"],
-  overlap: ["Overlap", "%"],
-};
-
-/** Table columns for metrics. `value(row, metric)` finds one in a row. */
-function metricColumns(names, value = (row, metric) => row[metric]) {
-  return names.map((metric) => {
-    const [title, kind] = METRICS[metric];
-    const unit = kind === "flux" ? unitOf(state.flux) : kind;
-    const digits = kind === "flux" ? fluxDigits(state.flux) : kind ? 1 : 2;
-    return { title, unit, digits, value: (row) => value(row, metric) };
-  });
-}
+/** Table columns for metrics. `value(row, name)` finds one in a row. */
+const metricColumns = (metrics, value) =>
+  metrics.map(({ name, label, unit, decimals }) => ({
+    title: label,
+    unit: unit ?? unitOf(state.flux),
+    digits: decimals ?? fluxDigits(state.flux),
+    value: (row) => value(row, name),
+  }));

@@ -1,56 +1,75 @@
-// Draws each part of the page, and draws it again when a choice that it shows has changed.
+// Draws the page from the address, and again whenever that changes.
 
-const choicesView = () => [
-  menu(
-    "Flux",
-    "flux",
-    fluxes.map((flux) => [flux, flux]),
-  ),
-  models.length > 0 &&
-    menu(
-      "Model",
-      "model",
-      models.map((model) => [model, model]),
-    ),
-];
+const VIEWS = {
+  diagnosis: ["Diagnosis", diagnosisView],
+  fingerprints: ["Fingerprints", explorerView],
+  sites: ["Sites", sitesView],
+  filters: ["Filters", filtersView],
+  findings: ["Findings", findingsView],
+  provenance: ["Provenance", provenanceView],
+};
+// The width of A4 within its margins, in CSS pixels.
+const PRINTED_WIDTH = 700;
+const FOCUSABLE = "a, button, input, select, summary, [tabindex]";
+const main = document.querySelector("main");
 
-const PARTS = [
-  ["subject", subjectView, []],
-  ["choices", choicesView, ["flux", "model"]],
-  ["answer", answerView, ["flux", "model"]],
-  ["explorer", explorerView, ["flux", "model", "pair", "quantity"]],
-  ["filters", filtersView, ["flux", "model"]],
-  ["sites", sitesView, ["flux", "model", "site"]],
-  ["findings", findingsView, []],
-  ["provenance", provenanceView, []],
-];
-const drawnFor = new Map();
+function navigationView() {
+  const tab = (section) =>
+    html(
+      "a",
+      { href: addressOf({ section }), "aria-current": section === state.section ? "page" : null },
+      VIEWS[section][0],
+    );
+  return [
+    controls(models.length > 0 && menu("Model", "model", models), menu("Flux", "flux", fluxes)),
+    html("div", { class: "tabs" }, OPTIONS.section().map(tab)),
+  ];
+}
 
 /** Keeps what the reader had opened, scrolled and focused. */
 function redraw(part, content) {
-  const focused = document.activeElement?.id;
-  const scrolled = [...part.querySelectorAll(".scroll")].map(({ id, scrollTop }) => [
+  const all = (selector) => [...part.querySelectorAll(selector)];
+  const keyOf = (element) => element.id || `${element.closest("table")?.id} ${element.textContent}`;
+  const focused = all(FOCUSABLE).find((element) => element === document.activeElement);
+  const key = focused && keyOf(focused);
+  const scrolled = all(".scroll").map(({ id, scrollLeft, scrollTop }) => [
     id,
+    scrollLeft,
     scrollTop,
   ]);
-  const opened = [...part.querySelectorAll("details")].map((details) => details.open);
+  const opened = new Map(all("details").map((details) => [details.className, details.open]));
   part.replaceChildren(...present(content));
-  part
-    .querySelectorAll("details")
-    .forEach((details, at) => (details.open = opened[at] ?? details.open));
-  for (const [id, top] of scrolled) document.getElementById(id)?.scrollTo({ top });
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  for (const details of all("details"))
+    details.open = opened.get(details.className) ?? details.open;
+  for (const [id, left, top] of scrolled) document.getElementById(id)?.scrollTo(left, top);
+  if (focused)
+    (all(FOCUSABLE).find((each) => keyOf(each) === key) ?? part).focus({ preventScroll: true });
 }
 
-function draw() {
-  tip.hidden = true;
-  for (const [id, view, keys] of PARTS) {
-    const choices = JSON.stringify(keys.map((key) => state[key]));
-    if (drawnFor.get(id) !== choices) redraw(document.getElementById(id), view());
-    drawnFor.set(id, choices);
+function draw(width = main.clientWidth) {
+  closeTip();
+  room = width;
+  const before = state.section;
+  const unknown = readAddress().map(([key, text]) =>
+    notice(`The link asks for the ${key} “${text}”, which this report does not have.`),
+  );
+  redraw(document.getElementById("subject"), [subjectView(), unknown]);
+  redraw(document.querySelector("nav"), navigationView());
+  for (const id of OPTIONS.section()) {
+    const section = document.getElementById(id);
+    section.classList.toggle("current", id === state.section);
+    redraw(section, VIEWS[id][1]());
+  }
+  document.title = present([state.model, state.flux, VIEWS[state.section][0]]).join(" · ");
+  if (before && before !== state.section) {
+    scrollTo(0, 0);
+    if (!document.activeElement.closest("nav"))
+      document.getElementById(state.section).focus({ preventScroll: true });
   }
 }
 
-state.pair = Math.max(0, pairIndex(rowOf("worst_weather", chosen()) ?? {}));
-document.addEventListener("choice", draw);
+addEventListener("popstate", () => draw());
+addEventListener("resize", () => main.clientWidth !== room && draw());
+addEventListener("beforeprint", () => draw(PRINTED_WIDTH));
+addEventListener("afterprint", () => draw());
 draw();

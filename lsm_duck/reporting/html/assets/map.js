@@ -1,96 +1,96 @@
-// The towers on a grid of latitude and longitude.
+// The towers on a map, with equal degrees on both axes.
 
-const MAP = { width: 1160, height: 440, left: 46, top: 8, right: 1140, bottom: 416 };
-const MOST_LABELS = 40;
+// West, east, south and north, for a closer look at where towers crowd.
+const REGIONS = new Map([
+  ["All sites", [-180, 180, -90, 90]],
+  ["Africa", [-20, 52, -36, 35]],
+  ["Asia", [52, 180, -10, 80]],
+  ["Australia and New Zealand", [110, 180, -48, -10]],
+  ["Europe", [-25, 52, 35, 82]],
+  ["North America", [-170, -50, 13, 84]],
+  ["South America", [-85, -33, -56, 13]],
+]);
 
-/** Equal degrees on both axes, around the towers and within the globe. */
-function projection(towers) {
-  const middleAndSpan = (values) => {
-    const [low, high] = [Math.min(...values), Math.max(...values)];
-    return [(low + high) / 2, (high - low) * 1.2 + 6];
-  };
-  const [longitude, wide] = middleAndSpan(towers.map((tower) => tower.longitude));
-  const [latitude, high] = middleAndSpan(towers.map((tower) => tower.latitude));
-  const [width, height] = [MAP.right - MAP.left, MAP.bottom - MAP.top];
-  const scale = Math.min(width / Math.min(wide, 360), height / Math.min(high, 180));
-  const within = (middle, room, limit) => {
-    const half = Math.min(room / scale / 2, limit);
-    const centre = Math.max(half - limit, Math.min(limit - half, middle));
-    return [centre - half, centre + half];
-  };
-  const [[west, east], [south, north]] = [
-    within(longitude, width, 180),
-    within(latitude, height, 90),
-  ];
-  const x = (degrees) => MAP.left + width / 2 + (degrees - (west + east) / 2) * scale;
-  const y = (degrees) => MAP.top + height / 2 - (degrees - (south + north) / 2) * scale;
-  return { x, y, west, east, south, north, scale };
+function towersIn(region) {
+  const [west, east, south, north] = REGIONS.get(region);
+  const within = (value, low, high) => value != null && low <= value && value <= high;
+  return rowsOf("sites").filter(
+    (tower) => within(tower.longitude, west, east) && within(tower.latitude, south, north),
+  );
 }
 
-function graticule({ x, y, west, east, south, north, scale }) {
-  const step = [1, 2, 5, 10, 15, 30].find((degrees) => degrees * scale >= 60) ?? 30;
-  const label = (degrees, sides) => `${Math.abs(degrees)}°${degrees ? sides[+(degrees > 0)] : ""}`;
-  const [left, right, top, bottom] = [x(west), x(east), y(north), y(south)];
-  return [
-    svg("rect", { class: "frame", x: left, y: top, width: right - left, height: bottom - top }),
-    multiples(step, west, east).map((at) => [
-      svg("line", { class: "rule", x1: x(at), x2: x(at), y1: top, y2: bottom }),
-      svg("text", { x: x(at), y: bottom + 17, "text-anchor": "middle" }, label(at, "WE")),
-    ]),
-    multiples(step, south, north).map((at) => [
-      svg("line", { class: "rule", x1: left, x2: right, y1: y(at), y2: y(at) }),
-      svg("text", { x: left - 6, y: y(at) + 4, "text-anchor": "end" }, label(at, "SN")),
-    ]),
-  ];
+const regionNames = () =>
+  [...REGIONS.keys()].filter((region, at) => at === 0 || towersIn(region).length > 0);
+
+/** The size and axes of a map around the towers. */
+function mapFrame(towers) {
+  const [longitudes, latitudes] = ["longitude", "latitude"].map((key) => {
+    const values = towers.map((tower) => tower[key]);
+    const [low, high] = [Math.min(...values), Math.max(...values)];
+    return { middle: (low + high) / 2, span: (high - low) * 1.1 + 8 };
+  });
+  const wide = room - MARGIN.left - MARGIN.right;
+  const scale = Math.min(wide / longitudes.span, 420 / latitudes.span);
+  const tall = Math.max(latitudes.span * scale, Math.min(420, 140 * scale));
+  const axis = ({ middle }, pixels, limit, sides) => {
+    const [low, high] = [-1, 1].map((side) => middle + (side * pixels) / scale / 2);
+    const label = (at) => `${short(Math.abs(at))}°${at ? sides[+(at > 0)] : ""}`;
+    const ticks = (most) =>
+      roundTicks(Math.max(low, -limit), Math.min(high, limit), most / 1.3, label);
+    return { low, high, ticks };
+  };
+  return {
+    width: room,
+    height: tall + MARGIN.top + MARGIN.bottom,
+    across: axis(longitudes, wide, 180, "WE"),
+    up: axis(latitudes, tall, 90, "SN"),
+  };
+}
+
+/** Countries, outlined and then filled again, so that only their coasts keep the line. */
+function land(x, y) {
+  const { path, degrees } = about.land;
+  const transform = `matrix(${x(degrees) - x(0)} 0 0 ${y(degrees) - y(0)} ${x(0)} ${y(0)})`;
+  return ["coast", "land"].map((kind) => svg("path", { class: kind, d: path, transform }));
 }
 
 /** Names beside the towers, on whichever side is free. A name that fits nowhere is left off. */
-function towerLabels(points, named, { x, west, east }) {
+function towerLabels(points) {
   const taken = points.map((point) => ({ left: point.x - 7, right: point.x + 7, y: point.y }));
   const isFree = (box) =>
-    box.left > x(west) &&
-    box.right < x(east) &&
+    box.left > MARGIN.left &&
+    box.right < room - MARGIN.right &&
     taken.every((o) => o.right <= box.left || box.right <= o.left || Math.abs(o.y - box.y) > 13);
-  return named.map((point) => {
-    const width = 7.5 * point.tower.site.length;
+  return points.map(({ tower, x, y }) => {
+    const width = 7.5 * tower.site.length;
     const box = [
-      { left: point.x + 12, right: point.x + 12 + width, at: point.x + 12, anchor: "start" },
-      { left: point.x - 12 - width, right: point.x - 12, at: point.x - 12, anchor: "end" },
-    ]
-      .map((side) => ({ ...side, y: point.y }))
-      .find(isFree);
+      { left: x + 10, right: x + 10 + width, y, at: x + 10, anchor: "start" },
+      { left: x - 10 - width, right: x - 10, y, at: x - 10, anchor: "end" },
+    ].find(isFree);
     if (!box) return null;
     taken.push(box);
-    return svg("text", { x: box.at, y: box.y + 4, "text-anchor": box.anchor }, point.tower.site);
+    return svg("text", { class: "place", x: box.at, y, "text-anchor": box.anchor }, tower.site);
   });
 }
 
-function siteMap(towers, { colour, describe }) {
-  const view = projection(towers);
-  const points = towers.map((tower) => ({
-    tower,
-    x: view.x(tower.longitude),
-    y: view.y(tower.latitude),
-  }));
-  const selected = points.filter(({ tower }) => tower.site === state.site);
-  const isCrowded = points.length > MOST_LABELS;
-  const mark = ({ tower, x, y }) =>
-    svg("circle", {
-      class: "tower",
-      "data-site": tower.site,
-      cx: x,
-      cy: y,
-      r: isCrowded ? 5 : 6.5,
-      fill: colour(tower),
-      onclick: () => choose({ site: tower.site }, "site-detail"),
-      ...withTip(() => describe(tower)),
+/** Earlier towers lie on top, and are the first to get their names. */
+function siteMap(towers, { colour, describe, open }) {
+  const r = room < 600 ? 4.5 : 6;
+  return chart({ id: "map", label: "Map of the sites", ...mapFrame(towers) }, (x, y) => {
+    const points = towers.map((tower) => ({ tower, x: x(tower.longitude), y: y(tower.latitude) }));
+    const circle = ({ tower, x: cx, y: cy }) => [
+      svg("circle", { class: "tower", "data-site": tower.site, cx, cy, r, fill: colour(tower) }),
+      tower.site === state.site && svg("circle", { class: "outline", cx, cy, r: r + 3 }),
+    ];
+    const mark = ({ tower, x, y }) => ({
+      box: boxBetween(x - r, x + r, y - r, y + r),
+      isChosen: tower.site === state.site,
+      describe: () => describe(tower),
+      open: () => open(tower),
     });
-  return svg(
-    "svg",
-    { class: "chart map", viewBox: `0 0 ${MAP.width} ${MAP.height}`, role: "img" },
-    graticule(view),
-    towerLabels(points, isCrowded ? selected : points, view),
-    points.map(mark),
-    selected.map(({ x, y }) => svg("circle", { class: "outline", cx: x, cy: y, r: 9 })),
-  );
+    return {
+      shapes: [land(x, y), towerLabels(points), points.map(circle).reverse()],
+      marks: points.map(mark).sort((a, b) => a.box.x - b.box.x),
+    };
+  });
 }

@@ -6,16 +6,22 @@ function subjectView() {
   const isSynthetic = about.credits.some(({ source }) => source === "synthetic");
   return [
     note(
-      `${counted(roles.evaluated.length, "evaluated model")} at `,
-      `${counted(rowsOf("sites").length, "site")}. Benchmarks: ${namesText(roles.benchmarks)}. `,
+      `This report covers ${counted(roles.evaluated.length, "model")} at `,
+      `${counted(rowsOf("sites").length, "flux tower")}. `,
+      roles.benchmarks.length > 0 &&
+        `The benchmarks are empirical models of the fluxes: ${listed(roles.benchmarks)}. `,
       warnings.length > 0 &&
-        html(
-          "a",
-          { class: "warning", href: "#findings" },
-          `${counted(warnings.length, "warning")} about the inputs.`,
+        link(
+          html(
+            "span",
+            { class: "warning" },
+            `See ${counted(warnings.length, "warning")} about the inputs.`,
+          ),
+          () => choose({ section: "findings" }),
         ),
     ),
-    isSynthetic && notice("Synthetic data: these numbers say nothing about the real world."),
+    isSynthetic &&
+      notice("These data are synthetic, so the numbers say nothing about the real world."),
     bundle?.sites_chosen &&
       notice(
         "These sites were chosen from a larger experiment. Pooled results describe them alone.",
@@ -27,7 +33,7 @@ function settingFacts() {
   const { lsm_duck, built, training } = about.provenance;
   const limits = Object.entries(analysis.limits).map(([driver, ends]) => {
     const [low, high] = ends.map((end) => short(displayed(driver, end)));
-    return `${driver} ${low} to ${high} ${unitOf(driver)}`;
+    return withUnit(`${driver} ${low} to ${high}`, driver);
   });
   return facts([
     ["Built", `${built}, by lsm-duck ${lsm_duck}`],
@@ -50,18 +56,14 @@ function provenanceView() {
   const columns = [
     { title: "Source", class: "whole", value: (row) => row.source },
     { title: "Sites", digits: 0, value: (row) => row.sites.length },
-    { title: "Licence", value: (row) => row.licence },
-    { title: "Citation", value: (row) => row.citation },
+    { title: "Licence", class: "prose", value: (row) => row.licence },
+    { title: "Citation", class: "prose", value: (row) => row.citation },
   ];
   return [
-    html("h2", {}, "Provenance"),
+    h2("Provenance"),
     settingFacts(),
-    html("h3", {}, "The towers' data"),
+    h3("The towers' data"),
     table("credit-table", columns, about.credits),
-    note(
-      "Any query on this page runs with ",
-      html("code", {}, "lsm-duck sql"),
-      " on the lake or bundle.",
-    ),
+    note("The map's coastlines are from Natural Earth, which is in the public domain."),
   ];
 }

@@ -1,42 +1,67 @@
-// The towers: a map, a table, and one site's results in full.
+// The towers: a map, one site in full, and a table.
 
 const hasSiteInmv = roles.benchmarks.length > 0 && !lacks("site_scores");
 const resultAt = ({ site }) => rowOf("site_results", { ...chosen(), site }) ?? {};
-const periodOf = (tower) => `${tower.first_day} to ${tower.last_day}`;
-const isPlaced = ({ latitude, longitude }) =>
-  latitude != null && longitude != null && Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180;
+const openSite = ({ site }) => choose({ site }, "site-detail");
+/** By iNMV or, where there is none, by the normalised mean error. */
+const badness = (result) => (hasSiteInmv ? result.inmv : result.nme);
+const sitesWorstFirst = () => worstFirst(rowsOf("sites"), (tower) => badness(resultAt(tower)));
 
 function describeTower(tower) {
   const result = resultAt(tower);
   return [
-    html("b", {}, tower.site),
+    bold(tower.site),
     facts([
       ["Vegetation", tower.igbp ?? MISSING],
-      ["Record", periodOf(tower)],
+      ["Record", `${tower.first_day} to ${tower.last_day}`],
       ["iNMV", number(result.inmv)],
       ["Timesteps scored", count(result.n)],
     ]),
   ];
 }
 
+/** The colours beyond the worst benchmark share out the sites that lie there, however far. */
+function inmvClasses(values) {
+  const { breaks, colours } = about.scales.inmv;
+  const worst = breaks.at(-2);
+  const beyond = values.filter((value) => value > worst).sort((a, b) => a - b);
+  const shares = about.beyondColours.length;
+  const cuts = about.beyondColours.slice(1).flatMap((_, at) => {
+    const value = beyond[Math.floor(((at + 1) * beyond.length) / shares)];
+    const spread = beyond.at(-1) - beyond[0];
+    const unit = 10 ** Math.floor(Math.log10(Math.min(value, spread) / 2));
+    return spread > 0 ? [Math.floor(value / unit) * unit] : [];
+  });
+  const inner = distinct(cuts.filter((cut) => cut > worst));
+  return classes({
+    ...about.scales.inmv,
+    breaks: [...breaks.slice(0, -1), ...inner, null],
+    colours: [...colours.slice(0, -1), ...about.beyondColours.slice(0, inner.length + 1)],
+  });
+}
+
 function mapOfSites() {
-  const towers = rowsOf("sites");
-  const placed = towers.filter(isPlaced);
-  const colour = (tower) => inmvClasses.colour(resultAt(tower).inmv);
-  const unplaced = towers.length - placed.length;
+  const towers = sitesWorstFirst();
+  const [placed, shown] = [regionNames()[0], state.region].map((name) => new Set(towersIn(name)));
+  const scale = inmvClasses(present(towers.map((tower) => resultAt(tower).inmv)));
+  const colour = (tower) => scale.colour(resultAt(tower).inmv);
+  const unplaced = towers.filter((tower) => !placed.has(tower)).map(({ site }) => site);
+  const first = (tower) => tower.site === state.site;
+  const drawn = distinct(withFirst(towers, first)).filter((tower) => shown.has(tower));
   return [
-    placed.length > 0 && [
-      hasSiteInmv && legend("iNMV", [...inmvClasses.entries, [NO_VALUE, "no value"]]),
-      siteMap(placed, { colour, describe: describeTower }),
+    placed.size > 0 && [
+      regionNames().length > 2 && controls(menu("Map of", "region", regionNames())),
+      hasSiteInmv && legend({ ...scale, entries: [...scale.entries, [NO_VALUE, "no value"]] }),
+      siteMap(drawn, { colour, describe: describeTower, open: openSite }),
     ],
-    unplaced > 0 && note(`Not on the map, for lack of coordinates: ${counted(unplaced, "site")}.`),
+    unplaced.length > 0 && note(`The map lacks the coordinates of ${listed(unplaced)}.`),
   ];
 }
 
 const resultColumns = (find, metrics) => [
-  { title: "Timesteps", digits: 0, value: (row) => find(row).n },
   ...(hasSiteInmv ? [{ title: "iNMV", digits: 2, value: (row) => find(row).inmv }] : []),
   ...metricColumns(metrics, (row, metric) => find(row)[metric]),
+  { title: "Timesteps", digits: 0, value: (row) => find(row).n },
 ];
 
 function siteTable() {
@@ -44,50 +69,84 @@ function siteTable() {
     {
       title: "Site",
       value: ({ site }) => site,
-      cell: ({ site }) => link(nameOf(site), () => choose({ site }, "site-detail")),
+      cell: (tower) => link(nameOf(tower.site), () => openSite(tower)),
     },
     { title: "Vegetation", value: (tower) => tower.igbp, cell: (tower) => tower.igbp ?? MISSING },
-    { title: "Latitude", unit: "°N", digits: 2, value: (tower) => tower.latitude },
-    { title: "Longitude", unit: "°E", digits: 2, value: (tower) => tower.longitude },
-    ...resultColumns(resultAt, ["mbe", "rmse", "nme", "corr"]),
+    ...resultColumns(resultAt, about.metrics),
   ];
   const isChosen = ({ site }) => site === state.site;
-  return table("site-table", columns, rowsOf("sites"), { tall: true, isChosen });
+  return table("site-table", columns, sitesWorstFirst(), { tall: true, isChosen });
+}
+
+function siteFacts(tower) {
+  const degrees = (value, sides) => `${number(Math.abs(value))}°${sides[+(value >= 0)]}`;
+  const { site, latitude, longitude, igbp } = tower;
+  return note(
+    latitude != null &&
+      longitude != null &&
+      `${site} lies at ${degrees(latitude, "SN")}, ${degrees(longitude, "WE")}. `,
+    igbp && `Its vegetation is ${igbp}. `,
+    `Its record runs from ${tower.first_day} to ${tower.last_day}, `,
+    `in ${counted(tower.timesteps, "step")} of ${count(tower.step_minutes)} minutes.`,
+  );
 }
 
 function siteDetail() {
   const { site, flux } = state;
-  if (site == null)
-    return note("Choose a site, on the map or in the table, to see all its results.");
-  const tower = rowOf("sites", { site });
-  const rows = present(
-    [...roles.evaluated, ...roles.empirical].map((model) =>
-      rowOf("site_results", { model, flux, site }),
-    ),
-  );
-  const columns = [modelColumn(roleOf), ...resultColumns((row) => row, Object.keys(METRICS))];
+  const resultOf = (model) => rowOf("site_results", { model, flux, site });
+  const rows = worstFirst(present([...roles.evaluated, ...roles.empirical].map(resultOf)), badness);
+  const absent = models.filter((model) => !resultOf(model));
+  const columns = [modelColumn(roleOf), ...resultColumns((row) => row, about.metrics)];
   const findings = rowsOf("findings", { site });
   return [
-    html("h3", {}, `Every model on ${flux} at ${site}`),
-    note(
-      `${periodOf(tower)}, ${counted(tower.timesteps, "step")} of ${tower.step_minutes} minutes. `,
-      "Each model's metrics are over the timesteps that it covers.",
+    h3(`${flux} at ${site}`),
+    controls(
+      menu(
+        "Site",
+        "site",
+        rowsOf("sites").map((tower) => tower.site),
+      ),
     ),
-    rows.length
-      ? table("site-models", columns, rows, { isChosen: isChosenModel })
-      : notice(`There are no metrics of ${flux} here.`),
-    findings.length > 0 && [
-      html("h3", {}, `Findings at ${site}`),
-      findingTable("site-findings", findings),
+    siteFacts(rowOf("sites", { site })),
+    !lacks("metrics") && !rows.length && notice(`No model has results for ${flux} at ${site}.`),
+    rows.length > 0 && absent.length > 0 && notice(lacksSentence(absent, `${flux} at ${site}`)),
+    (rows.length > 0 || lacks("metrics")) && html("div", { id: "cycles" }, cyclesView()),
+    rows.length > 0 && [
+      table("site-models", columns, rows, { isChosen: isChosenModel }),
+      note("In this table, each model is scored on all the timesteps that it covers."),
     ],
+    findings.length > 0 && [h3(`Findings at ${site}`), findingTable("site-findings", findings)],
   ];
 }
 
-const sitesView = () => [
-  html("h2", {}, state.model ? `${state.model} on ${state.flux}, site by site` : "Sites"),
-  missingNotice("Results by site are missing.", "metrics", "site_scores"),
-  mapOfSites(),
-  siteTable(),
-  html("div", { id: "site-detail" }, siteDetail()),
-  sqlBehind("sites", "site_results"),
-];
+function absentSites() {
+  const { model, flux } = state;
+  const absent = rowsOf("sites").filter((tower) => !resultAt(tower).n);
+  if (!model || !absent.length || lacks("metrics")) return null;
+  if (!hasResults(model, flux)) return notice(lacksSentence([model], flux));
+  const names = listed(
+    absent.map(({ site }) => site),
+    "disjunction",
+  );
+  const where =
+    absent.length > 8 ? `${absent.length} of the ${rowsOf("sites").length} sites` : names;
+  return notice(lacksSentence([model], `${flux} at ${where}`));
+}
+
+function sitesView() {
+  const { model, flux, site } = state;
+  return [
+    h2(model ? `${model} on ${flux}, site by site` : "Sites"),
+    missingNotice("Results by site are missing.", "metrics", "site_scores"),
+    absentSites(),
+    mapOfSites(),
+    html("div", { id: "site-detail", tabindex: -1 }, siteDetail()),
+    h3(model ? `${model} at every site, the worst first` : "Every site"),
+    siteTable(),
+    sqlBehind({
+      site_results: { model, flux },
+      cycles: { site: results.cycles && site, flux },
+      sites: {},
+    }),
+  ];
+}

@@ -4,26 +4,25 @@
 // By table, so that an order outlasts a change of model or flux.
 const orders = new Map();
 
-function sorted(rows, columns, order) {
-  const column = columns.find(({ title }) => title === order?.title);
-  if (!column) return rows;
-  return [...rows].sort((one, other) => {
-    const [a, b] = [column.value(one), column.value(other)];
+/** Rows without a value come last, in either direction. */
+const sorted = (rows, value, sign) =>
+  [...rows].sort((one, other) => {
+    const [a, b] = [value(one), value(other)];
     if (a == null || b == null) return (a == null) - (b == null);
-    return order.sign * (typeof a === "string" ? a.localeCompare(b) : a - b);
+    return sign * (typeof a === "string" ? a.localeCompare(b) : a - b);
   });
-}
+const worstFirst = (rows, badness) => sorted(rows, badness, -1);
 
 const alignment = (column) => (column.digits == null ? column.class : "number");
 
 function bodyCell(column, row) {
-  const plain = (value) => (column.digits == null ? value : number(value, column.digits));
-  const content = column.cell ? column.cell(row) : plain(column.value(row));
+  const text = (value) => (column.digits == null ? value : number(value, column.digits));
+  const content = column.cell ? column.cell(row) : text(column.value(row));
   return html("td", { class: alignment(column) }, content);
 }
 
 function headCell(column, order, onclick) {
-  const label = [html("b", {}, column.title), column.unit && small(column.unit)];
+  const label = [bold(column.title), column.unit && small(column.unit)];
   const direction = order?.sign > 0 ? "ascending" : "descending";
   return html(
     "th",
@@ -49,9 +48,11 @@ function table(id, columns, rows, { tall = false, isChosen = () => false, most =
   function draw() {
     const order = orders.get(id);
     const heads = columns.map((column, at) => headCell(column, order, () => sortBy(column, at)));
+    const by = columns.find(({ title }) => title === order?.title);
+    const shown = by ? sorted(rows, by.value, order.sign) : rows;
     element.replaceChildren(
       html("thead", {}, html("tr", {}, heads)),
-      html("tbody", {}, sorted(rows, columns, order).slice(0, most).map(line)),
+      html("tbody", {}, shown.slice(0, most).map(line)),
     );
   }
   draw();

@@ -1,0 +1,94 @@
+// Every model on every flux, side by side.
+
+const hasInmv = roles.benchmarks.length > 0 && !lacks("scores");
+const NO_BEST = "There are no best empirical models to lose to, so there are no losses.";
+const NO_BENCHMARKS = "There are no benchmarks, so there is no iNMV.";
+
+const withInterval = (value, low, high) => [
+  number(value),
+  low != null && small(interval(low, high)),
+];
+const verdictBadge = ({ verdict }) => html("span", { class: `verdict ${verdict}` }, verdict);
+
+function verdictsCell({ model, flux }) {
+  const rows = rowsOf("verdicts", { model, flux });
+  return distinct(rows.map(({ verdict }) => verdict)).map((verdict) => {
+    const names = rows.filter((row) => row.verdict === verdict).map((row) => row.benchmark);
+    return html("div", { class: "verdicts" }, verdictBadge({ verdict }), " ", names.join(", "));
+  });
+}
+
+function overviewTable(flux) {
+  const rows = models
+    .filter((model) => hasResults(model, flux))
+    .map((model) => ({
+      model,
+      flux,
+      ...rowOf("overview", { model, flux }),
+      ...rowOf("loss_ratios", { model, flux }),
+    }));
+  const columns = present([
+    {
+      title: "Model",
+      value: ({ model }) => model,
+      cell: ({ model }) => link(nameOf(model), () => choose({ model, flux }, "diagnosis")),
+    },
+    rowOf("verdicts") && { title: "Verdicts", cell: verdictsCell },
+    hasInmv && [
+      {
+        title: "iNMV",
+        unit: "95 % interval",
+        digits: 2,
+        value: (row) => row.inmv,
+        cell: (row) => withInterval(row.inmv, row.inmv_low, row.inmv_high),
+      },
+      { title: "Sites", digits: 0, value: (row) => row.n_sites },
+    ],
+    rowOf("loss_ratios") && {
+      title: "Losses",
+      unit: "%",
+      digits: 1,
+      value: (row) => row.loss_ratio,
+    },
+  ]);
+  const isChosen = (row) => isChosenModel(row) && flux === state.flux;
+  const shown = worstFirst(rows, (row) => (hasInmv ? row.inmv : row.loss_ratio));
+  return (
+    rows.length > 0 && columns.length > 1 && table(`overview-${flux}`, columns, shown, { isChosen })
+  );
+}
+
+function medianTable() {
+  const find = ({ model }, metric) => rowOf("median_metrics", { model, flux: state.flux, metric });
+  const rows = [...roles.evaluated, ...roles.empirical].map((model) => ({ model }));
+  const scored = worstFirst(
+    rows.filter((row) => find(row, "nme")),
+    (row) => find(row, "nme").value,
+  );
+  const columns = [
+    modelColumn(roleOf),
+    { title: "Sites", digits: 0, value: (row) => find(row, "nme").n_sites },
+    ...metricColumns(about.metrics, (row, metric) => find(row, metric)?.value),
+  ];
+  const summary = html(
+    "summary",
+    {},
+    `Every model's metrics of ${state.flux}, as medians over sites`,
+  );
+  return (
+    scored.length > 0 &&
+    html("details", { open: hasInmv ? null : "" }, summary, table("median-table", columns, scored))
+  );
+}
+
+function overviewView() {
+  const ofFlux = (flux) => {
+    const absent = models.filter((model) => !hasResults(model, flux));
+    return [
+      h3(`${flux}: ${variables.get(flux).meaning}`),
+      overviewTable(flux),
+      absent.length > 0 && !lacks("metrics") && note(lacksSentence(absent, flux)),
+    ];
+  };
+  return [h2("Every model and flux, the worst model first"), fluxes.map(ofFlux), medianTable()];
+}

@@ -1,0 +1,46 @@
+"""The labels, units, colours and limits that the page's scripts take from the records."""
+
+from collections.abc import Iterable
+from math import isfinite
+
+from lsm_duck.core.text import CONTROLS_MEANING
+from lsm_duck.core.variables import MEANINGS, axis_label, display_unit
+from lsm_duck.reporting import palette
+from lsm_duck.reporting.html.queries import SHOWN_METRICS
+
+
+def labels(fluxes: tuple[str, ...], drivers: Iterable[str]) -> dict[str, object]:
+    scales = {
+        "loss_ratio": palette.LOSS_RATIO,
+        "n_sites": palette.SITES,
+        "n": palette.COUNTS,
+        "inmv": palette.INMV,
+    }
+    return {
+        "fluxes": fluxes,
+        "variables": {
+            name: {
+                "title": axis_label(name),
+                "meaning": MEANINGS.get(name),
+                "unit": display_unit(name)._asdict(),
+            }
+            for name in (*fluxes, *drivers)
+        },
+        # No unit and no decimals stand for those of the flux.
+        "metrics": [
+            {"name": metric.name, "label": metric.label}
+            | ({} if metric.unit == "flux" else {"unit": metric.unit, "decimals": 2})
+            for metric in SHOWN_METRICS
+        ],
+        "scales": {name: _scale(scale) for name, scale in scales.items()},
+        "errorScales": {flux: _scale(palette.mean_error(flux)) for flux in fluxes},
+        "beyondColours": palette.BEYOND_BENCHMARKS,
+        "seriesColours": palette.SERIES_COLOURS,
+        "thin": palette.THIN_TIMESTEPS,
+        "controlsMeaning": CONTROLS_MEANING,
+    }
+
+
+def _scale(scale: palette.Scale) -> dict[str, object]:
+    """JSON has no infinity, so an open end is null."""
+    return scale._asdict() | {"breaks": [each if isfinite(each) else None for each in scale.breaks]}

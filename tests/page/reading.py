@@ -1,0 +1,44 @@
+"""Reading the report as a person does."""
+
+from lsm_duck.lake.database import literal
+from tests.bundle.experiment import AWKWARD
+
+OWN = f"model = {literal(AWKWARD)} and flux = 'Qle'"
+SECTIONS = ["Diagnosis", "Fingerprints", "Sites", "Filters", "Findings", "Provenance"]
+
+
+def shown(value, digits=2):
+    return f"{value:,.{digits}f}".replace("-", "−")
+
+
+def go_to(page, section):
+    page.click(f"nav a:text-is('{section}')")
+    page.wait_for_selector(f"nav [aria-current]:text-is('{section}')")
+
+
+def cells(page, table):
+    """A row is its cells' text by the first line of their headings."""
+    script = "rows => rows.map(row => [...row.cells].map(cell => cell.innerText.trim()))"
+    heads, *body = page.locator(f"#{table} tr").evaluate_all(script)
+    titles = [head.partition("\n")[0] for head in heads]
+    return [dict(zip(titles, row, strict=True)) for row in body]
+
+
+def tip(page):
+    assert page.is_visible("#tip")
+    terms, values = (page.locator(f"#tip {tag}").all_inner_texts() for tag in ("dt", "dd"))
+    return dict(zip(terms, (value.replace("\xa0", " ") for value in values), strict=True))
+
+
+def hovered(page, selector):
+    page.hover(selector, force=True)
+    return tip(page)
+
+
+def all_text(page):
+    """Of every section, as on paper."""
+    page.emulate_media(media="print")
+    text = page.inner_text("body")
+    page.emulate_media(media="null")
+    assert not {"undefined", "NaN", "null", "false"} & {word.strip(".,") for word in text.split()}
+    return text.replace("\xa0", " ")
