@@ -14,7 +14,7 @@ def shared():
 
 
 class InProcessPool:
-    def __init__(self, resources):
+    def __init__(self, resources, preload):
         pass
 
     def completed(self, jobs):

@@ -1,53 +1,49 @@
-"""Pooling one part of the cells over all sites, and finding the timesteps that filters drop."""
+"""Pooling one part of the cells over all sites, and joining their loss ratios to the timesteps."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from lsm_duck.analysis.exchange import gather, scatter
-from lsm_duck.analysis.flags import ModelFlux, count_column, judged_alike
-from lsm_duck.analysis.selections import HELD_OUT
-from lsm_duck.core.variables import DEFAULT_FLUXES
+from lsm_duck.analysis.queries import FILTER_JOIN, chain, render_steps
+from lsm_duck.analysis.study import ModelFlux, Settings
 from lsm_duck.lake.database import select
-from lsm_duck.lake.parquet import write_table
+from lsm_duck.lake.parquet import write_columns
 from lsm_duck.lake.series import to_arrow
-from lsm_duck.lake.templates import render
+from lsm_duck.lake.tables.definition import Contents
 
 
 def pool_cells(
-    flag_files: Sequence[Path],
+    loss_files: Sequence[Path],
     part: int,
-    sites: int,
-    series: Sequence[ModelFlux],
-    cells: str,
-    thresholds: Sequence[int],
-    counts_out: dict[int, Path],
-    dropped_out: Path,
+    subjects: Sequence[ModelFlux],
+    settings: Settings,
+    held_out: bool,
+    counts_out: Mapping[str, Path],
+    ratios_out: Path | None,
+    site_count: int,
 ) -> None:
-    flags = gather(flag_files, part)
+    """Write each model's counts, and hand each site its timesteps' loss ratios."""
     # In the order of the cells, grouping and joining stay in the cache, and the keys compress.
-    flags = flags.take(to_arrow(flags["cell"].to_numpy().argsort()))
-    alike = judged_alike(flags["judged"], series)
-    settings = {"alike": alike, "held_out": cells == HELD_OUT}
-    counts = select(render("analysis/cell_counts", rows=len(flags), **settings), loss_flags=flags)
-    for slot, path in counts_out.items():
-        write_table(path, "cell_counts", _counts_of(counts, slot, alike))
-    if thresholds:
-        query = render("analysis/dropped", thresholds=thresholds, **settings)
-        dropped = select(query, loss_flags=flags, cell_counts=counts)
-        columns = {name: dropped[name].to_numpy() for name in dropped.column_names}
-        scatter(dropped_out, columns, columns.pop("site"), sites)
+    losses = _by_cell(gather(loss_files, part))
+    steps = render_steps(("cell_counts", *FILTER_JOIN), settings, subjects, held_out=held_out)
+    counts = _by_cell(select(steps.pop("cell_counts"), losses=losses))
+    for model, path in counts_out.items():
+        own = {
+            f"{each.flux}_{what}": counts[each.column(what)]
+            for each in subjects
+            if each.model == model
+            for what in ("n", "losses")
+        }
+        rows = pa.table({"cell": counts["cell"], **own})
+        write_columns(path, "cell_counts", [rows], Contents(settings.analysis.fluxes))
+    if ratios_out:
+        ratios = select(chain(steps), losses=losses, cell_counts=counts)
+        scatter(ratios_out, ratios.drop_columns("site"), ratios["site"].to_numpy(), site_count)
 
 
-def _counts_of(counts: pa.Table, slot: int, alike: dict[ModelFlux, ModelFlux]) -> pa.Table:
-    zeros = to_arrow(np.zeros(len(counts), np.int32))
-    columns = {
-        f"{flux}_{name}": counts[count_column(name, slot, flux, alike)]
-        if (slot, flux) in alike
-        else zeros
-        for flux in DEFAULT_FLUXES
-        for name in ("n", "losses")
-    }
-    return pa.table({"cell": counts["cell"], **columns})
+def _by_cell(rows: pa.Table) -> pa.Table:
+    cells = rows["cell"].to_numpy()
+    return rows.take(to_arrow(cells.argsort())) if (np.diff(cells) < 0).any() else rows

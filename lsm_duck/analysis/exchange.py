@@ -11,29 +11,24 @@ from lsm_duck.lake.files import atomic
 from lsm_duck.lake.series import to_arrow
 
 
-def scatter(path: Path, columns: dict[str, NDArray], receivers: NDArray, count: int) -> None:
+def scatter(path: Path, rows: pa.Table, receivers: NDArray, count: int) -> None:
     """Write the rows as one batch for each of `count` receivers."""
-    order = receivers.astype(np.min_scalar_type(count)).argsort(kind="stable")
-    rows = pa.record_batch({name: to_arrow(values.take(order)) for name, values in columns.items()})
+    if count > 1:
+        order = receivers.astype(np.min_scalar_type(count)).argsort(kind="stable")
+        rows = rows.take(to_arrow(order))
+    batch = pa.record_batch([each.combine_chunks() for each in rows.columns], rows.schema)
     sizes = np.bincount(receivers, minlength=count)
-    write_batches(
-        path, rows.schema, map(rows.slice, (sizes.cumsum() - sizes).tolist(), sizes.tolist())
-    )
+    with atomic(path) as partial, pa.ipc.new_file(str(partial), rows.schema) as writer:
+        for start, size in zip((sizes.cumsum() - sizes).tolist(), sizes.tolist(), strict=True):
+            writer.write_batch(batch.slice(start, size))
 
 
-def write_batches(path: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
-    with atomic(path) as partial, pa.ipc.new_file(str(partial), schema) as writer:
-        for batch in batches:
-            writer.write_batch(batch)
-
-
-def gather(paths: Iterable[Path], receiver: int) -> pa.Table:
-    """One receiver's batch from every sender's file."""
-    return pa.Table.from_batches([read_batch(path, receiver) for path in paths]).combine_chunks()
-
-
-def read_batch(path: Path, index: int) -> pa.RecordBatch:
-    with pa.OSFile(str(path)) as file:
-        return pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False)).get_batch(
-            index
-        )
+def gather(paths: Iterable[Path], receiver: int, columns: list[str] | None = None) -> pa.Table:
+    """One receiver's batch from every sender's file. Only the columns that it wants are read."""
+    options = pa.ipc.IpcReadOptions(use_threads=False)
+    batches = []
+    for path in paths:
+        with pa.memory_map(str(path)) as file:
+            batch = pa.ipc.open_file(file, options=options).get_batch(receiver)
+        batches.append(batch.select(columns) if columns else batch)
+    return pa.Table.from_batches(batches).combine_chunks()

@@ -1,24 +1,25 @@
 """Weather filters, built in or the user's own: conditions on `observations`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import duckdb
+import numpy as np
+from numpy.typing import NDArray
 
 from lsm_duck.core.errors import UserError
 from lsm_duck.lake.database import Connection, identifier, open_database, scan, select, syntax_tree
-from lsm_duck.lake.parquet import write_bulk
-from lsm_duck.lake.tables import TABLES
+from lsm_duck.lake.tables import definitions
+from lsm_duck.lake.tables.definition import Contents
 from lsm_duck.lake.templates import render
 
-COLUMNS = TABLES["observations"].columns
 
-
-def check_conditions(conditions: Mapping[str, str]) -> None:
+def check_conditions(conditions: Mapping[str, str], contents: Contents) -> None:
     """Each must be true or false of one row, and always the same for that row."""
     with open_database() as connection:
         connection.execute("set enable_external_access = false")
-        columns = ", ".join(f"{identifier(column.name)} {column.type}" for column in COLUMNS)
+        table = definitions(contents)["observations"]
+        columns = ", ".join(f"{identifier(each.name)} {each.type}" for each in table.columns)
         connection.execute(f"create table observations ({columns})")
         for name, text in conditions.items():
             try:
@@ -43,19 +44,18 @@ def _objection(connection: Connection, text: str) -> str | None:
     return None if connection.sql(query).types == ["BOOLEAN"] else "it is not true or false."
 
 
-def write_kept(tower_file: Path, filters: Sequence[tuple[str, str | None, Path]]) -> None:
-    """Each filter is its name, the user's condition if it has one, and where its flags go."""
-    observations = scan(
-        tower_file.parent.parent, [f"{tower_file.parent.name}/{tower_file.name}"], ("site",)
-    )
-    query = render("analysis/kept", filters=[(name, text) for name, text, _ in filters])
+def apply_weather_filters(
+    observations: Path, conditions: Mapping[str, str | None]
+) -> dict[str, NDArray[np.bool_]]:
+    """Whether each filter keeps each of a site's timesteps. A built-in one has no condition."""
+    file = f"{observations.parent.name}/{observations.name}"
+    query = render("analysis/weather_filters", filters=conditions.items())
     try:
-        kept = select(query, observations=observations)
+        kept = select(query, observations=scan(observations.parent.parent, [file], ("site",)))
     except (duckdb.DataError, duckdb.InvalidInputException) as error:
-        names = "` or `filters.".join(name for name, text, _ in filters if text)
+        names = "` or `filters.".join(sorted(name for name, text in conditions.items() if text))
         raise _wrong(names, str(error).split("\n\n")[0]) from error
-    for index, (*_, out) in enumerate(filters):
-        write_bulk(out, kept.select([index]).rename_columns(["kept"]))
+    return {name: kept[index].to_numpy() for index, name in enumerate(conditions)}
 
 
 def _wrong(name: str, reason: str) -> UserError:

@@ -1,11 +1,10 @@
 """The result tables, each made by one function from the files of the steps that it needs."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 import pyarrow as pa
@@ -13,9 +12,10 @@ from polars import col
 
 from lsm_duck.analysis import intervals
 from lsm_duck.analysis.scores import IS_OWN, IS_UNFILTERED, Scores
-from lsm_duck.analysis.scoring import KEYS
 from lsm_duck.analysis.selections import NO_CONTROL, loss_ratio_filter
-from lsm_duck.catalog.spec import MEAN_MODEL, Analysis
+from lsm_duck.analysis.site_summaries import KEYS
+from lsm_duck.analysis.study import Settings
+from lsm_duck.catalog.spec import MEAN_MODEL
 from lsm_duck.lake.database import scan, select
 from lsm_duck.lake.parquet import file_schema, read_table, write_table
 from lsm_duck.lake.templates import render
@@ -24,45 +24,51 @@ from lsm_duck.metrics.inmv import summarise_terms
 from lsm_duck.metrics.ranks import ranks_by_group, ranks_by_metric, site_ranks
 from lsm_duck.metrics.summary import summary_frame
 
-Rows = list[dict[str, Any]]
+Rows = Sequence[Mapping[str, object]]
 
 
 @dataclass
 class Sources:
     # By kind of step.
-    files: dict[str, list[Path]]
-    roles: dict[str, list[str]]
-    analysis: Analysis
+    files: Mapping[str, list[Path]]
+    settings: Settings
 
     def parts(self, kind: str, table: str) -> pa.Table:
         empty = file_schema(table).empty_table()
         return pa.concat_tables([empty, *map(read_table, self.files.get(kind, ()))])
 
-    def statistics(self, kind: str = "statistics") -> pl.DataFrame:
-        frames = (pl.DataFrame(read_table(file)) for file in self.files.get(kind, ()))
-        return pl.concat([summary_frame(KEYS, []), *frames], rechunk=True)
+    def summaries(self, kind: str = "summaries") -> pl.DataFrame:
+        if not (files := self.files.get(kind)):
+            return summary_frame(KEYS, [])
+        return pl.read_parquet(files, glob=False, hive_partitioning=False).rechunk()
 
-    def scores(self, kind: str = "statistics") -> Scores:
-        return Scores(self.statistics(kind), self.roles["benchmarks"], self.analysis.as_published)
+    def scores(self, kind: str = "summaries") -> Scores:
+        return Scores(
+            self.summaries(kind),
+            self.settings.roles["benchmarks"],
+            self.settings.analysis.as_published,
+        )
 
     def draws(self, scores: Scores) -> Iterator[intervals.Draws]:
-        settings = self.roles["evaluated"], self.analysis.resamples, self.analysis.seed
+        analysis = self.settings.analysis
+        settings = self.settings.roles["evaluated"], analysis.resamples, analysis.seed
         return intervals.all_draws(scores, self.scores("week_draws"), *settings)
 
 
-def write_result(
-    table: str, out: Path, rows: Rows | None = None, sources: dict[str, Any] | None = None
-) -> None:
-    """From `rows` as they are, or else from the fields of `Sources`."""
-    result = rows if sources is None else RESULTS[table](Sources(**sources))
-    if isinstance(result, list):
+def write_result(table: str, sources: Sources, out: Path) -> None:
+    rows = RESULTS[table](sources)
+    write_rows(table, rows.to_arrow() if isinstance(rows, pl.DataFrame) else rows, out)
+
+
+def write_rows(table: str, rows: pa.Table | Rows, out: Path) -> None:
+    if not isinstance(rows, pa.Table):
         schema = file_schema(table)
-        cleaned = [{name: _nan_to_null(row.get(name)) for name in schema.names} for row in result]
-        result = pa.Table.from_pylist(cleaned, schema)
-    write_table(out, table, result.to_arrow() if isinstance(result, pl.DataFrame) else result)
+        cleaned = [{name: _nan_to_null(row.get(name)) for name in schema.names} for row in rows]
+        rows = pa.Table.from_pylist(cleaned, schema)
+    write_table(out, table, rows)
 
 
-def _nan_to_null(value: Any) -> Any:
+def _nan_to_null(value: object) -> object:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
@@ -72,7 +78,7 @@ def _from_fingerprints(query: str, sources: Sources) -> pa.Table:
 
 def _metrics(sources: Sources) -> pl.DataFrame:
     keys = ["model", "flux", "site", "filter"]
-    return metric_values(sources.statistics().filter(IS_OWN), keys).sort(*keys, maintain_order=True)
+    return metric_values(sources.summaries().filter(IS_OWN), keys).sort(*keys, maintain_order=True)
 
 
 def _site_scores(sources: Sources) -> pl.DataFrame:
@@ -88,8 +94,11 @@ def _controls(sources: Sources) -> pl.DataFrame:
         return controls.with_columns(alone_pct=None)
     folder = files[0].parent.parent
     counts = scan(folder, (str(file.relative_to(folder)) for file in files), ("model",))
-    alone = pl.DataFrame(select(render("analysis/lone_timesteps"), cell_counts=counts))
-    filters = [loss_ratio_filter(threshold).filter for threshold in sources.analysis.thresholds]
+    query = render("analysis/lone_timesteps", fluxes=sources.settings.analysis.fluxes)
+    alone = pl.DataFrame(select(query, cell_counts=counts))
+    filters = [
+        loss_ratio_filter(threshold).filter for threshold in sources.settings.analysis.thresholds
+    ]
     return controls.join(
         alone, on=["model", "flux"], how="left", maintain_order="left"
     ).with_columns(alone_pct=pl.when(col("filter").is_in(filters)).then("alone_pct"))
@@ -101,11 +110,11 @@ def _head_to_head(sources: Sources) -> Rows:
 
 
 def _ranks(average: Callable[..., pl.DataFrame], sources: Sources) -> pl.DataFrame:
-    statistics = sources.statistics().filter(IS_OWN, IS_UNFILTERED)
+    statistics = sources.summaries().filter(IS_OWN, IS_UNFILTERED)
     values = metric_values(statistics, ["model", "flux", "site"])
-    empirical = values.filter(col("model").is_in(sources.roles["empirical"]))
+    empirical = values.filter(col("model").is_in(sources.settings.roles["empirical"]))
     contests = [empirical.with_columns(evaluated=pl.lit(None, pl.String))]
-    for model in (*sources.roles["evaluated"], MEAN_MODEL):
+    for model in (*sources.settings.roles["evaluated"], MEAN_MODEL):
         own = values.filter(col("model") == model)
         field = pl.concat(
             [own.join(empirical, on="flux", how="semi"), empirical.join(own, on="flux", how="semi")]

@@ -16,7 +16,7 @@ IS_UNFILTERED = col("filter") == UNFILTERED.filter
 
 
 class Scores:
-    """`statistics` has the columns of `scoring.KEYS`, and holds every model's unfiltered rows."""
+    """`statistics` has the columns of `site_summaries.KEYS`, and every model's unfiltered rows."""
 
     def __init__(self, statistics: pl.DataFrame, benchmarks: list[str], as_published: bool) -> None:
         self.statistics = statistics if benchmarks else statistics.clear()

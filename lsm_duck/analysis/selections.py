@@ -5,8 +5,6 @@ from typing import NamedTuple
 LIKE_FOR_LIKE, SHUFFLED, HELD_OUT = "like_for_like", "shuffled", "held_out"
 # The filter's own result, where a control's name would stand.
 NO_CONTROL = ""
-# Flags for this many models fit in one integer; see sql/macros/losses.sql.
-SLOTS = 21
 # Below this many sites, weeks are resampled instead.
 FEW_SITES = 5
 # Each resample of weeks recomputes the whole suite, so there are fewer of them than of sites.
@@ -18,6 +16,8 @@ class Selection(NamedTuple):
     control: str = NO_CONTROL
     # For a loss-ratio filter, the ratio at which a cell is dropped.
     threshold: int | None = None
+    # For a filter of the user's own, its SQL.
+    condition: str | None = None
 
     @property
     def cells(self) -> str:

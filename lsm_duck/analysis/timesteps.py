@@ -1,43 +1,50 @@
-"""A site's `timesteps` file, and its rows side by side with models' output."""
+"""A site's `timesteps` file: each timestep's cell, and the bar that models are judged against."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from lsm_duck.core.variables import DEFAULT_FLUXES
+from lsm_duck.analysis.queries import TIMESTEPS, chain, render_steps
+from lsm_duck.analysis.study import ModelFlux, Settings, TimestepsNote
 from lsm_duck.lake.database import select
-from lsm_duck.lake.parquet import read_table, write_table
-from lsm_duck.lake.templates import Grid, render
+from lsm_duck.lake.parquet import file_schema, read_table, write_table
+from lsm_duck.lake.tables.definition import Contents
 
 
-def side_by_side(rows: pa.Table, prefix: str, simulations: Sequence[Path | None]) -> pa.Table:
-    """Add a column `<prefix><slot>_<flux>` for each model. Rows are aligned: no join."""
+def side_by_side(
+    rows: pa.Table, simulations: Mapping[str, Path], wanted: Sequence[ModelFlux]
+) -> pa.Table:
+    """Add a column of output for each model and flux. The rows are aligned, so there is no join."""
     columns = dict(zip(rows.column_names, rows.columns, strict=True))
     nothing = pa.nulls(len(rows), pa.float32())
-    for slot, file in enumerate(simulations):
-        model = read_table(file, DEFAULT_FLUXES) if file else None
-        for flux in DEFAULT_FLUXES:
-            columns[f"{prefix}{slot}_{flux}"] = nothing if model is None else model[flux]
+    for model in dict.fromkeys(each.model for each in wanted):
+        own = [each for each in wanted if each.model == model]
+        file = simulations.get(model)
+        output = read_table(file, [each.flux for each in own]) if file else None
+        for each in own:
+            columns[each.column("simulated")] = nothing if output is None else output[each.flux]
     return pa.table(columns)
 
 
 def write_timesteps(
-    tower_file: Path, best: Sequence[Path | None], grid: Grid, measured_only: bool, out: Path
-) -> dict[str, Any]:
-    flags = [f"{flux}_measured" for flux in DEFAULT_FLUXES if measured_only]
-    tower = read_table(tower_file, ["time", *grid.limits, *DEFAULT_FLUXES, *flags])
-    query = render("analysis/timesteps", grid, best=range(len(best)), measured_only=measured_only)
-    timesteps = select(query, site_rows=side_by_side(tower, "best", best))
-    write_table(out, "timesteps", timesteps.append_column("time", tower["time"]))
+    observations: Path, best: Mapping[str, Path], settings: Settings, contents: Contents, out: Path
+) -> TimestepsNote:
+    """`best` has the files of those best models that have output at the site."""
+    fluxes, limits = contents.fluxes, settings.grid.limits
+    flags = [f"{flux}_measured" for flux in fluxes if settings.analysis.timesteps == "measured"]
+    tower = read_table(observations, ["time", *limits, *fluxes, *flags])
+    wanted = [ModelFlux(model, flux) for model in settings.roles["best"] for flux in fluxes]
+    query = chain(render_steps(TIMESTEPS, settings), file_schema("timesteps", contents).names)
+    timesteps = select(query, side_by_side=side_by_side(tower, best, wanted))
+    write_table(out, "timesteps", timesteps, contents)
     clamped = {
         driver: int(np.count_nonzero((values < np.float32(low)) | (values > np.float32(high))))
-        for driver, (low, high) in grid.limits.items()
+        for driver, (low, high) in limits.items()
         for values in [tower[driver].to_numpy()]
     }
-    return {
-        "scored": [flux for flux in DEFAULT_FLUXES if timesteps[flux].null_count < len(timesteps)],
-        "clamped": {driver: count for driver, count in clamped.items() if count},
-    }
+    return TimestepsNote(
+        scored=[flux for flux in fluxes if timesteps[flux].null_count < len(timesteps)],
+        clamped={driver: count for driver, count in clamped.items() if count},
+    )

@@ -7,17 +7,18 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 import pyarrow as pa
 
-from lsm_duck.analysis.selections import FEW_SITES
+from lsm_duck.analysis.results import Sources
 from lsm_duck.bundle import writing
 from lsm_duck.bundle.checksums import write_checksums
 from lsm_duck.bundle.credit import credits
 from lsm_duck.bundle.documents import write_documents
 from lsm_duck.bundle.privacy import public_provenance
+from lsm_duck.bundle.repooling import REPOOLED, repool, repooled_table
 from lsm_duck.bundle.selection import Selection
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import Names
@@ -31,9 +32,6 @@ from lsm_duck.lake.reader import Lake, find_lake
 from lsm_duck.lake.tables import DEFINITIONS, TABLES
 from lsm_duck.lake.templates import render
 from lsm_duck.query.running import plain_errors
-
-if TYPE_CHECKING:
-    from lsm_duck.bundle.repooling import Repooling
 
 SERIES = ("observations", "simulations", "timesteps")
 
@@ -137,23 +135,17 @@ class _Bundle:
     def _pooling_objection(self, name: str) -> str | None:
         if not self._pools_other_sites(name):
             return None
-        from lsm_duck.bundle.repooling import REPOOLED, RESAMPLED
-
-        if name not in REPOOLED or not {"simulations", "timesteps"} <= {*self.lake.datasets}:
+        if name not in REPOOLED or not {*SERIES} <= {*self.lake.datasets}:
             return "pools sites that were left out"
-        if name in RESAMPLED and len(self.selection.sites) < FEW_SITES:
-            return f"needs {FEW_SITES} sites or more to resample"
         return None
 
     @cached_property
-    def _repooling(self) -> "Repooling":
-        from lsm_duck.bundle.repooling import Repooling
-
-        return Repooling(self.lake, self.selection, self.scratch)
+    def _repooled(self) -> Sources:
+        return repool(self.lake, self.selection, self.scratch)
 
     def _rows(self, name: str) -> pl.DataFrame:
         if self._pools_other_sites(name):
-            return self._repooling.table(name)
+            return repooled_table(name, self._repooled, self.scratch)
         if name == "combined_fingerprints" and "evaluated" in self.selection.broken:
             fingerprints = self._rows("fingerprints").to_arrow()
             return pl.DataFrame(select(render(f"analysis/{name}"), fingerprints=fingerprints))

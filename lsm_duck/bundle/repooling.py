@@ -1,93 +1,69 @@
 """Results pooled anew over a choice of sites, by the build's own analysis, without filters."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import polars as pl
 
-from lsm_duck.analysis.fingerprints import pool_pixels
-from lsm_duck.analysis.losses import flag_losses
+from lsm_duck.analysis.passes import analyse
 from lsm_duck.analysis.results import Sources, write_result
-from lsm_duck.analysis.scoring import gather_statistics, score_site
-from lsm_duck.analysis.selections import FEW_SITES, SLOTS, UNFILTERED
+from lsm_duck.analysis.study import ModelFlux, Request, Settings, Site, Study
 from lsm_duck.bundle.selection import Selection
-from lsm_duck.catalog.spec import MEAN_MODEL, Analysis
-from lsm_duck.core.variables import DEFAULT_FLUXES
+from lsm_duck.catalog.spec import MEAN_MODEL
+from lsm_duck.core.jobs import run_in_turn
 from lsm_duck.lake.parquet import read_table
 from lsm_duck.lake.reader import Lake
 
-# With few sites a build resamples weeks, which takes too long for an export.
-RESAMPLED = ("score_intervals", "head_to_head", "fingerprint_intervals")
-POOLED = ("scores", "ranks", "metric_ranks", "fingerprints", "combined_fingerprints", "edges")
-REPOOLED = (*RESAMPLED, *POOLED, "similarity")
+REPOOLED = (
+    *("scores", "score_intervals", "head_to_head", "ranks", "metric_ranks"),
+    *("fingerprints", "fingerprint_intervals", "combined_fingerprints", "edges", "similarity"),
+)
 
 
-class Repooling:
-    def __init__(self, lake: Lake, selection: Selection, scratch: Path) -> None:
-        self.grid, self.roles, self.scratch = lake.grid, selection.roles, scratch
-        settings = lake.provenance["analysis"]
-        self.analysis = Analysis(**{k: settings[k] for k in ("as_published", "seed", "resamples")})
-        # By name, as in a build, so that the resamples are the same.
-        self.timesteps = lake.site_files("timesteps", sorted(selection.sites))
-        self.simulations = {
-            model: lake.site_files("simulations", self.timesteps, model)
-            for model in selection.models
-        }
-        self.files: dict[str, list[Path]] = {}
-        self._score_sites()
-        evaluated = self.roles["evaluated"] if self.roles["best"] and self.grid.pairs else []
-        for start in range(0, len(evaluated), SLOTS):
-            self._pool_fingerprints(evaluated[start : start + SLOTS])
+def repool(lake: Lake, selection: Selection, scratch: Path) -> Sources:
+    settings = Settings.of_lake(lake.provenance, selection.roles)
+    study = Study(settings, list(_sites(lake, selection)))
+    evaluated = selection.roles["evaluated"]
+    paired = evaluated if lake.grid.pairs else []
+    models = {
+        "summaries": [*selection.models, *([MEAN_MODEL] if len(evaluated) > 1 else [])],
+        "week_draws": evaluated,
+        "fingerprint": paired,
+        "pixel_intervals": paired,
+    }
+    asked = (
+        Request(kind, ModelFlux(*subject), (scratch / f"{kind}-{index}",))
+        for kind in models
+        for index, subject in enumerate(product(models[kind], lake.fluxes))
+    )
+    requests, files = list(filter(study.can_give, asked)), defaultdict[str, list[Path]](list)
+    for model in analyse(study, requests, run_in_turn, scratch):
+        for each in requests:
+            files[each.kind] += each.files if each.subject.model == model else ()
+    return Sources(files, settings)
 
-    def table(self, name: str) -> pl.DataFrame:
-        sources = {"files": self.files, "roles": self.roles, "analysis": self.analysis}
-        write_result(name, out := self.scratch / f"{name}.parquet", sources=sources)
-        rows = pl.DataFrame(read_table(out))
-        if name == "scores":
-            # The mean of the models is scored for the ranks alone.
-            return rows.filter(pl.col("model") != MEAN_MODEL)
-        if name not in RESAMPLED:
-            return rows
-        keys = ["model", "flux"]
-        sites = Sources(self.files, self.roles, self.analysis).statistics().group_by(keys)
-        enough = sites.agg(pl.col("site").n_unique()).filter(pl.col("site") >= FEW_SITES)
-        return rows.join(enough, on=keys, how="semi", maintain_order="left")
 
-    def _new_file(self, kind: str) -> Path:
-        files = self.files.setdefault(kind, [])
-        files.append(self.scratch / f"{kind}-{len(files)}")
-        return files[-1]
+def repooled_table(name: str, sources: Sources, scratch: Path) -> pl.DataFrame:
+    write_result(name, sources, out := scratch / f"{name}.parquet")
+    rows = pl.DataFrame(read_table(out))
+    # The mean of the models is scored for the ranks alone.
+    return rows.filter(pl.col("model") != MEAN_MODEL) if name == "scores" else rows
 
-    def _score_sites(self) -> None:
-        mean = [MEAN_MODEL] if len(self.roles["evaluated"]) > 1 else []
-        scored = [*self.simulations, *mean]
-        for index, (site, timesteps) in enumerate(self.timesteps.items()):
-            inputs = {
-                "site": site,
-                "index": index,
-                "timesteps": timesteps,
-                "simulations": {m: at[site] for m, at in self.simulations.items() if site in at},
-                "roles": self.roles,
-                "slots": [],
-                "kept": {},
-                "dropped": {},
-                "requests": {model: [UNFILTERED] for model in scored},
-            }
-            score_site(inputs, self._new_file("site_statistics"))
-        outputs = [(model, None, self._new_file("statistics")) for model in scored]
-        gather_statistics(self.files["site_statistics"], outputs)
 
-    def _pool_fingerprints(self, models: list[str]) -> None:
-        series = [(slot, flux) for slot in range(len(models)) for flux in DEFAULT_FLUXES]
-        pixels = [self._new_file("pixels") for _ in self.timesteps]
-        for index, (site, timesteps) in enumerate(self.timesteps.items()):
-            runs = [self.simulations[model].get(site) for model in models]
-            files = index, site, timesteps, runs
-            flag_losses([files], series, self.grid, {"pixels": pixels[index]})
-        resampling = self.analysis.resamples, self.analysis.seed
-        for slot, model in enumerate(models):
-            for kind, draws in (("fingerprint", None), ("pixel_intervals", resampling)):
-                file = self._new_file(kind)
-                if not pool_pixels(
-                    model, slot, DEFAULT_FLUXES, pixels, (), (), self.grid, draws, file
-                ):
-                    self.files[kind].remove(file)
+def _sites(lake: Lake, selection: Selection) -> Iterator[Site]:
+    names = sorted(selection.sites)
+    towers, timesteps = (lake.site_files(table, names) for table in ("observations", "timesteps"))
+    runs = {model: lake.site_files("simulations", names, model) for model in selection.models}
+    for number, name in enumerate(names):
+        simulations = {model: files[name] for model, files in runs.items() if name in files}
+        observed = read_table(timesteps[name], lake.fluxes)
+        scored = frozenset(
+            ModelFlux(model, flux)
+            for model, file in simulations.items()
+            for simulated in [read_table(file, lake.fluxes)]
+            for flux in lake.fluxes
+            if max(observed[flux].null_count, simulated[flux].null_count) < len(observed)
+        )
+        yield Site(name, number, len(observed), towers[name], timesteps[name], simulations, scored)

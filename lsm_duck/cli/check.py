@@ -44,7 +44,7 @@ def command(
     spec = load_catalog(catalog)
     with open_runner(jobs, memory, scheduler) as run:
         sites, findings = inspect_inputs(spec, run)
-    findings += _filter_errors(spec.filters)
+    findings += _filter_errors(spec.filters, spec.analysis.fluxes)
     readable = {name: site for name, site in sites.items() if site.info}
     _show_table("Towers: share of timesteps with a value (and measured)", _tower_rows(readable))
     refused = {
@@ -63,12 +63,13 @@ def command(
     click.echo("Nothing in the inputs would stop a build. Next: lsm-duck build")
 
 
-def _filter_errors(filters: dict[str, str]) -> Iterator[Finding]:
+def _filter_errors(filters: dict[str, str], fluxes: tuple[str, ...]) -> Iterator[Finding]:
     for name, condition in filters.items():
         from lsm_duck.analysis.filters import check_conditions
+        from lsm_duck.lake.tables.definition import Contents
 
         try:
-            check_conditions({name: condition})
+            check_conditions({name: condition}, Contents(fluxes))
         except UserError as error:
             yield finding("error", str(error))
 

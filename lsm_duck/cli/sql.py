@@ -37,8 +37,9 @@ class QueryCommand(click.Command):
     "settings",
     multiple=True,
     metavar="NAME=VALUE",
-    help="A value for the file, such as model=CABLE or flux=Qh.",
+    help="A value for the file or for --show, such as model=CABLE or flux=Qh.",
 )
+@click.option("--show", metavar="TABLE", help="Print the SQL that a build runs for this table.")
 @click.option("--tables", is_flag=True, help="List the tables and their columns.")
 @click.option("--examples", is_flag=True, help="List the example queries.")
 @lake_options
@@ -48,6 +49,7 @@ def command(
     form: str | None,
     output: Path | None,
     settings: tuple[str, ...],
+    show: str | None,
     tables: bool,
     examples: bool,
     catalog: Path,
@@ -60,6 +62,7 @@ def command(
       lsm-duck sql "from scores where filter = 'none'"
       lsm-duck sql -f worst_sites --set flux=Qh --output worst.csv
       lsm-duck sql --tables errors
+      lsm-duck sql --show fingerprints --set flux=Qh
     """
     from lsm_duck.lake.reader import Lake, find_lake
     from lsm_duck.query import files, running
@@ -70,13 +73,19 @@ def command(
         return
     if query is not None and file:
         raise UserError("Give a query or --file, not both.")
+    if show and (query is not None or file or output or form or tables):
+        raise UserError("--show prints a query, and takes only --set. To run it, pipe it to `sql`.")
     form = choose_format(form, output)
     opened = Lake(find_lake(lake, catalog))
     if output:
         from lsm_duck.lake.outputs import check_outputs
 
         check_outputs([output], opened, catalog)
-    if tables:
+    if show:
+        from lsm_duck.query.showing import sql_behind
+
+        click.echo(sql_behind(opened, show, files.chosen_values(settings, opened)))
+    elif tables:
         click.echo(running.describe_tables(opened, (query or "").split()))
     elif query is None and not file and not output and sys.stdin.isatty():
         from lsm_duck.query.prompt import prompt

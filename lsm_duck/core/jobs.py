@@ -16,3 +16,8 @@ class Runner(Protocol):
     """
 
     def __call__(self, title: str, jobs: Sequence[Job[Result]]) -> list[Result]: ...
+
+
+def run_in_turn(title: str, jobs: Sequence[Job[Result]]) -> list[Result]:
+    """A `Runner` without workers."""
+    return [job() for job in jobs]

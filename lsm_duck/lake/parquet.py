@@ -1,6 +1,6 @@
 """Parquet files that carry their table's definition."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -48,6 +48,18 @@ def write_table(
     else:
         with atomic(path) as partial, pa.OSFile(str(partial), "wb") as file:
             pq.write_table(rows, file, compression="zstd")
+
+
+def write_columns(path: Path, name: str, sources: Sequence[pa.Table], contents: Contents) -> None:
+    """Each column from the first source that has it. Failing that, counts are 0 and values NULL."""
+    columns = {}
+    for field in file_schema(name, contents):
+        found = (rows[field.name] for rows in sources if field.name in rows.column_names)
+        if (column := next(found, None)) is None:
+            blank = 0 if pa.types.is_integer(field.type) else None
+            column = pa.repeat(pa.scalar(blank, field.type), len(sources[0]))
+        columns[field.name] = column
+    write_table(path, name, pa.table(columns), contents)
 
 
 def write_bulk(path: Path, rows: pa.Table) -> None:

@@ -15,7 +15,7 @@ from lsm_duck.lake.database import Connection, identifier, literal, open_databas
 from lsm_duck.lake.layout import MANIFEST, VERSIONS, locate, partition
 from lsm_duck.lake.manifest import SAFE_FILE, contents_of, grid_of, read_manifest
 from lsm_duck.lake.tables import TABLES, VIEW_SOURCES, definitions
-from lsm_duck.lake.templates import render, sql_text
+from lsm_duck.lake.templates import render
 
 
 def find_lake(lake: str | Path | None, catalog: str | Path = "data_catalog.yaml") -> Path:
@@ -121,24 +121,18 @@ class Lake:
         """`only` may name a model or site: the view may then lack other models' or sites' rows."""
         self.require(table)
         try:
-            connection.execute(
-                f"create view {table} as {self._view(connection, table, only or {})}"
-            )
+            connection.execute(f"create view {table} as {self._view(table, only or {})}")
         except (duckdb.IOException, duckdb.InvalidInputException) as error:
             raise UserError(
                 f"A file of `{table}` is damaged or gone. Build again, or get a new copy. "
                 + str(error).splitlines()[0]
             ) from error
 
-    def _view(self, connection: Connection, table: str, only: Mapping[str, str]) -> str:
+    def _view(self, table: str, only: Mapping[str, str]) -> str:
         if table in self.datasets:
             return self._scan(table, only)
-        if table == "errors":
-            names = ", ".join(["null", *map(literal, self.roles["evaluated"])])
-            connection.execute(f"create macro is_evaluated(name) as name in ({names})")
-            query = sql_text("views/errors")
-        else:
-            query = render(f"views/{table}", self.grid)
+        evaluated = ", ".join(["null", *map(literal, self.roles["evaluated"])])
+        query = render(f"views/{table}", self.grid, fluxes=self.fluxes, evaluated=evaluated)
         sources = ", ".join(
             f"{name} as not materialized ({self._scan(name, only)})" for name in VIEW_SOURCES[table]
         )

@@ -1,12 +1,11 @@
 """The SQL in `sql/`, rendered with the project's macros."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lsm_duck.core.errors import UserError
-from lsm_duck.core.variables import DEFAULT_FLUXES
 
 if TYPE_CHECKING:
     import jinja2
@@ -34,7 +33,7 @@ def render(name: str, grid: Grid | None = None, /, **values: Any) -> str:
 
 
 def render_user_query(
-    text: str, grid: Grid, values: dict[str, str], used: Iterable[str] = ()
+    text: str, grid: Grid, values: Mapping[str, object], used: Iterable[str] = ()
 ) -> str:
     """The template must refer to each name in `used`, or a misspelt one would pass unseen."""
     import jinja2.meta
@@ -50,8 +49,8 @@ def render_user_query(
         raise UserError(f"The template is wrong: {error}. The drivers are {drivers}.") from error
 
 
-def _context(grid: Grid | None, values: dict[str, Any]) -> dict[str, Any]:
-    context = {"fluxes": DEFAULT_FLUXES, **(grid._asdict() if grid else {}), **values}
+def _context(grid: Grid | None, values: Mapping[str, Any]) -> dict[str, Any]:
+    context = {**(grid._asdict() if grid else {}), **values}
     macros = vars(_macros().make_module(context))
     return {name: macro for name, macro in macros.items() if name[0] != "_"} | context
 

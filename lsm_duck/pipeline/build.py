@@ -15,12 +15,11 @@ from lsm_duck.lake.layout import locate
 from lsm_duck.lake.origin import origin_of
 from lsm_duck.lake.tables import TABLES, VIEW_SOURCES
 from lsm_duck.pipeline.executor import open_runner
-from lsm_duck.pipeline.experiments import run_experiments
+from lsm_duck.pipeline.findings import stop_at_input_errors, stop_at_training_errors
 from lsm_duck.pipeline.plan import Plan
 from lsm_duck.pipeline.publishing import publish, retire_versions
 from lsm_duck.pipeline.session import Session
-from lsm_duck.pipeline.stages import inputs, models, tables, timesteps
-from lsm_duck.pipeline.steps import Step, with_needs
+from lsm_duck.pipeline.steps import GROUP, Step, with_needs
 from lsm_duck.pipeline.store import open_store
 
 # Small tables that come along whenever all that they need is built anyway.
@@ -50,9 +49,7 @@ def build(
             session = Session(plan, store, executor, _wanted(plan, names))
             if store.untidy:
                 store.tidy(planned, retire_versions(store))
-            if session.due(session.wanted):
-                store.begin()
-            _run_stages(session)
+            _update(session)
             publish(store, _finished(session), _provenance(session))
             live = retire_versions(store)
             if store.untidy:
@@ -60,17 +57,17 @@ def build(
     return folder
 
 
-def _run_stages(session: Session) -> None:
-    timesteps.check_filters(session)
-    inputs.read_towers(session)
-    inputs.read_runs(session)
-    inputs.stop_at_errors(session)
-    inputs.train_models(session)
-    timesteps.prepare_timesteps(session)
-    models.analyse_models(session)
-    tables.write_tables(session)
-    if steps := session.due(s for steps in session.plan.experiments.values() for s in steps):
-        run_experiments(session, steps)
+def _update(session: Session) -> None:
+    if not session.due(session.wanted):
+        stop_at_input_errors(session)
+        stop_at_training_errors(session)
+        return
+    session.store.begin()
+    # The workers import the numerical libraries while this process does.
+    session.executor.start(preload="lsm_duck.pipeline.stages")
+    from lsm_duck.pipeline.stages import run_stages
+
+    run_stages(session)
 
 
 def _wanted(plan: Plan, names: list[str]) -> set[Step]:
@@ -86,7 +83,8 @@ def _wanted(plan: Plan, names: list[str]) -> set[Step]:
         step for name in (*datasets, "observations") for step in plan.datasets[name]
     )
     by_products = (step for name in BY_PRODUCTS for step in plan.datasets[name])
-    return wanted | {step for step in by_products if wanted.issuperset(step.needs)}
+    wanted |= {step for step in by_products if wanted.issuperset(step.needs)}
+    return {step for step in wanted if step.kind != GROUP}
 
 
 def _finished(session: Session) -> dict[str, list[str]]:

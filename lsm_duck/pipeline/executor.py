@@ -31,7 +31,8 @@ class Executor:
         self._progress = progress
         self._pool: Pool | None = None
 
-    def start(self) -> Pool:
+    def start(self, preload: str = "lsm_duck") -> Pool:
+        """Local workers import the module `preload` as they start."""
         if self._pool is None and self._scheduler:
             from lsm_duck.pipeline.cluster import ClusterPool
 
@@ -39,7 +40,7 @@ class Executor:
         elif self._pool is None:
             from lsm_duck.pipeline.local import LocalPool
 
-            self._pool = LocalPool(allot(self._jobs, self._memory_bytes))
+            self._pool = LocalPool(allot(self._jobs, self._memory_bytes), preload)
         return self._pool
 
     def completed(self, title: str, jobs: Sequence[Job[Result]]) -> Iterator[tuple[int, Result]]:

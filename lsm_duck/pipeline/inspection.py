@@ -10,7 +10,6 @@ from lsm_duck.catalog.discovery import Files, TowerFiles, survey_inputs
 from lsm_duck.catalog.spec import Catalog
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.findings import Finding, finding
-from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.ingest.checks.guards import judge_model, judge_towers
 
 if TYPE_CHECKING:
@@ -83,23 +82,24 @@ def inspect_site(catalog: Catalog, site: str, files: TowerFiles, runs: Files) ->
     from lsm_duck.ingest.run import read_run
     from lsm_duck.ingest.tower import read_tower
 
+    fluxes = catalog.analysis.fluxes
     try:
-        tower = read_tower(site, files, catalog.observations, catalog.analysis.closure)
+        tower = read_tower(site, files, catalog.observations, catalog.analysis.closure, fluxes)
     except UserError as error:
         return SiteSummary(findings=[finding("error", str(error), site=site)])
-    seen = {flux: ~np.isnan(tower.values[flux]) for flux in DEFAULT_FLUXES}
+    seen = {flux: ~np.isnan(tower.values[flux]) for flux in fluxes}
     summary = SiteSummary(
         info=tower.info,
         period=" to ".join(str(time)[:10] for time in tower.time[[0, -1]]),
         steps=len(tower.time),
-        observed={flux: int(seen[flux].sum()) for flux in DEFAULT_FLUXES},
-        measured={flux: int(tower.measured[flux].sum()) for flux in DEFAULT_FLUXES},
+        observed={flux: int(seen[flux].sum()) for flux in fluxes},
+        measured={flux: int(tower.measured[flux].sum()) for flux in fluxes},
         gaps={name: float(np.isnan(values).mean()) for name, values in tower.values.items()},
         findings=tower.findings,
     )
     for model, paths in runs.items():
         try:
-            run = read_run(model, tower, paths, catalog.models[model])
+            run = read_run(model, tower, paths, catalog.models[model], fluxes)
         except UserError as error:
             summary.findings.append(finding("error", str(error), model=model, site=site))
             continue

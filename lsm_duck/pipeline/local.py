@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import as_completed
+from importlib import import_module
 
 # Unlike multiprocessing's spawn, loky does not re-run the user's script in each worker.
 from loky import BrokenProcessPool, ProcessPoolExecutor
@@ -34,8 +35,8 @@ REUSE_MEMORY = {
 
 
 class LocalPool:
-    def __init__(self, resources: Resources) -> None:
-        self._resources = resources
+    def __init__(self, resources: Resources, preload: str) -> None:
+        self._resources, self._preload = resources, preload
         self._executor = self._spawn()
 
     def _spawn(self) -> ProcessPoolExecutor:
@@ -44,8 +45,8 @@ class LocalPool:
         memory = dict.fromkeys(("LSM_DUCK_WORKER_BYTES", "LOKY_MAX_MEMORY_LEAK_SIZE"), allowance)
         executor = ProcessPoolExecutor(
             self._resources.workers,
-            initializer=_follow_parent,
-            initargs=(os.getpid(),),
+            initializer=_start_worker,
+            initargs=(os.getpid(), self._preload),
             env=ONE_THREAD | REUSE_MEMORY | memory,
         )
         # The first job starts the workers, while this process goes on with its own imports.
@@ -74,7 +75,7 @@ class LocalPool:
         self._executor.shutdown(kill_workers=True)
 
 
-def _follow_parent(parent: int) -> None:
+def _start_worker(parent: int, preload: str) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
@@ -84,3 +85,4 @@ def _follow_parent(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+    import_module(preload)

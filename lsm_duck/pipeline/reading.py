@@ -3,21 +3,28 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from lsm_duck.catalog.discovery import TowerFiles
 from lsm_duck.catalog.spec import Closure, Observations, Source
 from lsm_duck.core.errors import UserError
-from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.ingest.records import Tower
 from lsm_duck.ingest.run import read_run
 from lsm_duck.ingest.tower import read_tower
 from lsm_duck.lake.digests import HashedFile, look_at
 from lsm_duck.lake.series import read_series, write_series, write_simulation
+from lsm_duck.lake.tables.definition import Contents
+from lsm_duck.pipeline.notes import RunNote, TowerNote
 
-RunFiles = tuple[str, tuple[Path, ...], list[HashedFile], Source, Path]
+
+class RunFiles(NamedTuple):
+    model: str
+    files: tuple[Path, ...]
+    seen: list[HashedFile]
+    source: Source
+    out: Path
 
 
 def ingest_tower(
@@ -26,12 +33,13 @@ def ingest_tower(
     seen: list[HashedFile],
     observations: Observations,
     closure: Closure,
+    contents: Contents,
     out: Path,
-) -> dict[str, Any]:
+) -> TowerNote:
     with _unchanged(files.met + files.flux, seen):
-        tower = read_tower(site, files, observations, closure)
+        tower = read_tower(site, files, observations, closure, contents.fluxes)
     flags = {f"{name}_measured": measured for name, measured in tower.measured.items()}
-    write_series(out, "observations", {"time": tower.time, **tower.values, **flags})
+    write_series(out, "observations", {"time": tower.time, **tower.values, **flags}, contents)
     ranges = {
         n: [float(np.fmin.reduce(v)), float(np.fmax.reduce(v))] for n, v in tower.values.items()
     }
@@ -47,16 +55,16 @@ def ingest_tower(
 
 
 def ingest_runs(
-    site: str, tower_file: Path, info: dict[str, Any], runs: Sequence[RunFiles]
-) -> list[dict[str, Any]]:
-    values = read_series(tower_file, ("time", "SWdown", *DEFAULT_FLUXES))
-    tower = Tower(site, values.pop("time"), values, {}, info)
-    notes = []
+    site: str, tower_file: Path, note: TowerNote, contents: Contents, runs: Sequence[RunFiles]
+) -> list[RunNote]:
+    values = read_series(tower_file, ("time", "SWdown", *contents.fluxes))
+    tower = Tower(site, values.pop("time"), values, {}, note["info"])
+    notes: list[RunNote] = []
     for model, files, seen, source, out in runs:
         with _unchanged(files, seen):
-            run = read_run(model, tower, files, source)
+            run = read_run(model, tower, files, source, contents.fluxes)
         if run.fluxes:
-            write_simulation(out, tower.time, run.fluxes)
+            write_simulation(out, tower.time, run.fluxes, contents)
         notes.append(
             {
                 "fluxes": {

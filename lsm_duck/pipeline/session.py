@@ -1,15 +1,15 @@
 """What the stages of one build share: the plan, the store, the workers and what is known."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, partial
-from importlib import import_module
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
+from lsm_duck.core.jobs import Job
 from lsm_duck.lake.templates import Grid
 from lsm_duck.pipeline.executor import Executor
+from lsm_duck.pipeline.notes import TowerNote
 from lsm_duck.pipeline.plan import Plan
-from lsm_duck.pipeline.steps import Step
+from lsm_duck.pipeline.steps import Note, Step
 from lsm_duck.pipeline.store import Store
 
 
@@ -18,32 +18,23 @@ class Session:
         self.plan, self.catalog = plan, plan.catalog
         self.store, self.executor, self.wanted = store, executor, wanted
 
-    def due(self, steps: Iterable[Step]) -> list[Step]:
+    def due(self, steps: Iterable[Step[Note]]) -> list[Step[Note]]:
         """Those of `steps` that are wanted and out of date."""
         return [step for step in steps if step in self.wanted and not self.store.is_done(step)]
 
-    def completed(
-        self, title: str, function: str, jobs: Sequence[dict[str, Any]]
-    ) -> Iterator[tuple[int, Any]]:
-        """Run `function`, given by its full name; yield each job's index and result."""
-        return self.executor.completed(title, [partial(_InWorker(function), **job) for job in jobs])
+    def run_steps(self, title: str, jobs: Mapping[Step[Note], Job[Note]]) -> None:
+        """Each job writes its step's one file, and returns its note."""
+        steps = list(jobs)
+        for index, note in self.executor.completed(title, list(jobs.values())):
+            self.store.finish(steps[index], note)
 
-    def run(self, title: str, function: str, jobs: Sequence[dict[str, Any]]) -> list[Any]:
-        return self.executor(title, [partial(_InWorker(function), **job) for job in jobs])
-
-    def tower(self, site: str) -> dict[str, Any]:
-        """The note of `pipeline.reading.ingest_tower`."""
+    def tower(self, site: str) -> TowerNote:
         return self.store.note(self.plan.towers[site])
 
     @cached_property
     def sites(self) -> list[str]:
         """Longest first, so that no worker is left with a long site at the end."""
         return sorted(self.plan.towers, key=lambda site: -self.tower(site)["rows"])
-
-    @cached_property
-    def site_index(self) -> dict[str, int]:
-        """By name, so that resamples of sites do not depend on the order of the work."""
-        return {site: index for index, site in enumerate(sorted(self.plan.towers))}
 
     def fluxes(self, model: str, site: str) -> list[str]:
         """The fluxes for which the model has a value at the site."""
@@ -101,13 +92,3 @@ class Session:
         ends = [end for site in self.sites for end in self.tower(site)["ranges"].get(driver, ())]
         low, high = min(ends, default=0.0), max(ends, default=0.0)
         return low, high if high > low else low + 1
-
-
-class _InWorker:
-    """A function by name, so that only workers spend half a second importing its libraries."""
-
-    def __init__(self, name: str) -> None:
-        self.module, self.__name__ = name.rsplit(".", 1)
-
-    def __call__(self, **job: Any) -> Any:
-        return getattr(import_module(self.module), self.__name__)(**job)

@@ -8,16 +8,17 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lsm_duck.core.errors import UserError
 from lsm_duck.lake.digests import file_digest
 from lsm_duck.lake.files import PARTIAL, atomic
 from lsm_duck.lake.layout import FORMAT, MANIFEST, STORE, partition
-from lsm_duck.pipeline.steps import Step
+from lsm_duck.pipeline.steps import Note, Step
 
 LEDGER = f"{STORE}/lsm-duck.ledger"
 SCRATCH = f"{STORE}/scratch"
@@ -26,31 +27,50 @@ OUR_FILE = re.compile(rf"[0-9a-f]{{20}}(-\d+)?\.parquet|\.[0-9a-f]{{16}}{re.esca
 DESKTOP_LITTER = {".DS_Store", "Thumbs.db", "lost+found"}
 
 
+class _Record(NamedTuple):
+    # By file, its size, time and digest.
+    files: dict[str, list[Any]]
+    note: Any
+    lineage: str | None
+    columns: Sequence[str]
+
+
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         # Scratch outlives only a build that did not finish, which may have left other files too.
         self.untidy = (folder / SCRATCH).exists()
-        self._records: dict[str, dict[str, Any]] = {}
+        self._records: dict[str, _Record] = {}
         self._done: dict[str, bool] = {}
         with suppress(FileNotFoundError):
             for line in (folder / LEDGER).read_bytes().splitlines():
                 # A kill or a full disk can tear the last line.
                 with suppress(ValueError, KeyError, TypeError):
                     record = json.loads(line)
-                    self._records[record["key"]] = {
-                        "files": record["files"],
-                        "note": record["note"],
-                    }
+                    self._records[record["key"]] = _Record(
+                        record["files"],
+                        record["note"],
+                        record.get("lineage"),
+                        record.get("columns", []),
+                    )
 
     def is_done(self, step: Step) -> bool:
         """It is in the ledger, and its files are as it left them."""
         if step.key not in self._done:
             record = self._records.get(step.key)
             self._done[step.key] = record is not None and all(
-                self._is_intact(file, mark) for file, mark in record["files"].items()
+                self._is_intact(file, mark) for file, mark in record.files.items()
             )
         return self._done[step.key]
+
+    def earlier(self, step: Step[Note]) -> Step[Note] | None:
+        """The latest step of the same lineage that has files. It has other columns."""
+        for key, record in reversed(self._records.items()):
+            if record.lineage == step.lineage and record.files:
+                other = replace(step, key=key, columns=tuple(record.columns))
+                if self.is_done(other):
+                    return other
+        return None
 
     def _is_intact(self, file: str, mark: list[Any]) -> bool:
         """`mark` is the size, time and digest. A copied lake has other times, which are noted."""
@@ -75,7 +95,9 @@ class Store:
         folders = partition(step.model, step.site if site is None else site)
         return self.folder / f"{STORE}/{step.kind}/{folders}{name}.parquet"
 
-    def finish(self, step: Step, note: Any = None, paths: Iterable[Path] | None = None) -> None:
+    def finish(
+        self, step: Step[Note], note: Note | None = None, paths: Iterable[Path] | None = None
+    ) -> None:
         """Record that `step` wrote `paths` (its one file, by default) and has `note` to tell."""
         start = len(str(self.folder)) + 1
         files = {}
@@ -83,15 +105,16 @@ class Store:
             if (signature := self.signature(file := str(path)[start:])) is None:
                 raise UserError(f"{path} was written but is not there. Build again.")
             files[file] = [*signature, file_digest(path)]
-        self._records[step.key], self._done[step.key] = {"files": files, "note": note}, True
+        record = self._records[step.key] = _Record(files, note, step.lineage, step.columns)
+        self._done[step.key] = True
         with (self.folder / LEDGER).open("a", encoding="utf-8") as ledger:
-            ledger.write("\n" + json.dumps({"key": step.key, **self._records[step.key]}))
+            ledger.write("\n" + json.dumps({"key": step.key, **record._asdict()}))
 
-    def note(self, step: Step) -> Any:
-        return self._records[step.key]["note"]
+    def note(self, step: Step[Note]) -> Note:
+        return self._records[step.key].note
 
     def files(self, step: Step) -> list[str]:
-        return list(self._records[step.key]["files"])
+        return list(self._records[step.key].files)
 
     def paths(self, steps: Iterable[Step]) -> list[Path]:
         return [self.folder / file for step in steps for file in self.files(step)]
@@ -111,18 +134,23 @@ class Store:
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
-    def tidy(self, planned: Iterable[Step], published: set[str]) -> None:
+    def tidy(self, planned: set[Step], published: set[str]) -> None:
         """Delete the files that we wrote and that neither the plan nor a live version needs."""
         keys = {step.key for step in planned}
+        # A step that is still to do can take columns from one of its lineage.
+        undone = {step.lineage for step in planned if step.key not in self._records}
         self._records = {
             key: record
             for key, record in self._records.items()
-            if key in keys or not published.isdisjoint(record["files"])
+            if key in keys or record.lineage in undone or not published.isdisjoint(record.files)
         }
         with atomic(self.folder / LEDGER) as partial:
-            lines = (json.dumps({"key": key, **record}) for key, record in self._records.items())
+            lines = (
+                json.dumps({"key": key, **record._asdict()})
+                for key, record in self._records.items()
+            )
             partial.write_text("\n".join(lines), encoding="utf-8")
-        keep = published.union(*(record["files"] for record in self._records.values()))
+        keep = published.union(*(record.files for record in self._records.values()))
         shutil.rmtree(self.folder / SCRATCH, ignore_errors=True)
         start = len(str(self.folder)) + 1
         for parent, _, names in os.walk(self.folder / STORE, topdown=False):

@@ -18,7 +18,8 @@ def read_query(query: str | None, file: Path | None, settings: Sequence[str], la
     if file:
         text = _decode(_locate(file).read_bytes(), file)
         names = [setting.partition("=")[0] for setting in settings]
-        query = render_user_query(text, lake.grid, _template_values(settings, lake), names)
+        values = {name: literal(value) for name, value in chosen_values(settings, lake).items()}
+        query = render_user_query(text, lake.grid, {"fluxes": lake.fluxes, **values}, names)
     elif settings:
         raise UserError("--set gives values to a file's template. Give --file too.")
     elif query is None or query == "-":
@@ -37,8 +38,8 @@ def _locate(file: Path) -> Path:
     raise UserError(f"There is no file {file}. `lsm-duck sql --examples` lists the examples.")
 
 
-def _template_values(settings: Sequence[str], lake: Lake) -> dict[str, str]:
-    """Each as a quoted SQL string. `model` and `flux` always have a value."""
+def chosen_values(settings: Sequence[str], lake: Lake) -> dict[str, str]:
+    """What `--set` gives. `model` and `flux` always have a value."""
     choices = {
         "model": [*lake.roles["evaluated"], *lake.roles["empirical"]],
         "flux": lake.fluxes,
@@ -49,7 +50,7 @@ def _template_values(settings: Sequence[str], lake: Lake) -> dict[str, str]:
         if not equals or not name.isidentifier():
             raise UserError(f"--set {setting} is not NAME=VALUE.")
         values[name] = known_names(name, value, choices[name])[0] if name in choices else value
-    return {name: literal(value) for name, value in values.items()}
+    return values
 
 
 def list_examples() -> str:

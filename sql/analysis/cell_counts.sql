@@ -1,14 +1,12 @@
--- One row per cell, pooling all sites: judged timesteps and losses for each model and flux.
--- For the held-out control, odd and even weeks are counted apart.
+-- One row per cell, pooling all sites: how often each model was judged there, and how often it
+-- lost. For the held-out control, odd and even weeks are counted apart.
 select
-    -- Models and fluxes that are judged on the same timesteps share one count.
-    {% for slot, flux in alike.values() | unique %}
-        {{ count_flag('judged', slot, flux) }} as m{{ slot }}_{{ flux }}_n,
-    {% endfor %}
-    {% for slot, flux in alike %}
-        {{ count_flag('lost', slot, flux) }} as m{{ slot }}_{{ flux }}_losses,
+    {% for model, flux in model_fluxes %}
+        count({{ column(model, flux, 'lost') }})::integer as {{ column(model, flux, 'n') }},
+        coalesce(count_if({{ column(model, flux, 'lost') }})::integer, 0)
+            as {{ column(model, flux, 'losses') }},
     {% endfor %}
     {{ 'odd_week,' if held_out }}
     cell
-from loss_flags
+from losses
 group by {{ 'odd_week,' if held_out }} cell

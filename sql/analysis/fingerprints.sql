@@ -4,12 +4,12 @@ with pooled as (
         pair,
         x_bin,
         y_bin,
-        sum(n)::bigint as n,
-        sum(losses)::bigint as losses,
-        sum(error) as error,
+        sum({{ column(model, flux, 'n') }})::bigint as n,
+        sum({{ column(model, flux, 'losses') }})::bigint as losses,
+        sum({{ column(model, flux, 'error') }}) as error,
         count(*) as n_sites
     from site_pixels
-    where n > 0
+    where {{ column(model, flux, 'n') }} > 0
     group by pair, x_bin, y_bin
 )
 

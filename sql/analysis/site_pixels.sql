@@ -1,40 +1,34 @@
--- One row per site, driver pair and pixel (and week, where weeks are to be resampled): the sums
--- from which fingerprints are pooled. `site_rows` has `timesteps`, the models and the loss flags.
+-- One row per site, driver pair and pixel (and week, where weeks are to be resampled): each model's
+-- judged timesteps, its losses and the sum of its errors.
 with binned as (
     select
         {% for driver in limits %}
             {{ bin_in('cell', driver) }} as {{ driver }}_bin,
         {% endfor %}
         * replace ({{ 'week' if by_week else '0' }} as week)
-    from site_rows
+    from losses
 ),
 
--- Summing on a few drivers at once leaves far fewer rows, and serves several pairs.
-boxes as (
+-- Summing first over the drivers of several pairs at once leaves far fewer rows for each pair.
+summed as (
     select
-        {% for slot, flux in alike.values() | unique %}
-            {{ count_flag('judged', slot, flux) }} as m{{ slot }}_{{ flux }}_n,
-        {% endfor %}
-        {% for slot, flux in alike %}
-            {{ count_flag('lost', slot, flux) }} as m{{ slot }}_{{ flux }}_losses,
-            {% set error = signed_error('m' ~ slot ~ '_' ~ flux, flux) %}
-            {% if flux in partly_barred %}
-                sum(if({{ flux }}_bar is null, null, {{ error }})) as m{{ slot }}_{{ flux }}_error,
-            {% else %}
-                sum({{ error }}) as m{{ slot }}_{{ flux }}_error,
-            {% endif %}
+        {% for model, flux in model_fluxes %}
+            count({{ column(model, flux, 'lost') }}) as {{ column(model, flux, 'n') }},
+            count_if({{ column(model, flux, 'lost') }})::bigint
+                as {{ column(model, flux, 'losses') }},
+            sum({{ column(model, flux, 'error') }}) as {{ column(model, flux, 'error') }},
         {% endfor %}
         site,
         week,
         unnest(case
-            {% for drivers, own_pairs in boxes %}
+            {% for drivers, own_pairs in pair_groups %}
                 when grouping({{ drivers | join('_bin, ') }}_bin) = 0
                     then [{{ pixels(own_pairs) }}]
             {% endfor %}
         end) as pixel
     from binned
     group by grouping sets (
-        {% for drivers, _ in boxes %}
+        {% for drivers, _ in pair_groups %}
             (site, week, {{ drivers | join('_bin, ') }}_bin)
             {{- ',' if not loop.last }}
         {% endfor %}
@@ -49,5 +43,5 @@ select
     pixel['y_bin'] as y_bin,
     sum(columns('_(n|losses)$'))::integer,
     sum(columns('_error$'))
-from boxes
+from summed
 group by all

@@ -1,34 +1,34 @@
--- One row per timestep of one site: its cell, the fluxes to score, and the bar that a model's
--- error must pass to be a loss. `site_rows` has the observations and the best models side by side.
+-- One row per timestep: the observed fluxes that are scored, and the bar of each. The bar is the
+-- largest absolute error of the best models, and is NULL unless every one of them has a value.
 with scored as (
     select
-        {% for flux in fluxes %}
-            case when {{ flux ~ '_measured' if measured_only else 'true' }} then {{ flux }} end
-                as {{ flux }},
-            {% for slot in best %}
-                abs({{ signed_error('best' ~ slot ~ '_' ~ flux, flux) }}) as {{ flux }}_{{ slot }},
-            {% endfor %}
-        {% endfor %}
-        {{ cell_key() }} as cell
-    from site_rows
+        *
+        {% if measured_only %}
+            replace (
+                {% for flux in fluxes %}
+                    case when {{ flux }}_measured then {{ flux }} end as {{ flux }}
+                    {{- ',' if not loop.last }}
+                {% endfor %}
+            )
+        {% endif %}
+    from cells
 )
 
 select
     {% for flux in fluxes %}
-        {{ flux }},
-        -- greatest skips NULL, but a timestep is judged only if every best model has a value.
         case
             when {{ flux }} is null then null
-            {% for slot in best %}
-                when {{ flux }}_{{ slot }} is null then null
+            -- greatest would skip a NULL.
+            {% for model in best %}
+                when {{ column(model, flux, 'simulated') }} is null then null
             {% endfor %}
             else greatest(
-                {% for slot in best %}
-                    {{ flux }}_{{ slot }},
+                {% for model in best %}
+                    abs({{ signed_error(column(model, flux, 'simulated'), flux) }}),
                 {% endfor %}
                 null::double
             )
         end as {{ flux }}_bar,
     {% endfor %}
-    cell
+    *
 from scored

@@ -1,24 +1,28 @@
 -- One row per model, flux, site and time at which both the tower and the model have a value.
--- Plain SQL: loading Jinja would take longer than a query on one site does.
 with paired as (
     select
+        {% for name, column in [
+            ('observed', 'timesteps.%s'), ('simulated', 'simulations.%s'), ('bar', '%s_bar')
+        ] %}
+            case fluxes.flux
+                {% for flux in fluxes %}
+                    when '{{ flux }}' then {{ column % flux }}
+                {% endfor %}
+            end as {{ name }},
+        {% endfor %}
         simulations.model,
         fluxes.flux,
         simulations.site,
         simulations.time,
-        timesteps.cell,
-        case fluxes.flux
-            when 'Qle' then timesteps.Qle when 'Qh' then timesteps.Qh else timesteps.NEE
-        end as observed,
-        case fluxes.flux
-            when 'Qle' then simulations.Qle when 'Qh' then simulations.Qh else simulations.NEE
-        end as simulated,
-        case fluxes.flux
-            when 'Qle' then timesteps.Qle_bar when 'Qh' then timesteps.Qh_bar else timesteps.NEE_bar
-        end as bar
+        timesteps.cell
     from simulations
     inner join timesteps on simulations.site = timesteps.site and simulations.time = timesteps.time
-    cross join (values ('Qle'), ('Qh'), ('NEE')) as fluxes (flux)
+    cross join (
+        values
+        {% for flux in fluxes %}
+            ('{{ flux }}'){{ ',' if not loop.last }}
+        {% endfor %}
+    ) as fluxes (flux)
 )
 
 select
@@ -28,8 +32,8 @@ select
     time,
     observed,
     simulated,
-    simulated::double - observed::double as error,
+    {{ signed_error('simulated', 'observed') }} as error,
     cell,
-    case when is_evaluated(model) then abs(error) > bar end as is_loss
+    case when model in ({{ evaluated }}) then {{ is_loss('error', 'bar') }} end as is_loss
 from paired
 where observed is not null and simulated is not null

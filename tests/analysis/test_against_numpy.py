@@ -27,8 +27,8 @@ def built(request, tmp_path_factory, in_process):
     experiment.catalog["analysis"] |= {"seed": request.param, "resamples": 400}
     with pytest.MonkeyPatch.context() as patch:
         # Several parts of cells, and on the second seed several batches of models.
-        patch.setattr("lsm_duck.pipeline.stages.losses.PART_ROWS", 5000)
-        patch.setattr("lsm_duck.pipeline.stages.models.SLOTS", [21, 1][request.param])
+        patch.setattr("lsm_duck.analysis.passes.JOB_ROWS", 5000)
+        patch.setattr("lsm_duck.analysis.passes.JOB_COLUMNS", [36, 1][request.param])
         experiment.write().build()
     return experiment
 

@@ -75,13 +75,12 @@ def test_chosen_sites_give_the_results_of_those_sites(lake, tmp_path, tmp_path_f
     ]
 
 
-def test_no_interval_rests_on_too_few_sites(lake, tmp_path):
-    few = Lake(lsm_duck.export(tmp_path / "few", lake, sites=SITES[0]))
-    assert "scores" in few.tables
-    assert not {"score_intervals", "head_to_head", "fingerprint_intervals"} & {*few.tables}
-    # The model lacks one of these five.
-    five = lsm_duck.export(tmp_path / "five", lake, sites=SITES[:5])
-    assert {*rows(five, "select model from head_to_head")} == {(AWKWARD,), ("Zebra-2",)}
+def test_with_few_sites_weeks_are_resampled_as_in_a_build(lake, tmp_path, tmp_path_factory):
+    few = lsm_duck.export(tmp_path, lake, sites=SITES[:2])
+    assert rows(few, "select distinct resampled from head_to_head") == [("weeks",)]
+    alone = build(tmp_path_factory.getbasetemp(), sites=SITES[:2])
+    assert_same(few, alone, ["head_to_head", "fingerprint_intervals"])
+    assert_same(few, alone, ["score_intervals"], "where filter = 'none'")
 
 
 def test_pooled_tables_stay_behind_without_the_series_to_pool(lake, tmp_path):

@@ -140,10 +140,10 @@ def test_a_failed_build_resumes_where_it_stopped(change, outdated, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr("lsm_duck.analysis.scoring.score_site", full)
+        patch.setattr("lsm_duck.analysis.passes.summarise_site", full)
         outdated.build()
-    monkeypatch.setattr(reading, "ingest_runs", full)
-    monkeypatch.setattr("lsm_duck.analysis.timesteps.write_timesteps", full)
+    monkeypatch.setattr("lsm_duck.pipeline.stages.inputs.ingest_runs", full)
+    monkeypatch.setattr("lsm_duck.pipeline.stages.analysis.write_timesteps", full)
     assert_recovers(change)
 
 
@@ -156,9 +156,9 @@ def test_an_input_that_changes_midway(tmp_path, in_process, monkeypatch, event):
     experiment.write_model("lsm")
     read_run = reading.read_run
 
-    def interfere(model, tower, files, source):
+    def interfere(model, tower, files, *settings):
         files[0].unlink() if event == "vanished" else experiment.write_model(model)
-        return read_run(model, tower, files, source)
+        return read_run(model, tower, files, *settings)
 
     with (
         monkeypatch.context() as patch,

@@ -71,13 +71,13 @@ def test_a_changed_model_redoes_only_that_model(experiment, finished):
     experiment.write_model("lsm")
     experiment.build()
     assert {step.model for step in finished} == {"lsm", "mean of models", None}
-    assert not {"observations", "timesteps", "kept"} & {step.kind for step in finished}
+    assert not {"observations", "timesteps"} & {step.kind for step in finished}
 
 
 def test_a_new_filter_redoes_no_losses(experiment, finished):
     experiment.catalog["filters"] = {"warm": "Tair > 290"}
     experiment.build()
-    assert {step.detail.filter for step in finished if step.kind == "statistics"} == {"warm"}
+    assert {step.selection.filter for step in finished if step.kind == "summaries"} == {"warm"}
     assert not {"simulations", "fingerprint", "cell_counts"} & {step.kind for step in finished}
 
 
@@ -108,7 +108,7 @@ def test_a_file_swapped_with_the_same_size_and_date_is_noticed(experiment):
 def test_scores_and_fingerprints_do_not_pay_for_controls(tmp_path, in_process, finished):
     experiment = Experiment(tmp_path, days=14).write()
     experiment.build("scores", "fingerprints")
-    assert {step.detail.control for step in finished if step.kind == "statistics"} == {""}
+    assert {step.selection.control for step in finished if step.kind == "summaries"} == {""}
     tables = set(Lake(experiment.lake).tables)
     assert {"errors", "loss_cells", "metrics", "findings"} <= tables
     assert not {"controls", "ranks", "score_intervals"} & tables

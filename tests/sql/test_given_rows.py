@@ -3,13 +3,20 @@
 import pyarrow as pa
 import pytest
 
-from lsm_duck.core.variables import DEFAULT_FLUXES, PAPER_LIMITS
+from lsm_duck.analysis.queries import FILTER_JOIN, LOSSES, TIMESTEPS, chain, render_steps
+from lsm_duck.analysis.study import ModelFlux, Settings
+from lsm_duck.catalog.spec import Analysis
+from lsm_duck.core.variables import PAPER_LIMITS
 from lsm_duck.lake.database import select
 from lsm_duck.lake.templates import Grid, render, render_user_query
 
 GRID = Grid(50, {name: PAPER_LIMITS[name] for name in ("SWdown", "Wind")}, (("SWdown", "Wind"),))
-QLE, QH = 1, 1 << 21
-BOTH = {each: each for each in [(0, "Qle"), (0, "Qh")]}
+SETTINGS = Settings(Analysis(fluxes=("Qle",)), GRID, {"best": ["RF", "GBM"]})
+
+
+def run(steps, held_out=False, **tables):
+    queries = render_steps(steps, SETTINGS, [ModelFlux("lsm", "Qle")], held_out=held_out)
+    return select(chain(queries), **tables)
 
 
 def floats(**columns):
@@ -38,61 +45,57 @@ def test_a_missing_driver_is_a_bin_of_its_own():
 
 
 def test_the_bar_is_the_largest_error_and_needs_every_best_model():
-    series = {"": [10, 10, 10, None], "best0_": [12, 12, None, 1], "best1_": [7, None, 7, 1]}
     given = floats(
         SWdown=[0] * 4,
         Wind=[0] * 4,
-        **{k + f: v for k, v in series.items() for f in DEFAULT_FLUXES},
+        Qle=[10, 10, 10, None],
+        RF_Qle_simulated=[12, 12, None, 1],
+        GBM_Qle_simulated=[7, None, 7, 1],
     )
-    query = render("analysis/timesteps", GRID, best=[0, 1], measured_only=False)
-    assert select(query, site_rows=given)["Qh_bar"].to_pylist() == [3, None, None, None]
+    assert run(TIMESTEPS, side_by_side=given)["Qle_bar"].to_pylist() == [3, None, None, None]
 
 
-def test_a_tie_is_not_a_loss():
-    given = floats(Qle=[10] * 6, m0_Qle=[13, 7, 13.001, 6, None, 99], Qle_bar=[3, 3, 3, 3, 3, None])
-    given = given.append_column("time", pa.array([0] * 6, pa.timestamp("ms")))
-    found = select(render("analysis/loss_flags", series=[(0, "Qle")]), site_rows=given)
-    assert rows(found, "judged", "lost") == [(1, 0), (1, 0), (1, 1), (1, 1), (0, 0), (0, 0)]
-
-
-@pytest.mark.parametrize("claimed_rows", [3, 2**21])
-def test_flags_are_counted_by_model_and_flux(claimed_rows):
-    last = 1 << 62
-    given = pa.table(
-        {"cell": [1, 1, 1], "judged": [QLE | QH | last] * 3, "lost": [QLE, QLE | last, 0]}
-    )
-    alike = BOTH | {(20, "NEE"): (0, "Qle")}
-    query = render("analysis/cell_counts", alike=alike, held_out=False, rows=claimed_rows)
-    found = select(query, loss_flags=given)
-    assert rows(found, "m0_Qle_n", "m0_Qle_losses", "m0_Qh_losses", "m20_NEE_losses") == [
-        (3, 2, 0, 1)
+def test_a_tie_is_not_a_loss_and_a_gap_is_not_judged():
+    given = floats(
+        Qle=[10] * 6,
+        lsm_Qle_simulated=[13, 7, 13.5, 6, None, 99],
+        Qle_bar=[3, 3, 3, 3, 3, None],
+        site=[0] * 6,
+        cell=[0] * 6,
+    ).append_column("time", pa.array([0] * 6, pa.timestamp("ms")))
+    assert rows(run(LOSSES, timesteps=given), "lsm_Qle_error", "lsm_Qle_lost") == [
+        *((3, False), (-3, False), (3.5, True), (-4, True)),
+        *((None, None), (None, None)),
     ]
 
 
-def test_a_cell_of_over_two_million_timesteps_is_counted_exactly():
-    count = 2**21 + 5
-    query = render("analysis/cell_counts", alike=BOTH, held_out=False, rows=count)
-    found = select(
-        query, loss_flags=f"select 1 as cell, {QLE} as judged, {QLE} as lost from range({count})"
-    )
-    assert rows(found, "m0_Qle_n", "m0_Qh_n") == [(count, 0)]
+def losses(*timesteps):
+    """Each is a cell, whether its week is odd, and whether the model lost."""
+    cell, odd_week, lost = zip(*timesteps, strict=True)
+    places = {"site": [0] * len(cell), "time": range(len(cell))}
+    return pa.table({"cell": cell, "odd_week": odd_week, "lsm_Qle_lost": lost, **places})
 
 
-def test_a_threshold_met_exactly_drops_the_cell():
-    counts = pa.table(
-        {"cell": range(6), "m0_Qle_n": [20, 20, 2, 3, 0, 1], "m0_Qle_losses": [19, 18, 1, 1, 0, 1]}
-    )
-    flags = pa.table({"cell": range(6), "site": [0] * 6, "step": range(6)})
-    query = render(
-        "analysis/dropped", alike={(0, "Qle"): (0, "Qle")}, thresholds=[95, 50], held_out=False
-    )
-    found = select(query, cell_counts=counts, loss_flags=flags)
-    assert sorted(rows(found, "step", "lrf95", "lrf50")) == [
-        (0, 1, 1),
-        (1, 0, 1),
-        (2, 0, 1),
-        (5, 1, 1),
-    ]
+def test_cells_count_judged_timesteps_and_losses():
+    given = losses((1, True, True), (1, False, False), (1, True, None), (2, True, None))
+    found = run(["cell_counts"], losses=given)
+    assert sorted(rows(found, "cell", "lsm_Qle_n", "lsm_Qle_losses")) == [(1, 2, 1), (2, 0, 0)]
+
+
+def test_a_loss_ratio_reaches_a_threshold_only_when_the_exact_one_does():
+    n, lost = [20, 1000, 2, 3, 0, 2**31 - 1], [19, 949, 1, 1, 0, 2**31 - 2]
+    counts = {"lsm_Qle_n": pa.array(n, pa.int32()), "lsm_Qle_losses": pa.array(lost, pa.int32())}
+    found = run(["loss_ratios"], cell_counts=pa.table({"cell": range(6), **counts}))
+    assert found["lsm_Qle_loss_ratio"].to_pylist() == [95, 94, 50, 33, 0, 99]
+
+
+@pytest.mark.parametrize(
+    ("held_out", "expected"), [(False, {0: 66, 1: 66, 2: 66, 3: 100}), (True, {0: 0, 1: 0, 2: 100})]
+)
+def test_each_timestep_gets_the_ratio_of_its_cell_or_of_the_other_weeks(held_out, expected):
+    given = losses((1, True, True), (1, True, True), (1, False, False), (2, True, True))
+    found = run(["cell_counts", *FILTER_JOIN], held_out, losses=given)
+    assert dict(rows(found, "time", "lsm_Qle_loss_ratio")) == expected
 
 
 @pytest.mark.parametrize(
@@ -114,8 +117,8 @@ def test_weather_filters_drop_what_is_unknown(name, expected):
         VPD=[23.3, 1, 23.4, None],
     )
     given = given.append_column("time", [range(4)])
-    query = render("analysis/kept", filters=[(name, None)])
-    assert select(query, observations=given)["kept0"].to_pylist() == expected
+    query = render("analysis/weather_filters", filters=[(name, None)])
+    assert select(query, observations=given)[f"{name}_keeps"].to_pylist() == expected
 
 
 def fingerprint(model, flux, counts, losses):

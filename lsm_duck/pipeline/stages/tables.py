@@ -1,38 +1,35 @@
 """Writing the small tables: descriptions from the steps' notes, and results from their files."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from typing import Any
 
+from lsm_duck.analysis.results import Rows, Sources, write_result, write_rows
 from lsm_duck.catalog.spec import Source
+from lsm_duck.pipeline.findings import all_findings
 from lsm_duck.pipeline.session import Session
-from lsm_duck.pipeline.stages.findings import all_findings
+from lsm_duck.pipeline.stages.analysis import settings_of
 from lsm_duck.pipeline.steps import Step
-
-Rows = list[dict[str, Any]]
 
 
 def write_tables(session: Session) -> None:
-    steps = session.due(session.plan.tables)
-    jobs = [
-        {"table": step.kind, "out": session.store.path(step), **_sources(session, step)}
-        for step in steps
-    ]
-    for index, _ in session.completed(
-        "Writing tables", "lsm_duck.analysis.results.write_result", jobs
-    ):
-        session.store.finish(steps[index])
+    store, due = session.store, session.due(session.plan.tables)
+    jobs = {
+        step: partial(write_rows, step.kind, describe(session), store.path(step))
+        if (describe := DESCRIPTIONS.get(step.kind))
+        else partial(write_result, step.kind, _sources(session, step), store.path(step))
+        for step in due
+    }
+    session.run_steps("Writing tables", jobs)
 
 
-def _sources(session: Session, step: Step) -> dict[str, Any]:
-    if describe := DESCRIPTIONS.get(step.kind):
-        return {"rows": describe(session)}
+def _sources(session: Session, step: Step) -> Sources:
     files = defaultdict[str, list[Path]](list)
     for need in step.needs:
         files[need.kind] += session.store.paths([need])
-    analysis = session.catalog.analysis
-    return {"sources": {"files": dict(files), "roles": session.roles, "analysis": analysis}}
+    return Sources(dict(files), settings_of(session))
 
 
 def _sites(session: Session) -> Rows:
@@ -57,7 +54,6 @@ def _data_quality(session: Session) -> Rows:
 
 
 def _inputs(session: Session) -> Rows:
-    plan = session.plan
     return [
         {
             "model": step.model,
@@ -68,8 +64,8 @@ def _inputs(session: Session) -> Rows:
                 tzinfo=None
             ),
         }
-        for step in (*plan.towers.values(), *plan.simulations(plan.runs))
-        for file in dict.fromkeys(step.detail)
+        for step, files in session.plan.files.items()
+        for file in dict.fromkeys(files)
     ]
 
 
@@ -89,7 +85,7 @@ def _models(session: Session) -> Rows:
     ]
 
 
-DESCRIPTIONS = {
+DESCRIPTIONS: dict[str, Callable[[Session], Rows]] = {
     "sites": _sites,
     "data_quality": _data_quality,
     "inputs": _inputs,

@@ -1,43 +1,25 @@
-"""Haughton's experiments as steps of the build. They run only when their tables are asked for.
-
-Each model of a sweep is a step of its own, a trial, which all the experiments share.
-"""
+"""Haughton's experiments. They run only when their tables are asked for."""
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from lsm_duck.catalog.spec import Catalog
+from lsm_duck.core.empirical_models import parse_name
 from lsm_duck.core.errors import UserError
-from lsm_duck.empirical.experiments.designs import EXPERIMENTS, models_of
-from lsm_duck.pipeline.code import code
-from lsm_duck.pipeline.steps import Step, digest, step
-
-if TYPE_CHECKING:
-    from lsm_duck.pipeline.session import Session
-
-TRIAL = "trials"
-
-
-def plan_experiments(catalog: Catalog, towers: list[Step]) -> dict[str, list[Step]]:
-    """Each table with the step that writes it."""
-    analysis = catalog.analysis
-    settings = catalog.training.forcing, analysis.seed, analysis.timesteps, analysis.fluxes
-    # Hashed once, not for each of hundreds of trials, since every build plans them.
-    inputs = digest(repr((code(__name__), settings, [t.key for t in towers])))
-    models = {table: models_of(table) for tables in EXPERIMENTS.values() for table in tables}
-    trials = {name: step(TRIAL, inputs, model=name) for name in set().union(*models.values())}
-    return {
-        table: [step(table, inputs, needs=[*towers, *(trials[name] for name in names)])]
-        for table, names in models.items()
-    }
+from lsm_duck.empirical.coverage import survey
+from lsm_duck.empirical.experiments.contests import Trial
+from lsm_duck.empirical.experiments.designs import models_of
+from lsm_duck.empirical.experiments.tables import write_experiment
+from lsm_duck.empirical.experiments.trials import run_trial
+from lsm_duck.empirical.sites import Setup
+from lsm_duck.pipeline.plan import TRIAL
+from lsm_duck.pipeline.session import Session
+from lsm_duck.pipeline.stages.training import site_files
+from lsm_duck.pipeline.steps import Step
 
 
-def run_experiments(session: "Session", steps: list[Step]) -> None:
-    from lsm_duck.empirical.experiments.contests import Trial
-    from lsm_duck.empirical.experiments.tables import write_experiment
-    from lsm_duck.pipeline.stages.inputs import site_files
-
+def run_experiments(session: Session) -> None:
+    if not (steps := session.due(session.plan.experiments.values())):
+        return
     store = session.store
     sites, measured_only = site_files(session), session.catalog.analysis.timesteps == "measured"
     fluxes = session.catalog.analysis.fluxes
@@ -70,13 +52,7 @@ def _trials_of(table: Step) -> dict[str, Step]:
     return {str(need.model): need for need in table.needs if need.kind == TRIAL}
 
 
-def _run_trials(session: "Session", trials: dict[str, Step]) -> None:
-    from lsm_duck.core.empirical_models import parse_name
-    from lsm_duck.empirical.coverage import survey
-    from lsm_duck.empirical.experiments.trials import run_trial
-    from lsm_duck.empirical.sites import Setup
-    from lsm_duck.pipeline.stages.inputs import site_files
-
+def _run_trials(session: Session, trials: dict[str, Step]) -> None:
     if not trials:
         return
     catalog, store, names = session.catalog, session.store, list(trials)

@@ -5,7 +5,7 @@ select
     {% for name, condition in filters %}
         coalesce((
             {{ condition or built_in[name]() }}
-        ), false) as kept{{ loop.index0 }},
+        ), false) as {{ quoted(name ~ '_keeps') }},
     {% endfor %}
     time
 from observations

@@ -1,13 +1,13 @@
-"""The `findings` table: what reading, training and binning had to say."""
+"""What reading, training and binning had to say, and which of it stops a build."""
 
 from collections.abc import Iterator
-from typing import Any
 
+from lsm_duck.core.errors import UserError
 from lsm_duck.core.findings import Finding, finding
 from lsm_duck.core.names import abridge
-from lsm_duck.core.variables import DEFAULT_FLUXES, UNITS
+from lsm_duck.core.variables import UNITS
+from lsm_duck.ingest.checks.guards import judge_model, judge_towers
 from lsm_duck.pipeline.session import Session
-from lsm_duck.pipeline.stages.inputs import input_findings
 
 WITHOUT = {"benchmarks": "iNMV", "best": "losses"}
 IN_GAPS = {
@@ -17,9 +17,40 @@ IN_GAPS = {
 }
 
 
-def all_findings(session: Session) -> list[dict[str, Any]]:
+def all_findings(session: Session) -> list[Finding]:
     found = [*input_findings(session), *_training(session), *_role_gaps(session), *_clamps(session)]
-    return [dict(each) for each in sorted(found, key=lambda each: each["severity"] != "warning")]
+    return sorted(found, key=lambda each: each["severity"] != "warning")
+
+
+def input_findings(session: Session) -> list[Finding]:
+    """What was noticed in each file that has been read, and by the guards over all of them."""
+    plan, store = session.plan, session.store
+    towers = {site: session.tower(site) for site in plan.towers}
+    found = [*plan.inputs.findings, *(f for note in towers.values() for f in note["findings"])]
+    found += judge_towers({site: note["info"] for site, note in towers.items()})
+    for model, runs in plan.runs.items():
+        if all(map(store.is_done, runs.values())):
+            notes = {site: store.note(step) for site, step in runs.items()}
+            found += [f for note in notes.values() for f in note["findings"]]
+            evidence = {site: note["evidence"] for site, note in notes.items()}
+            found += judge_model(model, session.catalog.models[model], evidence)
+    return found
+
+
+def stop_at_input_errors(session: Session) -> None:
+    if errors := [f["message"] for f in input_findings(session) if f["severity"] == "error"]:
+        raise UserError("\n\n".join(errors))
+
+
+def stop_at_training_errors(session: Session) -> None:
+    """A default that cannot be trained is left out. One that the catalog names must be had."""
+    for name, step in session.plan.trained.items():
+        is_needed = name in session.catalog.named and step in session.wanted
+        if is_needed and (failure := session.store.note(step)["failure"]):
+            raise UserError(
+                f"{name} cannot be trained: {failure}. Give it files under `models`, or take it "
+                "out of `benchmarks`, `best` and `empirical`."
+            )
 
 
 def _training(session: Session) -> Iterator[Finding]:
@@ -38,7 +69,7 @@ def _role_gaps(session: Session) -> Iterator[Finding]:
     """What one benchmark or best model lacks is taken from every evaluated model."""
     roles = session.roles
     holders = [(role, model) for role in WITHOUT for model in roles[role]]
-    for flux in DEFAULT_FLUXES:
+    for flux in session.plan.fluxes:
         needed = {
             site: max((session.coverage(m, site, flux) for m in roles["evaluated"]), default=0)
             for site in session.plan.towers

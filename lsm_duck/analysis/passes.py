@@ -1,0 +1,193 @@
+"""The analysis from start to end: by site, then pooled by cell and pixel, then by site again."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from lsm_duck.analysis.cells import pool_cells
+from lsm_duck.analysis.fingerprints import write_fingerprints, write_pixel_intervals
+from lsm_duck.analysis.losses import PixelSums, find_losses
+from lsm_duck.analysis.selections import (
+    HELD_OUT,
+    NO_CONTROL,
+    SHUFFLED,
+    UNFILTERED,
+    Selection,
+)
+from lsm_duck.analysis.site_data import RatioFiles, Wanted
+from lsm_duck.analysis.site_summaries import gather_summaries, summarise_site, summarise_weeks
+from lsm_duck.analysis.study import ModelFlux, Request, Settings, Site, Study
+from lsm_duck.core.jobs import Job, Runner
+
+# A job holds about this many timesteps, of about this many models times fluxes, so that memory
+# grows with neither the sites nor the models.
+JOB_ROWS = 400_000
+JOB_COLUMNS = 36
+
+Summarise = Callable[[Site, Settings, Wanted, RatioFiles, Path], None]
+
+
+def analyse(study: Study, requests: Sequence[Request], run: Runner, scratch: Path) -> Iterator[str]:
+    """Meet requests that the study can give, and yield each model once its files are written."""
+    for models in _batches(study, requests):
+        with TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as folder:
+            own = [each for each in requests if each.subject.model in models]
+            _Batch(study, own, run, Path(folder)).analyse()
+        yield from models
+
+
+def part_count(study: Study) -> int:
+    """Into how many parts the cells are dealt."""
+    return -(-sum(site.rows for site in study.sites) // _job_rows(study))
+
+
+def _job_rows(study: Study) -> int:
+    """A small experiment still gets a few jobs, so that it has a use for a few cores."""
+    return min(JOB_ROWS, max(sum(site.rows for site in study.sites) // 4, JOB_ROWS // 4))
+
+
+def _batches(study: Study, requests: Sequence[Request]) -> list[list[str]]:
+    """The evaluated models, evenly spread. The others have no losses, and go with the first."""
+    subjects = dict.fromkeys(each.subject for each in requests)
+    models = dict.fromkeys(each.model for each in subjects)
+    evaluated = [model for model in models if model in study.settings.roles["evaluated"]]
+    columns = sum(each.model in evaluated for each in subjects)
+    count = max(1, min(len(evaluated), -(-columns // JOB_COLUMNS)))
+    batches = [evaluated[first::count] for first in range(count)]
+    batches[0] += [model for model in models if model not in evaluated]
+    return [batch for batch in batches if batch]
+
+
+def _blocks(sites: Sequence[Site], rows: int) -> list[list[Site]]:
+    """The sites, in jobs of about `rows` timesteps."""
+    blocks: list[list[Site]] = []
+    room = 0
+    for site in sites:
+        if site.rows > room:
+            blocks.append([])
+            room = rows
+        blocks[-1].append(site)
+        room -= site.rows
+    return blocks
+
+
+class _Batch:
+    def __init__(self, study: Study, requests: list[Request], run: Runner, scratch: Path) -> None:
+        self.study, self.settings, self.run, self.scratch = study, study.settings, run, scratch
+        self.requests = defaultdict[str, list[Request]](list)
+        for each in requests:
+            self.requests[each.kind].append(each)
+        # Longest first, so that no worker is left with a long site at the end.
+        self.sites = sorted(study.sites, key=lambda site: -site.rows)
+        self.blocks, self.parts = _blocks(self.sites, _job_rows(study)), part_count(study)
+
+        self.scored = defaultdict[ModelFlux, list[Selection]](list)
+        for each in self.requests["summaries"]:
+            self.scored[each.subject].append(each.selection)
+        filters = [
+            f for f in self.settings.filters if self.settings.roles["best"] or not f.threshold
+        ]
+        self.drawn = {each.subject: [UNFILTERED, *filters] for each in self.requests["week_draws"]}
+        filtered = [
+            (subject, each.cells)
+            for subject, selections in (*self.scored.items(), *self.drawn.items())
+            for each in selections
+            if each.threshold
+        ]
+        # The ways in which cells are pooled: as they are, or for a control.
+        self.filter_poolings = {cells for _, cells in filtered}
+        self.poolings = self.filter_poolings | {NO_CONTROL for _ in self.requests["cell_counts"]}
+        self.by_pixel = self.requests["fingerprint"] + self.requests["pixel_intervals"]
+        judged = [each.subject for each in self.requests["cell_counts"] + self.by_pixel]
+        self.judged = sorted({*judged, *(subject for subject, _ in filtered)})
+
+    def analyse(self) -> None:
+        if self.judged:
+            self._find_losses()
+            self._pool_cells()
+            self._pool_pixels()
+        self._summarise("summaries", "Scoring sites", summarise_site, self.scored)
+        self._summarise("week_draws", "Resampling weeks", summarise_weeks, self.drawn)
+
+    def _files(self, name: str, count: int) -> list[Path]:
+        return [self.scratch / f"{name}-{index}" for index in range(count)]
+
+    def _loss_files(self, shuffled: bool) -> list[Path]:
+        return self._files("shuffled" if shuffled else "losses", len(self.blocks))
+
+    def _pixel_files(self, by_week: bool) -> list[Path]:
+        return self._files("weekly-pixels" if by_week else "pixels", len(self.blocks))
+
+    def _ratio_files(self, cells: str) -> list[Path]:
+        return self._files(f"ratios-{cells}", self.parts)
+
+    def _is_by_week(self, request: Request) -> bool:
+        return request.kind == "pixel_intervals" and self.study.resamples_weeks(request.subject)
+
+    def _find_losses(self) -> None:
+        by_cell = {
+            cells == SHUFFLED: self._loss_files(cells == SHUFFLED) for cells in self.poolings
+        }
+        summed = defaultdict[bool, set[ModelFlux]](set)
+        for each in self.by_pixel:
+            summed[self._is_by_week(each)].add(each.subject)
+        jobs = [
+            partial(
+                find_losses,
+                block,
+                self.judged,
+                self.settings,
+                {shuffled: files[index] for shuffled, files in by_cell.items()},
+                self.parts,
+                [
+                    PixelSums(sorted(own), by_week, self._pixel_files(by_week)[index])
+                    for by_week, own in summed.items()
+                ],
+            )
+            for index, block in enumerate(self.blocks)
+        ]
+        self.run("Finding losses", jobs)
+
+    def _pool_cells(self) -> None:
+        counts = {each.subject.model: each.files for each in self.requests["cell_counts"]}
+        jobs = [
+            partial(
+                pool_cells,
+                self._loss_files(cells == SHUFFLED),
+                part,
+                self.judged,
+                self.settings,
+                held_out=cells == HELD_OUT,
+                counts_out={m: files[part] for m, files in counts.items() if cells == NO_CONTROL},
+                ratios_out=ratios if cells in self.filter_poolings else None,
+                site_count=len(self.sites),
+            )
+            for cells in sorted(self.poolings)
+            for part, ratios in enumerate(self._ratio_files(cells))
+        ]
+        self.run("Pooling cells", jobs)
+
+    def _pool_pixels(self) -> None:
+        jobs: list[Job[None]] = []
+        for each in self.by_pixel:
+            by_week = self._is_by_week(each)
+            files = self._pixel_files(by_week)
+            if each.kind == "fingerprint":
+                jobs.append(partial(write_fingerprints, each, files, self.settings))
+            else:
+                jobs.append(partial(write_pixel_intervals, each, files, self.settings, by_week))
+        self.run("Pooling fingerprints", jobs)
+
+    def _summarise(self, kind: str, title: str, job: Summarise, wanted: Wanted) -> None:
+        if not wanted:
+            return
+        ratios = {cells: self._ratio_files(cells) for cells in self.filter_poolings}
+        files = self._files(kind, len(self.sites))
+        jobs = [
+            partial(job, site, self.settings, wanted, ratios, out)
+            for site, out in zip(self.sites, files, strict=True)
+        ]
+        self.run(title, jobs)
+        self.run("", [partial(gather_summaries, files, self.requests[kind])])

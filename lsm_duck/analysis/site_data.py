@@ -1,0 +1,74 @@
+"""One site's series in memory, and which of its timesteps each filter keeps."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsm_duck.analysis.exchange import gather
+from lsm_duck.analysis.filters import apply_weather_filters
+from lsm_duck.analysis.selections import UNFILTERED, Selection
+from lsm_duck.analysis.study import ModelFlux, Settings, Site
+from lsm_duck.catalog.spec import MEAN_MODEL
+from lsm_duck.lake.series import read_series
+
+Wanted = Mapping[ModelFlux, Sequence[Selection]]
+# By the way in which cells were pooled, the files that `cells.pool_cells` wrote for the sites.
+RatioFiles = Mapping[str, Sequence[Path]]
+
+
+class SiteData:
+    def __init__(self, site: Site, settings: Settings, wanted: Wanted, ratios: RatioFiles) -> None:
+        self.site, self.roles = site, settings.roles
+        self.fluxes = list(dict.fromkeys(each.flux for each in wanted))
+        self.observed = read_series(site.timesteps, ["time", *self.fluxes])
+        self._simulated: dict[str, dict[str, NDArray]] = {}
+        selections = {each for own in wanted.values() for each in own} - {UNFILTERED}
+        weather = {each.filter: each.condition for each in selections if not each.threshold}
+        self._weather = apply_weather_filters(site.observations, weather) if weather else {}
+        poolings = {each.cells for each in selections if each.threshold}
+        self._ratios = {cells: self._loss_ratios(ratios[cells]) for cells in poolings}
+
+    def _loss_ratios(self, files: Sequence[Path]) -> dict[str, NDArray]:
+        """In time order. It is 0 for a timestep whose cell has no counts in the other weeks."""
+        found, time = gather(files, self.site.number), self.observed["time"]
+        step = (time[-1] - time[0]) // max(len(time) - 1, 1) or np.timedelta64(1, "ms")
+        rows = (found["time"].to_numpy() - time[0]) // step
+        ratios = {name: np.zeros(len(time), np.int8) for name in found.column_names}
+        del ratios["time"]
+        for name, values in ratios.items():
+            values[rows] = found[name].to_numpy()
+        return ratios
+
+    def simulated(self, model: str, flux: str) -> NDArray:
+        if model == MEAN_MODEL:
+            return self._mean_model(flux)
+        if model not in self.site.simulations:
+            return np.full(self.site.rows, np.nan, np.float32)
+        if model not in self._simulated:
+            self._simulated[model] = read_series(self.site.simulations[model], self.fluxes)
+        return self._simulated[model][flux]
+
+    def _mean_model(self, flux: str) -> NDArray:
+        total, count = np.zeros((2, self.site.rows))
+        for model in self.roles["evaluated"]:
+            if model in self.site.simulations:
+                values = read_series(self.site.simulations[model], [flux])[flux]
+                present = ~np.isnan(values)
+                np.add(total, values, out=total, where=present)
+                count += present
+        with np.errstate(invalid="ignore"):
+            return (total / count).astype(np.float32)
+
+    def paired(self, subject: ModelFlux) -> NDArray[np.bool_]:
+        """The timesteps at which both the tower and the model have a value."""
+        return ~np.isnan(self.observed[subject.flux]) & ~np.isnan(self.simulated(*subject))
+
+    def kept(self, subject: ModelFlux, selection: Selection, paired: NDArray) -> NDArray[np.bool_]:
+        if selection == UNFILTERED:
+            return paired
+        if not selection.threshold:
+            return paired & self._weather[selection.filter]
+        ratios = self._ratios[selection.cells][subject.column("loss_ratio")]
+        return paired & (ratios < selection.threshold)

@@ -1,0 +1,110 @@
+"""Each site's `Summary`, from which the metrics follow, for every model, flux and selection."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from lsm_duck.analysis.selections import LIKE_FOR_LIKE, MOST_WEEK_DRAWS, UNFILTERED
+from lsm_duck.analysis.site_data import RatioFiles, SiteData, Wanted
+from lsm_duck.analysis.study import Request, Settings, Site
+from lsm_duck.lake.database import select
+from lsm_duck.lake.files import atomic
+from lsm_duck.lake.parquet import read_table, write_bulk
+from lsm_duck.lake.templates import render
+from lsm_duck.metrics.resampling import week_weights
+from lsm_duck.metrics.summariser import Summariser
+from lsm_duck.metrics.summary import summary_frame
+
+KEYS = {
+    # 0 is the record itself; the others resample it, and `weeks` of it hold scored timesteps.
+    "draw": pl.Int32,
+    "weeks": pl.Int32,
+    "site": pl.String,
+    "flux": pl.String,
+    "model": pl.String,
+    "filter": pl.String,
+    "control": pl.String,
+    # Null in the model's own rows; otherwise the benchmark scored on the model's timesteps.
+    "benchmark": pl.String,
+    # The model has every observed timestep, so the benchmarks' own rows serve as its scale.
+    "complete": pl.Boolean,
+}
+# The values of `KEYS`, and then a `Summary`.
+Row = tuple[object, ...]
+
+
+def summarise_site(
+    site: Site, settings: Settings, wanted: Wanted, ratios: RatioFiles, out: Path
+) -> None:
+    data = SiteData(site, settings, wanted, ratios)
+    _write_rows(out, [row for flux in data.fluxes for row in _summarise_flux(data, flux, wanted)])
+
+
+def _summarise_flux(data: SiteData, flux: str, wanted: Wanted) -> Iterator[Row]:
+    observed = data.observed[flux]
+    summariser = Summariser(observed)
+    for subject, selections in wanted.items():
+        if subject.flux != flux or not (paired := data.paired(subject)).any():
+            continue
+        complete = np.array_equal(paired, ~np.isnan(observed))
+        # The model itself, and then the benchmarks on its timesteps where their own do not serve.
+        own = [each for each in selections if each.control != LIKE_FOR_LIKE]
+        rescored = [s for s in selections if s not in own or (s == UNFILTERED and not complete)]
+        kept = {each: data.kept(subject, each, paired) for each in selections}
+        for benchmark in (None, *data.roles["benchmarks"]):
+            if chosen := rescored if benchmark else own:
+                series = data.simulated(benchmark or subject.model, flux)
+                found = summariser.summarise(series, [kept[each] for each in chosen], benchmark)
+                for each, summary in zip(chosen, found, strict=True):
+                    key = data.site.name, flux, subject.model, each.filter, each.control, benchmark
+                    all_ten = each == UNFILTERED and not benchmark
+                    yield 0, 0, *key, complete, *(summary if all_ten else summary.for_seven())
+
+
+def summarise_weeks(
+    site: Site, settings: Settings, wanted: Wanted, ratios: RatioFiles, out: Path
+) -> None:
+    """The same for resamples of the site's weeks."""
+    wanted = {subject: own for subject, own in wanted.items() if subject in site.scored}
+    draws = range(1, 1 + min(settings.analysis.resamples, MOST_WEEK_DRAWS))
+    data = SiteData(site, settings, wanted, ratios)
+    times = read_table(site.timesteps, ["time"])
+    weeks = select(render("analysis/weeks"), timesteps=times)["week"].to_numpy()
+    weeks, weights = week_weights(weeks, settings.analysis.seed, site.name, draws)
+    rows: list[Row] = []
+    for flux in data.fluxes:
+        summariser = Summariser(data.observed[flux])
+        for subject in (each for each in wanted if each.flux == flux):
+            for selection in wanted[subject]:
+                kept = data.kept(subject, selection, data.paired(subject))
+                filled = np.count_nonzero(np.bincount(weeks[kept]))
+                key = filled, site.name, flux, subject.model, selection.filter, selection.control
+                benchmarks = data.roles["benchmarks"] if selection == UNFILTERED else []
+                for benchmark in (None, *benchmarks):
+                    name = benchmark or subject.model
+                    found = summariser.summarise_resamples(
+                        data.simulated(name, flux), kept, weeks, weights, name
+                    )
+                    rows += [
+                        (draw, *key, benchmark, False, *summary.for_seven())
+                        for draw, summary in zip(draws, found, strict=True)
+                    ]
+    _write_rows(out, rows)
+
+
+def _write_rows(out: Path, rows: Sequence[Row]) -> None:
+    with atomic(out) as partial:
+        partial.write_bytes(summary_frame(KEYS, rows).write_ipc(None).getvalue())
+
+
+def gather_summaries(files: Sequence[Path], requests: Sequence[Request]) -> None:
+    """From a file for each site to one for each request. Week draws hold all their filters."""
+    rows = pl.concat(pl.read_ipc(file.read_bytes()) for file in files)
+    rows = rows.sort("draw", "site", maintain_order=True)
+    keys = ["model", "flux", *(["filter", "control"] if requests[0].kind == "summaries" else [])]
+    groups = rows.partition_by(keys, as_dict=True)
+    for each in requests:
+        key = (*each.subject, each.selection.filter, each.selection.control)[: len(keys)]
+        write_bulk(each.files[0], groups.get(key, rows.clear()).to_arrow())

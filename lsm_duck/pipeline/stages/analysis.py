@@ -1,0 +1,98 @@
+"""Binning each site's weather, and then analysing the models and fluxes that are out of date."""
+
+from collections import defaultdict
+from functools import partial
+
+from lsm_duck.analysis.filters import check_conditions
+from lsm_duck.analysis.passes import analyse, part_count
+from lsm_duck.analysis.study import ModelFlux, Request, Settings, Site, Study
+from lsm_duck.analysis.timesteps import write_timesteps
+from lsm_duck.pipeline.session import Session
+from lsm_duck.pipeline.stages.extending import Extension
+from lsm_duck.pipeline.steps import Step
+
+
+def settings_of(session: Session) -> Settings:
+    return Settings(session.catalog.analysis, session.grid, session.roles, session.plan.filters)
+
+
+def check_filters(session: Session) -> None:
+    """Before anything slow, so that a typing mistake costs a second."""
+    selections = (step.selection for step in session.due(session.plan.filtered))
+    if unchecked := {each.filter: each.condition for each in selections if each.condition}:
+        check_conditions(unchecked, session.plan.contents)
+
+
+def prepare_timesteps(session: Session) -> None:
+    plan, store = session.plan, session.store
+    jobs = {
+        step: partial(
+            write_timesteps,
+            store.path(plan.towers[site]),
+            session.simulation_files(session.roles["best"], site),
+            settings_of(session),
+            plan.contents,
+            store.path(step),
+        )
+        for site in session.sites
+        for step in session.due([plan.timesteps[site]])
+    }
+    session.run_steps("Binning the weather", jobs)
+
+
+def analyse_models(session: Session) -> None:
+    store, due = session.store, session.due(session.plan.analysed)
+    if not due:
+        return
+    study = Study(settings_of(session), [_site(session, site) for site in session.plan.towers])
+    counts = {step: Extension(session, step) for step in due if step.columns}
+    requests, by_model = dict[Step, list[Request]](), defaultdict[str | None, list[Step]](list)
+    for step in due:
+        if step in counts:
+            files = tuple(store.path(step, part=part) for part in range(part_count(study)))
+            fluxes = counts[step].new_fluxes
+        else:
+            files, fluxes = (store.path(step),), (str(step.flux),)
+        own = (
+            Request(step.kind, ModelFlux(str(step.model), f), files, step.selection) for f in fluxes
+        )
+        requests[step] = list(filter(study.can_give, own))
+        by_model[step.model].append(step)
+
+    def finish(model: str | None) -> None:
+        for step in by_model.pop(model):
+            written = requests[step][0].files if requests[step] else ()
+            store.finish(step, None, counts[step].complete(written) if step in counts else written)
+
+    with store.scratch() as scratch:
+        asked = [request for own in requests.values() for request in own]
+        for model in analyse(study, asked, session.executor, scratch):
+            finish(model)
+    # Nothing could be given for these.
+    for rest in list(by_model):
+        finish(rest)
+
+
+def _site(session: Session, name: str) -> Site:
+    plan, store, roles = session.plan, session.store, session.roles
+    # A build of some tables may not have needed every model.
+    models = [
+        model
+        for model in roles["evaluated"] + roles["empirical"]
+        if all(map(store.is_done, plan.simulations([model], name)))
+    ]
+    observed = store.note(plan.timesteps[name])["scored"]
+    return Site(
+        name,
+        sorted(plan.towers).index(name),
+        session.tower(name)["rows"],
+        store.path(plan.towers[name]),
+        store.path(plan.timesteps[name]),
+        session.simulation_files(models, name),
+        frozenset(
+            ModelFlux(model, flux)
+            for model in models
+            for flux in session.fluxes(model, name)
+            if flux in observed
+        ),
+    )
