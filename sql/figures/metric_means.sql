@@ -8,7 +8,8 @@ with chosen as (
         site,
         metric,
         -- Biases of opposite sign must not cancel between sites.
-        case when list_contains(getvariable('signed'), metric) then abs(value) else value end as value
+        case when list_contains(getvariable('signed'), metric) then abs(value) else value end
+            as value
     from metrics
     where
         filter = 'none'

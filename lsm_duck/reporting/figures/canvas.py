@@ -32,6 +32,7 @@ from lsm_duck.reporting.figures.styles import (
     SMALL,
     TITLE,
     Style,
+    few_ticks,
     short_number,
 )
 from lsm_duck.reporting.palette import Scale
@@ -81,6 +82,9 @@ class Frame(NamedTuple):
     @property
     def bottom(self) -> float:
         return self.top + self.height
+
+    def middles(self, rows: int) -> np.ndarray:
+        return self.top + self.height * (np.arange(rows) + 0.5) / rows
 
 
 class Spacing(NamedTuple):
@@ -168,6 +172,25 @@ class Canvas:
         self.text(frame.centre, frame.bottom + 0.22, wrap(x_label, frame.width), **_BENEATH)
         self.side_label(frame, y_label)
         return axes
+
+    def row_axes(self, frame: Frame, rows: int, x_label: str = "") -> Axes:
+        """For values along rows, which count from 0 at the top."""
+        axes = self.axes(frame, x_label)
+        axes.yaxis.set_visible(False)
+        axes.spines["left"].set_visible(False)
+        axes.set_ylim(rows - 0.5, -0.5)
+        few_ticks(axes, "x", int(np.clip(2.5 * frame.width, 3, 8)))
+        return axes
+
+    def fit_row_labels(self, names: Iterable[str]) -> tuple[list[str], float, float]:
+        """The names wrapped, where a panel beside them may begin, and its height."""
+        labels = [wrap(name, min(1.5, self.room / 4)) for name in names]
+        left = MARGIN + max(map(text_width, labels)) + 0.08
+        return labels, left, len(labels) * max(0.25, height_of(labels) + 0.04)
+
+    def row_labels(self, frame: Frame, labels: Sequence[str]) -> None:
+        for label, y in zip(labels, frame.middles(len(labels)), strict=True):
+            self.text(frame.left - 0.06, y, label, ha="right")
 
     def headings(
         self, row: Iterable[tuple[str, Frame]], size: float = FONT, weight: str = "normal"

@@ -10,18 +10,14 @@ from matplotlib.axes import Axes
 from lsm_duck.analysis.selections import HELD_OUT, LIKE_FOR_LIKE, SHUFFLED, loss_ratio_filter
 from lsm_duck.core.text import CONTROLS_MEANING
 from lsm_duck.reporting.figures.canvas import (
-    MARGIN,
     Canvas,
     Frame,
     Sheet,
     Spacing,
-    height_of,
     sentences,
-    text_width,
-    wrap,
 )
 from lsm_duck.reporting.figures.request import Request
-from lsm_duck.reporting.figures.styles import DASHES, GRID, MUTED, SMALL, Style, few_ticks
+from lsm_duck.reporting.figures.styles import DASHES, GRID, MUTED, SMALL, Style
 from lsm_duck.reporting.palette import SERIES_COLOURS
 
 SHARES = 0.5
@@ -95,9 +91,7 @@ def _draw(
     """A panel per model and a row per filter; or the other way round, on one scale."""
     panel_key, row_key = ("filter", "model") if overlay else ("model", "filter")
     panels = scores.partition_by(panel_key, maintain_order=True)
-    labels = [wrap(name, min(1.5, canvas.room / 4)) for name in panels[0][row_key]]
-    left = MARGIN + max(map(text_width, labels)) + 0.08
-    height = len(labels) * max(0.25, height_of(labels) + 0.04)
+    labels, left, height = canvas.fit_row_labels(panels[0][row_key])
     spacing = Spacing(left, 0.25, 2.6, most=3 if len(panels) <= 12 else 5, narrowest=1.9)
     lines = {name: _benchmark_style(index) for index, name in enumerate(benchmarks)}
     drawn = []
@@ -105,8 +99,8 @@ def _draw(
         panels, spacing, height + 0.13, 0.25, lambda p: p[panel_key][0]
     ):
         frame = frame._replace(top=frame.top + 0.13, width=frame.width - SHARES, height=height)
-        for label, y in zip(labels, _middles(frame, len(labels)), strict=True):
-            canvas.text(left - 0.06, y, label * (frame.left == left), ha="right")
+        if frame.left == left:
+            canvas.row_labels(frame, labels)
         if not own["inmv"].count():
             canvas.missing(frame)
             continue
@@ -130,10 +124,6 @@ def _benchmark_style(index: int) -> Style:
     return {"color": shade, "linestyle": DASHES[index % len(DASHES)], "linewidth": 0.9, "zorder": 1}
 
 
-def _middles(frame: Frame, rows: int) -> np.ndarray:
-    return frame.top + frame.height * (np.arange(rows) + 0.5) / rows
-
-
 def _extent(scores: pl.DataFrame, overlay: bool) -> str:
     counts = scores["n_sites"].drop_nulls()
     fewest, most = (counts.min(), counts.max()) if overlay else (counts[0], counts[0])
@@ -145,11 +135,7 @@ def _extent(scores: pl.DataFrame, overlay: bool) -> str:
 def _draw_scores(
     canvas: Canvas, frame: Frame, scores: pl.DataFrame, scale: pl.DataFrame, lines: dict[str, Style]
 ) -> Axes:
-    axes, rows = canvas.axes(frame), np.arange(len(scores))
-    axes.yaxis.set_visible(False)
-    axes.spines["left"].set_visible(False)
-    axes.set_ylim(len(scores) - 0.5, -0.5)
-    few_ticks(axes, "x", int(np.clip(3 * frame.width, 3, 8)))
+    axes, rows = canvas.row_axes(frame, len(scores)), np.arange(len(scores))
     borders = np.add.outer(rows, [-0.5, 0.5]).ravel()
     for benchmark, style in lines.items():
         by_model = dict(scale.filter(benchmark=benchmark)["model", "inmv"].rows())
@@ -168,7 +154,7 @@ def _draw_shares(canvas: Canvas, frame: Frame, scores: pl.DataFrame) -> None:
     left, width = frame.left + frame.width + 0.05, SHARES - 0.05
     rows = scores.select("filter", "inmv", "removed_pct").rows()
     bars = []
-    for (name, value, removed), y in zip(rows, _middles(frame, len(rows)), strict=True):
+    for (name, value, removed), y in zip(rows, frame.middles(len(rows)), strict=True):
         if value is None:
             canvas.missing(frame._replace(top=y, height=0))
         if name != "none" and removed is not None:

@@ -111,11 +111,11 @@ def _draw_metrics(
     for block in canvas.rows([(flux, part) for part in parts for flux in fluxes], spacing):
         canvas.headings(((flux, frame) for (flux, _), frame in block), weight="bold")
         for metric in METRICS.values():
-            about = wrap(metric.label, 0.8)
+            about = wrap(metric.label, 0.9)
             for (flux, part), frame in block:
                 own, places = panels(flux, metric.name), evenly(part, frame)
-                draw_ranks(canvas, canvas.at(frame, 0.8), own, ("contest",), places, styles, about)
-            canvas.y += 0.9
+                draw_ranks(canvas, canvas.at(frame, 0.9), own, ("contest",), places, styles, about)
+            canvas.y += 1
         spots = [evenly(part, frame).items() for (_, part), frame in block]
         names = [(labels[contest], x) for each in spots for (contest,), x in each]
         canvas.column_labels(names, block[0][1].width / len(parts[0]))
