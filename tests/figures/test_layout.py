@@ -7,6 +7,7 @@ import pytest
 
 import lsm_duck
 from lsm_duck.core.text import CONTROLS_MEANING
+from lsm_duck.core.variables import FLUXES
 from lsm_duck.reporting.figures.canvas import Sheet, Spacing, in_rows, text_width, wrap
 from lsm_duck.reporting.figures.kinds import KINDS
 from lsm_duck.reporting.figures.styles import series_styles
@@ -110,6 +111,32 @@ def test_forty_models_at_one_site_with_one_that_blew_up_and_one_that_is_constant
     assert (
         squeezed("For Qle, these lie beyond 3 and are not drawn: lsm.") in texts[f"taylor_{site}"]
     )
+
+
+def test_every_flux_is_drawn_though_towers_and_models_lack_some(tmp_path):
+    made = Experiment(tmp_path, sites=2, days=10)
+    for series in (made.observed, *made.runs.values()):
+        for fluxes in series.values():
+            heat, carbon = fluxes["Qh"], fluxes["NEE"]
+            fluxes |= {"GPP": 3 - carbon, "Reco": 3 + carbon / 20, "Rnet": heat + fluxes["Qle"]}
+            fluxes |= {"Qg": heat / 5, "SWup": abs(heat) / 3, "LWup": 400 + heat / 4}
+    site = made.sites[0]
+    del made.observed[site]["SWup"]
+    for fluxes in made.runs["other"].values():
+        del fluxes["GPP"]
+    made.catalog["analysis"] |= {"fluxes": list(FLUXES), "pairs": [["Tair", "VPD"]]}
+    made.write().build(jobs=1)
+
+    per_flux = sheets(made.lake, ["fingerprints", "mean_error", "by_driver", "inmv"])
+    assert len(per_flux) == 4 * len(FLUXES)
+    assert "µmol/m²/s" in tidy_words(per_flux["mean_error_Reco"])
+    assert "There is no result for other." in per_flux["by_driver_GPP"].caption
+    together = sheets(made.lake, ["ranks", "metric_matrix", "diurnal_cycle"], sites=site)
+    for sheet in together.values():
+        text = tidy_words(sheet)
+        assert all(flux in text for flux in FLUXES)
+    caption = together[f"diurnal_cycle_{site}"].caption
+    assert "every model, lacks SWup here. There is no GPP here from other." in caption
 
 
 def test_the_experiments_figures_are_tidy(tmp_path):
