@@ -3,7 +3,8 @@
 import polars as pl
 import pyarrow as pa
 
-from lsm_duck.diagnosis.sources import Sources, chosen_fluxes, chosen_model
+from lsm_duck.core.names import known_names
+from lsm_duck.diagnosis.sources import Sources, chosen_model
 from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import read_table
 from lsm_duck.lake.reader import Lake
@@ -17,7 +18,7 @@ def difference_fingerprints(lake: Lake, a: str, b: str, flux: str) -> pl.DataFra
     is in the flux's unit. As in `fingerprints`, a bin is null where its driver is missing.
     There are no rows if one of the two lacks the flux.
     """
-    (flux,) = chosen_fluxes(flux)
+    (flux,) = known_names("flux", flux, lake.fluxes)
     a, b = chosen_model(lake, a), chosen_model(lake, b)
     sources = Sources(lake, [a, b])
     query = render("diagnosis/site_differences", lake.grid, flux=flux)

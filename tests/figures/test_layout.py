@@ -131,7 +131,8 @@ def test_every_flux_is_drawn_though_towers_and_models_lack_some(tmp_path):
     assert len(per_flux) == 4 * len(FLUXES)
     assert "µmol/m²/s" in tidy_words(per_flux["mean_error_Reco"])
     assert "There is no result for other." in per_flux["by_driver_GPP"].caption
-    together = sheets(made.lake, ["ranks", "metric_matrix", "diurnal_cycle"], sites=site)
+    names = ["ranks", "metric_matrix", "diurnal_cycle", "difference"]
+    together = sheets(made.lake, names, sites=site, compare=("lsm", "other"))
     for sheet in together.values():
         text = tidy_words(sheet)
         assert all(flux in text for flux in FLUXES)
