@@ -167,6 +167,7 @@ def _check_site_names(catalog: Catalog, known: list[str], inputs: Inputs) -> Non
     observations = catalog.observations
     settings = {
         "observations.step": list(observations.step),
+        "observations.keep": list(observations.keep),
         "observations.utc_offset": list(observations.utc_offset),
         "observations.met.sites": list(observations.met.sites),
         "observations.flux.sites": list(observations.flux.sites),

@@ -9,6 +9,7 @@ from lsm_duck.catalog.spec import (
     EVERY_SITE,
     MEMBER,
     SITE,
+    TIMING,
     Observations,
     Source,
     T,
@@ -17,10 +18,11 @@ from lsm_duck.catalog.spec import (
 )
 from lsm_duck.core.variables import FLUXES, FORCING
 
-OBSERVATION_KEYS = ("met", "flux", "sites", "exclude", "step", "utc_offset")
+OBSERVATION_KEYS = ("met", "flux", "sites", "exclude", "step", "utc_offset", "keep")
 MODEL_VARIABLES = (*FLUXES, "SWdown")
 FLUX_FILE_VARIABLES = (*MODEL_VARIABLES, "Qle_cor", "Qh_cor")
-GUARDS = ("phase", *(f"{flux} {guard}" for flux in FLUXES for guard in ("sign", "size")))
+_FLUX_GUARDS = ("sign", "size", "gaps", "values")
+GUARDS = ("phase", "SWdown", "sites", *(f"{flux} {g}" for flux in FLUXES for g in _FLUX_GUARDS))
 COMMON_KEYS = ("stamp", "time_zone", "shift_hours", "time", "tiles", "fill")
 MODEL_KEYS = (*COMMON_KEYS, "site", "site_column", "confirm")
 TOWER_KEYS = (*COMMON_KEYS, "measured")
@@ -37,6 +39,7 @@ def read_observations(section: Entry) -> Observations:
         flux=_source(keys["flux"], TOWER_KEYS, FLUX_FILE_VARIABLES),
         step=_by_site(keys.get("step"), _step),
         utc_offset=_by_site(keys.get("utc_offset"), _hours_ahead),
+        keep=_by_site(keys.get("keep"), _kept),
     )
 
 
@@ -145,6 +148,11 @@ def _step(entry: Entry) -> int:
     if not 60 <= seconds <= 6 * 3600 or 86400 % seconds:
         entry.fail("should be a step that divides the day and is at most 6h, such as 1h or 30min.")
     return seconds
+
+
+def _kept(entry: Entry) -> tuple[str, ...]:
+    known = (TIMING, *FORCING, *FLUX_FILE_VARIABLES, "Wind_N", "Wind_E")
+    return tuple(item.choice(known) for item in entry.items())
 
 
 def _by_site(entry: Entry | None, read: Callable[[Entry], T]) -> dict[str, T]:

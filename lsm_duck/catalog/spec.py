@@ -1,5 +1,6 @@
 """A validated catalog. Each `repr` is stable, because the build hashes it to see what changed."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -13,6 +14,7 @@ MEAN_MODEL = "mean of models"
 SITE = "{site}"
 MEMBER = "{member}"
 EVERY_SITE = "*"
+TIMING = "timing"
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq")
 
 Closure = Literal["none", "plumber2", "site"]
@@ -101,12 +103,14 @@ class Observations:
     step: dict[str, int] = field(default_factory=dict)
     # Likewise: hours by which local standard time is ahead of UTC.
     utc_offset: dict[str, float] = field(default_factory=dict)
+    # Likewise: the variables, or TIMING, whose values stay though they fail the towers' checks.
+    keep: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 _NO_OVERRIDES = Variable()
 
 
-def setting_for(by_site: dict[str, T], site: str) -> T | None:
+def setting_for(by_site: Mapping[str, T], site: str) -> T | None:
     """A site's own setting, in any letter case, or else the one for every site."""
     own = (value for name, value in by_site.items() if name.casefold() == site.casefold())
     return next(own, by_site.get(EVERY_SITE))

@@ -7,7 +7,6 @@ from typing import Any
 
 from lsm_duck.analysis.selections import HELD_OUT, LIKE_FOR_LIKE, SHUFFLED, loss_ratio_filter
 from lsm_duck.cli.ensembles import summarise_ensembles
-from lsm_duck.core.names import abridge
 from lsm_duck.core.text import CONTROLS_MEANING, number, printable, text_table
 from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.lake.database import Connection
@@ -115,13 +114,10 @@ def _findings(connection: Connection) -> list[str]:
         "select severity, model, site, variable, message from findings"
     ).fetchall()
     warnings = [row[1:] for row in found if row[0] == "warning"]
-    subjects: dict[str, list[str]] = {}
-    for *about, message in warnings:
-        subject = " ".join(name for name in about if name and name not in message.split())
-        subjects.setdefault(message, []).extend(filter(None, [subject]))
     lines = [
-        _wrap(printable(f"Warning: {abridge(names, 5)}{': ' * bool(names)}{message}"), "  ")
-        for message, names in subjects.items()
+        _wrap(printable(f"Warning: {' at '.join(who)}{': ' * bool(who)}{message}"), "  ")
+        for model, site, _, message in warnings
+        for who in [[name for name in (model, site) if name and name not in message.split()]]
     ]
     count = f'Warnings: {len(warnings)}. All {len(found)} findings: lsm-duck sql "from findings"'
     return ["\n".join([*lines[:WARNINGS_SHOWN], count])] if found else []

@@ -1,6 +1,10 @@
 """Something noticed or repaired in the inputs: one row of the `findings` table."""
 
-from typing import Literal, TypedDict
+import re
+from collections.abc import Iterable
+from typing import Literal, NotRequired, TypedDict
+
+from lsm_duck.core.names import abridge
 
 Severity = Literal["info", "warning", "error"]
 
@@ -13,6 +17,10 @@ class Finding(TypedDict):
     site: str | None
     variable: str | None
     message: str
+    # These two gather and order warnings: a word for the cause, and the share of values that it
+    # touches. Without a cause, warnings that differ only in their numbers have the same one.
+    cause: NotRequired[str]
+    share: NotRequired[float]
 
 
 def finding(
@@ -22,6 +30,60 @@ def finding(
     model: str | None = None,
     site: str | None = None,
     variable: str | None = None,
+    cause: str | None = None,
+    share: float = 0.0,
 ) -> Finding:
     """An `error` stops the build. Other findings are shared, so they hold no local path."""
-    return Finding(severity=severity, model=model, site=site, variable=variable, message=message)
+    found = Finding(severity=severity, model=model, site=site, variable=variable, message=message)
+    if cause and severity == "warning":
+        found["cause"], found["share"] = cause, share
+    return found
+
+
+def gather(findings: Iterable[Finding]) -> list[Finding]:
+    """One warning for each cause in a model, or in the towers, with the worst first.
+
+    The warning is that of the worst case, and names the others. Those follow as notes.
+    """
+    causes: dict[tuple[str | None, str], list[Finding]] = {}
+    others = []
+    for found in findings:
+        if found["severity"] == "warning":
+            cause = found.get("cause") or re.sub(r"[\d,.]+", "", found["message"])
+            causes.setdefault((found["model"], cause), []).append(found)
+        else:
+            others.append(found)
+    warnings, notes = [], []
+    for cases in sorted(causes.values(), key=lambda cases: -max(map(_share, cases))):
+        worst, *rest = sorted(cases, key=_share, reverse=True)
+        warnings.append(_row(worst, "warning", _likewise(worst, rest)))
+        notes += [_row(case, "info") for case in rest]
+    return warnings + notes + others
+
+
+def _share(found: Finding) -> float:
+    """A warning that gives none is about the experiment as a whole."""
+    return found.get("share", 1.0)
+
+
+def _likewise(worst: Finding, rest: list[Finding]) -> str:
+    sites: dict[str | None, dict[str, None]] = {}
+    for case in rest:
+        sites.setdefault(case["variable"], {})[case["site"] or ""] = None
+    places = [
+        f"for {variable}" * (variable is not None and {*sites} != {worst["variable"]})
+        + f" at {abridge(names)}" * any(names)
+        for variable, names in sites.items()
+    ]
+    listed = "; ".join(place.strip() for place in places if place)
+    return f" The same holds {listed}." if listed else ""
+
+
+def _row(found: Finding, severity: Severity, ending: str = "") -> Finding:
+    return finding(
+        severity,
+        found["message"] + ending,
+        model=found["model"],
+        site=found["site"],
+        variable=found["variable"],
+    )

@@ -58,21 +58,24 @@ class Flux(Variable):
     standard_name: str | None = None
     # The flux that this one is partitioned from, and so is measured with.
     measured_with: str | None = None
+    # What shows that a model has its sign right: agreement with each tower, agreement with most
+    # towers (an honest model can run against one), or that it is never much below zero.
+    sign_shown_by: Literal["each site", "all sites", "itself"] = "each site"
     # The smallest mean error that gets a colour. The other classes of error are multiples of it.
     small_error: float = 5.0
 
 
-_HEAT, _CARBON = "W/m2", "umol/m2/s"
+_ENERGY, _CARBON = "W/m2", "umol/m2/s"
 
 _FLUXES = (
     Flux(
-        "Qle", _HEAT, "Latent heat flux, upward positive", (-900, 1500),
+        "Qle", _ENERGY, "Latent heat flux, upward positive", (-900, 1500),
         ("hfls", "latent_heat", "f_lfevpa", "EFLX_LH_TOT", "FCEV + FCTR + FGEV", "fluxlat",
          "latent_heat_flux", "LE", "LH"),
         positive="up", standard_name="surface_{}_latent_heat_flux",
     ),
     Flux(
-        "Qh", _HEAT, "Sensible heat flux, upward positive", (-900, 1500),
+        "Qh", _ENERGY, "Sensible heat flux, upward positive", (-900, 1500),
         ("hfss", "ftl_gb", "f_fsena", "FSH", "fluxsens", "sensible_heat", "sensible_heat_flux",
          "HFX", "H"),
         positive="up", standard_name="surface_{}_sensible_heat_flux",
@@ -81,43 +84,49 @@ _FLUXES = (
     Flux(
         "NEE", _CARBON, "Net ecosystem exchange of CO2, uptake negative", (-200, 200),
         ("FCO2", "-nep"), positive="up", small_error=0.5,
+        sign_shown_by="all sites",
     ),
     Flux(
-        "GPP", _CARBON, "Gross primary production, uptake positive", (-200, 200),
+        "GPP", _CARBON, "Gross primary production, uptake positive", (-100, 200),
         ("gpp_gb", "f_assim"), positive="down", measured_with="NEE", small_error=0.5,
+        sign_shown_by="itself",
     ),
     Flux(
-        "Reco", _CARBON, "Ecosystem respiration, release positive", (-200, 200),
+        "Reco", _CARBON, "Ecosystem respiration, release positive", (-50, 200),
         ("Resp", "TER", "AutoResp + HeteroResp", "f_respc"), positive="up", measured_with="NEE",
         small_error=0.5,
+        sign_shown_by="itself",
     ),
     Flux(
-        "Rnet", _HEAT, "Net radiation, downward positive", (-600, 1500),
+        "Rnet", _ENERGY, "Net radiation, downward positive", (-600, 1500),
         ("NETRAD", "rad_net", "f_rnet", "SWnet + LWnet", "FSA - FIRA"),
         positive="down", standard_name="surface_net_{}_radiative_flux",
     ),
     Flux(
-        "Qg", _HEAT, "Ground heat flux, positive into the ground", (-900, 1500),
+        "Qg", _ENERGY, "Ground heat flux, positive into the ground", (-900, 1500),
         ("GRDFLX", "FGR", "f_fgrnd", "hfdsl"),
         positive="down", standard_name="{}_heat_flux_in_soil",
+        sign_shown_by="all sites",
     ),
     Flux(
-        "SWup", _HEAT, "Reflected shortwave radiation, upward positive", (-50, 1500),
+        "SWup", _ENERGY, "Reflected shortwave radiation, upward positive", (-50, 1500),
         ("rsus", "FSR", "f_sr", "SW_OUT"), positive="up",
+        sign_shown_by="itself",
     ),
     Flux(
-        "LWup", _HEAT, "Upward longwave radiation", (30, 1500),
+        "LWup", _ENERGY, "Upward longwave radiation", (30, 1500),
         ("rlus", "FIRE", "f_olrg", "LW_OUT"), positive="up",
+        sign_shown_by="itself",
     ),
 )  # fmt: skip
 
 _DRIVERS = (
     Driver(
-        "SWdown", _HEAT, "Downward shortwave radiation", (-50, 2000),
+        "SWdown", _ENERGY, "Downward shortwave radiation", (-50, 2000),
         ("rsds", "FSDS", "f_xy_solarin", "sw_down", "SW_IN", "SWFORC"), bin_limits=(0.0, 1350.0),
     ),
     Driver(
-        "LWdown", _HEAT, "Downward longwave radiation", (30, 800),
+        "LWdown", _ENERGY, "Downward longwave radiation", (30, 800),
         ("rlds", "FLDS", "lw_down", "LW_IN"), bin_limits=(0.0, 700.0),
     ),
     Driver("Tair", "K", "Air temperature", (180, 340), ("tas", "TBOT"), bin_limits=(220.0, 325.0)),
@@ -142,6 +151,7 @@ DRIVERS = {driver.name: driver for driver in _DRIVERS}
 VARIABLES: dict[str, Variable] = {**DRIVERS, **FLUXES}
 
 DEFAULT_FLUXES = ("Qle", "Qh", "NEE")
+HEAT = ("Qle", "Qh")
 FORCING = tuple(DRIVERS)
 UNITS = {name: variable.unit for name, variable in VARIABLES.items()}
 MEANINGS = {name: variable.meaning for name, variable in VARIABLES.items()}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.ingest.checks.guards import identical_sites
+from lsm_duck.ingest.checks.twins import identical_sites
 from lsm_duck.lake.series import read_series, write_simulation
 from lsm_duck.lake.tables.definition import Contents
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lsm_duck.catalog.spec import Closure
-from lsm_duck.ingest.checks.evidence import HEAT
+from lsm_duck.core.variables import HEAT
 from lsm_duck.ingest.series import Values
 from lsm_duck.ingest.subject import Subject
 
@@ -42,4 +42,4 @@ def _leave_out(values: Values, cause: str, subject: Subject) -> None:
     for flux in HEAT:
         values.pop(flux, None)
         message = f"Left out for {flux}: the energy balance cannot be closed, as {cause}."
-        subject.note("warning", message, flux)
+        subject.note("warning", message, flux, "closure", 1)

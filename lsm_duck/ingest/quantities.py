@@ -176,9 +176,9 @@ def _conversion(file: File, variable: str, name: str) -> tuple[float, float]:
     stated = f"`{units}`, which are not units of {variable}" if units else "not given"
     raise file.subject.refusal(
         file.path,
-        f"the units of `{name}` are {stated}. Give the true ones, here taken to be {ours}, "
+        f"the units of `{name}` are {stated}. Give the true ones, such as {ours}, "
         "with a `scale` if they need one.",
-        {variable: {"units": ours}},
+        {variable: {"units": "UNITS"}},
     )
 
 

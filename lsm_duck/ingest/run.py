@@ -1,22 +1,27 @@
-"""One model's output at one site, brought to the tower's time axis."""
+"""One model's output at one site, brought to the tower's time axis and checked."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.catalog.lines import flow
 from lsm_duck.catalog.spec import Source
-from lsm_duck.core.variables import DEFAULT_FLUXES, UNITS
-from lsm_duck.ingest.checks.evidence import WILD, weigh
+from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES, HEAT
+from lsm_duck.ingest.checks import run_timing
+from lsm_duck.ingest.checks.evidence import Evidence, FluxEvidence
+from lsm_duck.ingest.checks.measures import measure, wild_limit
+from lsm_duck.ingest.checks.placeholders import leave_out_fills, leave_out_still_values
 from lsm_duck.ingest.formats.numbers import LARGEST
 from lsm_duck.ingest.records import Run, Tower
-from lsm_duck.ingest.series import Series, degrees_apart, read_series
+from lsm_duck.ingest.series import Series, Values, degrees_apart, read_series
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.ingest.time.clock import DAY, HOUR, show_span, show_time
+from lsm_duck.ingest.time.clock import show_span, show_time
 from lsm_duck.ingest.time.placing import Axis, place, sample_rows
-from lsm_duck.ingest.time.stamps import FIRST_STAMP, SUNLIGHT, settle
+from lsm_duck.ingest.time.stamps import FIRST_STAMP, Settled, settle
+
+# Wild values are a warning from this share of a run, or from this many times their limit.
+WORRYING_SHARE, WORRYING_SIZE = 0.001, 5
 
 
 def read_run(
@@ -27,68 +32,65 @@ def read_run(
     fluxes: tuple[str, ...] = DEFAULT_FLUXES,
 ) -> Run:
     subject = Subject(model, tower.site, source)
-    series = read_series(files, subject, tuple(dict.fromkeys((*fluxes, "Qle", "Qh"))), ("SWdown",))
+    # The heat fluxes show a run's timing, so they are read even if they are not scored.
+    series = read_series(files, subject, tuple(dict.fromkeys((*fluxes, *HEAT))), ("SWdown",))
     if series is None:
         subject.note("info", f"{files[0].name} has no rows for {tower.site}.")
-        return _absent(subject)
-    start = int(tower.time[0].astype("datetime64[s]").astype(np.int64))
-    axis = Axis(start, tower.info["step_seconds"], len(tower.time))
+        return _absent(files[0], subject)
+    return align_run(series, tower, subject, fluxes)
+
+
+def align_run(series: Series, tower: Tower, subject: Subject, fluxes: tuple[str, ...]) -> Run:
+    axis = tower.axis
     _check_step(series, axis, subject)
-    if (apart := degrees_apart(series.facts, tower.info) or 0) > 1:
-        subject.note("warning", f"{series.path.name} lies {apart:.1f} degrees from the tower.")
-    series, settled = settle(series, tower, axis, subject)
+    leave_out_fills(series.values, subject)
+    series, settled = settle(series, tower, subject)
     first, last = settled.placement.span(series)
     if last <= axis.start or first >= axis.end:
         subject.note(
             "warning",
             f"{series.path.name} runs from {show_time(first)} to {show_time(last)}, outside the "
             f"tower's {show_time(axis.start)} to {show_time(axis.end)}.",
+            cause="period",
+            share=1,
         )
-        return _absent(subject)
+        return _absent(series.path, subject)
     if outside := (max(axis.start - first, 0) + max(last - axis.end, 0)) // series.step:
         subject.note("info", f"{outside:,} steps outside the tower's record are not used.")
 
-    placed = {
-        flux: place(series, flux, settled.placement, axis)
-        for flux in fluxes
-        if flux in series.values
+    placed = {name: place(series, name, settled.placement, axis) for name in series.values}
+    sunlight = placed.pop("SWdown", None)
+    for flux in filter(lambda flux: np.isnan(np.fmax.reduce(placed[flux])), list(placed)):
+        del placed[flux]
+        message = f"{flux} has no value within the tower's record."
+        subject.note("warning" if flux in fluxes else "info", message, flux, "empty", 1)
+    leave_out_still_values(placed, tower.values["SWdown"], axis.step, subject)
+    placed = {flux: v for flux, v in placed.items() if not np.isnan(np.fmax.reduce(v))}
+    if not placed:
+        return _absent(series.path, subject)
+
+    unseen = np.full(axis.length, np.nan, np.float32)
+    measures = {
+        flux: measure(flux, values, tower.values.get(flux, unseen), series.applied[flux])
+        for flux, values in placed.items()
     }
-    wild = {flux: _inspect(placed, flux, subject) for flux in list(placed)}
-    compared = dict(placed)
-    if "SWdown" in series.values and settled.basis != SUNLIGHT:
-        compared["SWdown"] = place(series, "SWdown", settled.placement, axis)
-    rows = sample_rows(tower.time, *((time - axis.start) // axis.step for time in (first, last)))
-    evidence: dict[str, Any] = weigh(compared, tower.values, axis, rows)
-    for flux in placed:
-        sign, factor, _ = series.applied[flux]
-        evidence[flux] |= {"sign": sign, "factor": factor, "wild": wild[flux]}
-        if evidence[flux].get("corr") == 1 and evidence[flux]["spread"] == 1:
-            _note_copy(flux, placed[flux][rows], tower.values[flux][rows], subject)
-    evidence |= {
-        "file": series.path.name,
-        "step": series.step,
-        "days": (min(last, axis.end) - max(first, axis.start)) / DAY,
-        "stamp": settled.placement.stamp,
-        "settled": settled.basis not in (None, FIRST_STAMP),
-        "starts_with_tower": settled.basis == FIRST_STAMP,
-        "shift": settled.placement.shift / HOUR,
-        "displaced": settled.displaced and settled.displaced / HOUR,
-        "unsplit": not (source.names_site(tower.site) or "split_by_site" in series.facts),
-    }
-    return Run(placed, evidence, subject.findings)
+    evidence = Evidence(file=series.path.name, fluxes=measures)
+    _add_file_evidence(evidence, series, settled, subject)
+    proved = _add_timing_evidence(evidence, placed, sunlight, tower, settled)
+    if not proved and (apart := degrees_apart(series.facts, tower.info) or 0) > 1:
+        message = f"{series.path.name} lies {apart:.1f} degrees from the tower."
+        subject.note("warning", message, cause="place")
+    scored = {flux: placed[flux] for flux in fluxes if flux in placed}
+    for flux, values in scored.items():
+        _describe(flux, values, tower.values[flux], measures[flux], subject)
+    return Run(scored, evidence, subject.findings)
 
 
-def _absent(subject: Subject) -> Run:
+def _absent(file: Path, subject: Subject) -> Run:
     """The model lacks the site; the reason is kept in case it lacks them all."""
-    reason = " ".join(found["message"] for found in subject.findings if not found["variable"])
-    return Run({}, {"absent": reason}, subject.findings)
-
-
-def _note_copy(flux: str, modelled: NDArray, observed: NDArray, subject: Subject) -> None:
-    """Output often carries the observed flux beside the modelled one, under the plainer name."""
-    if not (np.abs(modelled - observed) > 0.01).any():
-        advice = f"If the model's own is under another name, give that as `{flux}`."
-        subject.note("warning", f"{flux} is a copy of the observed one. {advice}", flux)
+    reason = " ".join(dict.fromkeys(found["message"] for found in subject.findings[-3:]))
+    evidence = Evidence(file=file.name, fluxes={}, absent=reason, near_names=subject.near_names)
+    return Run({}, evidence, subject.findings)
 
 
 def _check_step(series: Series, axis: Axis, subject: Subject) -> None:
@@ -107,30 +109,63 @@ def _check_step(series: Series, axis: Axis, subject: Subject) -> None:
         subject.note("info", f"Averaged from a step of {steps}.")
 
 
-def _inspect(fluxes: dict[str, NDArray], flux: str, subject: Subject) -> float:
-    """Report gaps and wild values, drop an empty flux, and return the share that is wild."""
-    values, limit = fluxes[flux], WILD[flux]
-    if -limit <= values.min() and values.max() <= limit:
-        return 0.0
+def _add_file_evidence(
+    evidence: Evidence, series: Series, settled: Settled, subject: Subject
+) -> None:
+    if not (subject.source.names_site(subject.site) or "split_by_site" in series.facts):
+        evidence["unsplit"] = True
+    if series.model and (companions := series.model.companions):
+        evidence["companions"] = {f: c for f, c in companions.items() if f not in series.values}
+    if settled.basis in (None, FIRST_STAMP):
+        evidence["unproved_start"] = settled.basis == FIRST_STAMP
+    elif not settled.placement.shift:
+        evidence["shown_stamp"] = settled.placement.stamp
+
+
+def _add_timing_evidence(
+    evidence: Evidence, fluxes: Values, sunlight: NDArray | None, tower: Tower, settled: Settled
+) -> bool:
+    """Returns whether the run's SWdown is the tower's all through: then it is never doubted."""
+    if sunlight is not None:
+        # After a crash, what the file holds for SWdown is no evidence either.
+        running = ~np.isnan(np.fmax.reduce(list(fluxes.values())))
+        sunlight = sunlight if running.all() else np.where(running, sunlight, np.nan)
+        proved, fault = run_timing.check_sunlight(sunlight, tower, settled)
+        if fault:
+            evidence["foreign_sunlight"] = fault
+        # An interpolated copy fits two readings of the stamps, and the axis may tell them apart.
+        if proved and not settled.by_edges:
+            return True
+    if fault := run_timing.check_fluxes(fluxes, evidence["fluxes"], tower, settled):
+        evidence["out_of_time"] = fault
+    return False
+
+
+def _describe(
+    flux: str, values: NDArray, observed: NDArray, measures: FluxEvidence, subject: Subject
+) -> None:
+    """Report gaps, wild values, and a flux that is the tower's own."""
     count = len(values) - np.count_nonzero(np.isnan(values))
-    if not count:
-        del fluxes[flux]
-        subject.note("warning", f"{flux} has no value within the tower's record.", flux)
-        return 0.0
     if count < len(values):
         subject.note("info", f"{flux} covers {count:,} of {len(values):,} steps.", flux)
-    size = np.abs(values)
-    wild = np.count_nonzero(size > limit)
-    if wild:
-        worst = values[np.nanargmax(size)]
+    if share := measures["wild"]:
+        worst, limit = values[np.nanargmax(np.abs(values))], wild_limit(flux)
+        worrying = share > WORRYING_SHARE or abs(worst) > WORRYING_SIZE * limit
         held = f" Larger values are held at {LARGEST:g}." * bool(abs(worst) >= LARGEST)
-        if np.count_nonzero(values == worst) == wild > 1:
-            held += " They are all the same: if that means missing, list it under `fill`."
         subject.note(
-            "warning",
-            f"Unstable run? {wild:,} values of {flux} ({wild / count:.1%}) lie beyond "
-            f"±{limit:,g} {UNITS[flux]}, as far as {worst:.2g}. They are kept, and count against "
-            f"the model.{held}",
+            "warning" if worrying else "info",
+            f"{'The run looks unstable: ' * bool(worrying)}{flux} lies beyond ±{limit:,g} "
+            f"{FLUXES[flux].unit} at {round(share * count):,} of {count:,} steps ({share:.1%}), "
+            f"as far as {worst:.3g}. They are kept, and count against the model.{held}",
             flux,
+            "unstable",
+            share,
         )
-    return float(wild / count)
+    rows = sample_rows(values, 0, len(values))
+    if (
+        measures.get("correlation") == 1
+        and not (np.abs(values[rows] - observed[rows]) > 0.01).any()
+    ):
+        # Output often carries the observed flux beside the modelled one, under the plainer name.
+        advice = f"If the model's own is under another name, give that as `{flux}`."
+        subject.note("warning", f"{flux} is a copy of the observed one. {advice}", flux, "copy", 1)

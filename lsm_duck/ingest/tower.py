@@ -2,6 +2,7 @@
 
 import hashlib
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,9 @@ from numpy.typing import NDArray
 from lsm_duck.catalog.discovery import TowerFiles
 from lsm_duck.catalog.spec import Closure, Observations, setting_for
 from lsm_duck.core.findings import Severity
-from lsm_duck.core.variables import DEFAULT_FLUXES, FORCING
+from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES, FORCING
+from lsm_duck.ingest.checks.placeholders import leave_out_fills, leave_out_still_values
+from lsm_duck.ingest.checks.towers import check_ranges, check_signs, check_timing
 from lsm_duck.ingest.closure import NEEDS, close_balance
 from lsm_duck.ingest.flags import MEASURED, network_of, read_measured
 from lsm_duck.ingest.records import Tower
@@ -22,9 +25,6 @@ from lsm_duck.ingest.time.placing import Axis, place
 from lsm_duck.ingest.time.tower_time import Side, settle_tower
 from lsm_duck.ingest.weather import complete_weather
 
-# No instrument reads this: it is infinity, or a fill value of some unknown kind.
-_ABSURD = 1e15
-
 
 def read_tower(
     site: str,
@@ -32,27 +32,39 @@ def read_tower(
     observations: Observations,
     closure: Closure,
     fluxes: tuple[str, ...] = DEFAULT_FLUXES,
+    as_published: bool = False,
 ) -> Tower:
-    of_met = Subject("met", site, observations.met, is_model=False)
-    of_flux = Subject("flux", site, observations.flux, is_model=False, findings=of_met.findings)
+    """With `as_published`, a year that fails the test of timing stays, as in the paper."""
+    of_met = Subject("met", site, observations.met, is_model=False, keep=observations.keep)
+    of_flux = replace(of_met, name="flux", source=observations.flux)
     met = _read_side(files.met, of_met, FORCING, ("Wind_N", "Wind_E"))
-    flux = _read_side(
-        files.flux,
-        of_flux,
-        tuple(dict.fromkeys((*DEFAULT_FLUXES, *fluxes))),
-        ("SWdown", *NEEDS[closure]),
-    )
-    complete_weather(met.series, of_met)
+    # The default fluxes identify a tower and show its timing, whichever are scored.
+    wanted = tuple(dict.fromkeys((*DEFAULT_FLUXES, *fluxes)))
+    flux = _read_side(files.flux, of_flux, wanted, ("SWdown", *NEEDS[closure]))
     utc_offset = _utc_offset(site, observations, met, flux)
+    complete_weather(met.series, of_met)
+    held = [
+        name for name in dict.fromkeys((*wanted, *NEEDS[closure])) if name in flux.series.values
+    ]
+    check_ranges(flux.series, held, of_flux)
+    leave_out_fills(flux.series.values, of_flux)
     axis = settle_tower(met, flux, utc_offset, setting_for(observations.step, site))
     info = _describe(met, flux, axis) | {"utc_offset": utc_offset} | _digests(flux)
-    close_balance(flux.series.values, closure, of_flux)
-    values, measured = {}, {}
-    for side, names in ((met, FORCING), (flux, fluxes)):
-        for name in names:
-            values[name], measured[name] = _on_axis(side, name, axis)
     time = np.arange(axis.start * 1000, axis.end * 1000, axis.step * 1000).view("datetime64[ms]")
-    return Tower(site, time, values, measured, info, of_met.findings)
+    tower = Tower(site, time, {}, {}, info, of_met.findings)
+    for name in FORCING:
+        placed = place(met.series, name, met.placement, axis) if name in met.series.values else None
+        _add(tower, name, placed, met)
+
+    placed_fluxes = {name: place(flux.series, name, flux.placement, axis) for name in held}
+    leave_out_still_values(placed_fluxes, tower.values["SWdown"], axis.step, of_flux)
+    check_signs(tower, placed_fluxes, of_flux)
+    if not as_published:
+        check_timing(tower, placed_fluxes, of_flux)
+    close_balance(placed_fluxes, closure, of_flux)
+    for name in fluxes:
+        _add(tower, name, placed_fluxes.get(name), flux)
+    return tower
 
 
 def _read_side(
@@ -61,10 +73,6 @@ def _read_side(
     series = read_series(paths, subject, wanted, optional, read_measured)
     if series is None:
         raise subject.refusal(paths[0], "has no time steps for this site.")
-    for name, values in series.values.items():
-        if np.fmax.reduce(values) > _ABSURD or np.fmin.reduce(values) < -_ABSURD:
-            series.values[name] = np.where(np.abs(values) > _ABSURD, np.nan, values)
-            subject.note("warning", f"{name} goes beyond ±{_ABSURD:g}; taken as missing.", name)
     return Side(series, subject)
 
 
@@ -76,26 +84,31 @@ def _utc_offset(site: str, observations: Observations, *sides: Side) -> float | 
     return stated
 
 
-def _on_axis(side: Side, name: str, axis: Axis) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-    series, subject = side.series, side.subject
-    if name in series.values:
-        values = place(series, name, side.placement, axis)
-    else:
-        values = np.full(axis.length, np.nan, np.float32)
-    measured = ~np.isnan(values)
+def _add(tower: Tower, name: str, values: NDArray | None, side: Side) -> None:
+    """Give the tower one variable, with which of its values were measured."""
+    series, subject, axis = side.series, side.subject, tower.axis
+    tower.values[name] = np.full(axis.length, np.nan, np.float32) if values is None else values
+    tower.measured[name] = measured = ~np.isnan(tower.values[name])
     count = np.count_nonzero(measured)
     if not count:
         if not any(found["variable"] == name for found in subject.findings):
             subject.note("info", f"The tower has no {name}.", name)
-        return values, measured
+        return
     if count < axis.length:
         subject.note("info", f"{name} has values at {count:,} of {axis.length:,} steps.", name)
-    if name + MEASURED in series.values:
-        measured &= place(series, name + MEASURED, side.placement, axis) == 1
+    if (flags := _flagged_as(name, side) + MEASURED) in series.values:
+        measured &= place(series, flags, side.placement, axis) == 1
         if not measured.any():
-            severity: Severity = "warning" if name in DEFAULT_FLUXES else "info"
-            subject.note(severity, f"By its flags, no value of {name} was measured.", name)
-    return values, measured
+            severity: Severity = "warning" if name in FLUXES else "info"
+            message = f"By its flags, no value of {name} was measured."
+            subject.note(severity, message, name, "unmeasured", 1)
+
+
+def _flagged_as(name: str, side: Side) -> str:
+    """A flux that is partitioned from another is measured where that one is."""
+    parent = FLUXES[name].measured_with if name in FLUXES else None
+    has_own_rule = side.subject.settings.variable(name).measured
+    return parent if parent and parent in side.series.values and not has_own_rule else name
 
 
 def _describe(met: Side, flux: Side, axis: Axis) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from functools import cache
 from lsm_duck.ingest.dialects import EQUIVALENT_UNITS, NAMED_UNITS, UNIT_WORDS, record_of
 
 _WORD = "|".join(sorted(UNIT_WORDS, key=len, reverse=True))
-_TERM = re.compile(rf" *(?:(/|per )|({_WORD}) ?([+-]?\d)?)")
+_TERM = re.compile(rf" *(?:(/|per )|(?P<count>\d+(?= ?(?:min|h)))? ?({_WORD}) ?([+-]?\d)?)")
 
 
 @cache
@@ -39,11 +39,12 @@ def _parse(text: str) -> tuple[float, dict[str, int]] | None:
         if not term:
             return None
         position, below = term.end(), below or bool(term[1])
-        if term[2]:
-            factor, base = UNIT_WORDS[term[2]]
+        if term[3]:
+            factor, base = UNIT_WORDS[term[3]]
+            factor *= int(term["count"] or 1)
             # The substance may be named anywhere, as in `g/m2/s CO2`.
             divides = below and base not in ("C", "CO2")
-            power = -abs(int(term[3] or 1)) if divides else int(term[3] or 1)
+            power = -abs(int(term[4] or 1)) if divides else int(term[4] or 1)
             size *= factor**power
             powers[base] += power
     return (size, {base: n for base, n in powers.items() if n}) if powers else None

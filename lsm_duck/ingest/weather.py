@@ -3,27 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.core.variables import UNITS
+from lsm_duck.ingest.checks.towers import check_ranges
 from lsm_duck.ingest.flags import MEASURED
 from lsm_duck.ingest.series import Series, Values
 from lsm_duck.ingest.subject import Subject
-
-# Where a median must lie, and the unit that usually explains one below or above that.
-_PLAUSIBLE = {
-    "Tair": (150, 400, "degC", None),
-    "Psurf": (20_000, 200_000, "hPa", None),
-    "Qair": (-1, 0.2, None, "g/kg"),
-    "RH": (1.5, 200, "fraction", None),
-}
 
 
 def complete_weather(met: Series, subject: Subject) -> None:
     values = met.values
     if {"RH", "Tair", "Qair", "Psurf"} <= values.keys():
         _repair_rh(values, subject)
-    for name, limits in _PLAUSIBLE.items():
-        if name in values and not subject.settings.variable(name).units:
-            _check_median(met, name, limits, subject)
+    check_ranges(met, [name for name in values if not name.endswith(MEASURED)], subject)
     if "Wind" not in values and {"Wind_N", "Wind_E"} <= values.keys():
         speed = np.hypot(values["Wind_N"], values["Wind_E"])
         _derive(values, "Wind", speed, ("Wind_N", "Wind_E"), subject)
@@ -33,6 +23,15 @@ def complete_weather(met: Series, subject: Subject) -> None:
         _repair_vpd(met, subject)
     if not {"VPD", "RH", "Qair"} <= values.keys():
         _derive_humidity(values, subject)
+    if {"Qair", "Psurf"} <= values.keys():
+        _count_supersaturated(values, subject)
+
+
+def _count_supersaturated(values: Values, subject: Subject) -> None:
+    excess = _vapour(values["Qair"], values["Psurf"]) > 1.001 * _saturation(values["Tair"])
+    if count := np.count_nonzero(excess):
+        message = f"Qair is above saturation at {count:,} of {len(excess):,} steps."
+        subject.note("info", f"{message} They stay, and the filter `physical` drops them.", "Qair")
 
 
 def _saturation(tair: NDArray) -> NDArray:
@@ -55,19 +54,6 @@ def _median(values: NDArray) -> float | None:
 
 def _thinned(values: NDArray) -> NDArray:
     return values[:: 7 if len(values) > 5000 else 1]
-
-
-def _check_median(met: Series, name: str, limits: tuple, subject: Subject) -> None:
-    low, high, if_low, if_high = limits
-    median = _median(_thinned(met.values[name]))
-    if median is not None and not low <= median <= high:
-        likely = "kPa" if name == "Psurf" and median < 200 else if_low if median < low else if_high
-        raise subject.refusal(
-            met.path,
-            f"{name} is typically {median:.4g} {UNITS[name]} by its stated units, which cannot "
-            "be. Give the true ones.",
-            {name: {"units": likely or UNITS[name]}},
-        )
 
 
 def _repair_rh(values: Values, subject: Subject) -> None:
@@ -101,9 +87,6 @@ def _repair_vpd(met: Series, subject: Subject) -> None:
         met.values["VPD"] = met.values["VPD"] * np.float32(10)
         message = f"VPD is {ratio:.2f} of what Tair, Qair and Psurf imply, so it is in kPa"
         subject.note("info", f"{message}; multiplied by 10.", "VPD")
-    elif ratio is not None and ratio > 50:
-        problem = f"VPD is {ratio:.0f} times what Tair, Qair and Psurf imply. Give its true units."
-        raise subject.refusal(met.path, problem, {"VPD": {"units": "Pa"}})
 
 
 def _derive_humidity(values: Values, subject: Subject) -> None:

@@ -130,17 +130,27 @@ def ingest(folder, entry="m: runs/{site}*", observations="", rest=""):
 def ingest_catalog(path):
     """Read and judge the catalog's one model as a build does; a guard's error is raised."""
     catalog = load_catalog(path)
+    analysis = catalog.analysis
     inputs, outcome = find_inputs(catalog), Outcome()
     for site, files in inputs.towers.items():
-        tower = read_tower(site, files, catalog.observations, catalog.analysis.closure)
+        tower = read_tower(
+            site,
+            files,
+            catalog.observations,
+            analysis.closure,
+            analysis.fluxes,
+            analysis.as_published,
+        )
         outcome.towers[site] = tower
         outcome.findings += tower.findings
     for model, source in catalog.models.items():
         for site, files in inputs.runs[model].items():
-            outcome.runs[site] = read_run(model, outcome.towers[site], files, source)
+            outcome.runs[site] = read_run(
+                model, outcome.towers[site], files, source, analysis.fluxes
+            )
             outcome.findings += outcome.runs[site].findings
         evidence = json.dumps({s: r.evidence for s, r in outcome.runs.items()}, allow_nan=False)
-        outcome.findings += judge_model(model, source, json.loads(evidence))
+        outcome.findings += judge_model(model, source, json.loads(evidence), analysis.fluxes)
     if outcome.said("error"):
         raise UserError(outcome.said("error"))
     assert str(path.parent) not in str(outcome.findings)
@@ -150,6 +160,12 @@ def ingest_catalog(path):
 def offered_lines(error):
     """The catalog lines in a message."""
     return re.findall(r"(?m)^  (\S.*)$", str(error.value))
+
+
+def candidate_lines(error, path="runs/{site}*"):
+    """Entries made of the settings between which a message leaves the user to choose."""
+    settings = re.findall("`([^`]+)`", str(error.value).partition("add what is true:")[2])
+    return [f'm: {{path: "{path}", {setting}}}' for setting in settings]
 
 
 def assert_tidy(fluxes, site=SITE, missing=None, tolerance=1e-6):

@@ -105,7 +105,7 @@ def test_an_unstable_run_is_a_finding_and_counts_against_the_model(catalog, tmp_
     )
     path = catalog(("Loobos", tower, tower), "blown-up/loobos.tstep.nc")
     outcome = ingest_catalog(path)
-    assert "Unstable run" in outcome.said("warning")
+    assert "looks unstable" in outcome.said("warning")
     assert "(4.6%)" in outcome.said("warning")
     assert np.nanmin(outcome.runs["Loobos"].fluxes["Qle"]) == pytest.approx(-3.78e6, rel=0.01)
     assert metrics_of(path)["Qle", "rmse"][1] > 3.78e6 / 17520**0.5

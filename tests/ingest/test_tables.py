@@ -21,8 +21,8 @@ from tests.ingest.factory import (
     SECONDS,
     START,
     assert_tidy,
+    candidate_lines,
     ingest,
-    offered_lines,
     synthetic,
     write_tower,
 )
@@ -177,7 +177,7 @@ def test_what_is_unclear_is_refused(folder, content, words):
 def test_counted_times_take_their_units_from_the_catalog(folder):
     with pytest.raises(UserError) as error:
         read(folder, text("%s"))
-    assert_tidy(read(folder, text("%s"), offered_lines(error)[0]))
+    assert_tidy(read(folder, text("%s"), candidate_lines(error)[0]))
     entry = "m: {path: runs/{site}.csv, time: {units: 30 minutes since 2004-02-20}}"
     assert_tidy(read(folder, timed_by(tstep=pl.row_index() + 1), entry))
 

@@ -8,6 +8,7 @@ from tests.ingest.factory import (
     SECONDS,
     STEPS,
     assert_tidy,
+    candidate_lines,
     ingest,
     offered_lines,
     synthetic,
@@ -69,8 +70,9 @@ def test_a_stretch_without_proof_stops_unless_other_sites_show_the_habit(folder,
     write(out, rows_of(MODEL, slice(101, 700)), time=SECONDS[101:700])
     with pytest.raises(UserError, match="start or the end") as error:
         ingest(folder)
+    assert offered_lines(error) == []
     gaps = (ROWS < 101) | (ROWS >= 700)
-    assert_tidy(ingest(folder, offered_lines(error)[0]).fluxes, missing=gaps)
+    assert_tidy(ingest(folder, "m: {path: runs/{site}.nc, stamp: start}").fluxes, missing=gaps)
     write_tower(folder, "XX-Bbb")
     write(folder / "runs/XX-Bbb.nc", synthetic("XX-Bbb")[2])
     assert_tidy(ingest(folder).fluxes, missing=gaps)
@@ -136,9 +138,10 @@ def test_utc(folder, out):
 def test_a_stretch_in_utc_is_noticed_even_one_hour_from_greenwich(folder, out):
     write_tower(folder, longitude=10.0)
     write(out, rows_of(MODEL, slice(500, None)), time=SECONDS[500:] + 900 - 3600)
-    with pytest.raises(UserError, match=r"out of phase.*\(-1 h\)") as error:
+    with pytest.raises(UserError, match="about 1h early.*`time_zone: UTC`"):
         ingest(folder)
-    assert_tidy(ingest(folder, offered_lines(error)[0]).fluxes, missing=ROWS < 500)
+    outcome = ingest(folder, "m: {path: runs/{site}.nc, time_zone: UTC}", "utc_offset: 1")
+    assert_tidy(outcome.fluxes, missing=ROWS < 500)
 
 
 def test_in_utc_the_hours_about_a_skipped_leap_day_are_not_guessed(folder, out):
@@ -152,7 +155,7 @@ def test_a_zone_suffix_on_a_stretch_is_asked_about(folder, out):
     write(out, rows_of(MODEL, slice(480)), time=SECONDS[:480], time_attributes=units)
     with pytest.raises(UserError, match="local or in that zone") as error:
         ingest(folder)
-    assert_tidy(ingest(folder, offered_lines(error)[0]).fluxes, missing=ROWS >= 480)
+    assert_tidy(ingest(folder, candidate_lines(error)[0]).fluxes, missing=ROWS >= 480)
 
 
 @pytest.mark.parametrize("lead", [0, 900, 1800])
@@ -175,7 +178,7 @@ def test_leap_days_skipped_without_a_label(folder, out):
     write(out, rows_of(MODEL, ~LEAP_DAY), time=SECONDS[:-48])
     with pytest.raises(UserError, match="leap days") as error:
         ingest(folder)
-    assert_tidy(ingest(folder, offered_lines(error)[0]).fluxes, missing=LEAP_DAY)
+    assert_tidy(ingest(folder, candidate_lines(error)[0]).fluxes, missing=LEAP_DAY)
 
 
 @pytest.mark.parametrize("lead", [0, 450, 900])

@@ -1,9 +1,22 @@
+import re
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from lsm_duck.core.errors import UserError
-from lsm_duck.ingest.checks.guards import identical_sites, judge_towers
-from tests.ingest.factory import SECONDS, SITE, START, STEPS, ingest, synthetic, write, write_tower
+from lsm_duck.ingest.checks.twins import identical_sites, judge_towers
+from tests.ingest.factory import (
+    SECONDS,
+    SITE,
+    START,
+    STEPS,
+    ingest,
+    ingest_catalog,
+    synthetic,
+    write,
+    write_tower,
+)
 
 MET, SEEN, _ = synthetic()
 FLAGS = np.resize(np.array([0, 1, 2, 10], "f4"), STEPS)
@@ -98,14 +111,14 @@ def test_an_hour_is_measured_only_if_both_halves_are(tmp_path):
 
 
 def test_closure(tmp_path):
-    ones = np.ones(STEPS, "f4")
-    flux = {"Qle": 30 * ones, "Qh": 10 * ones, "NEE": ones, "Rnet": 50 * ones}
-    flux |= {"Qle_cor": 33 * ones, "Qh_cor": 11 * ones}
-    flux["Qle"][0], flux["Rnet"][0] = np.nan, 1e4
+    sun = 1 + MET["SWdown"] / 64
+    flux = {"Qle": 30 * sun, "Qh": 10 * sun, "NEE": -sun, "Rnet": 50 * sun}
+    flux |= {"Qle_cor": 33 * sun, "Qh_cor": 11 * sun}
+    flux["Qle"][0], flux["Rnet"][0] = np.nan, 1e3
     for closure, qle, qh in (("none", 30, 10), ("plumber2", 33, 11), ("site", 37.5, 12.5)):
         values = read(tmp_path, flux=flux, rest=f"analysis: {{closure: {closure}}}").values
-        np.testing.assert_array_equal(
-            [values["Qle"][:2], values["Qh"][:2]], [[np.nan, qle], [qh] * 2]
+        np.testing.assert_allclose(
+            [values["Qle"][:2], values["Qh"][:2]], [[np.nan, qle], [qh] * 2], rtol=1e-6
         )
 
 
@@ -148,3 +161,59 @@ def test_a_copy_under_another_name_place_and_date_is_recognised(folder):
     assert infos[SITE]["fingerprint"] == infos["XX-Ccc"]["fingerprint"]
     assert identical_sites(infos) == [[SITE, "XX-Ccc"]]
     assert [found["site"] for found in judge_towers(infos)] == [SITE, "XX-Ccc"]
+
+
+def test_rain_in_mm_a_step_without_units_is_refused_with_candidates(tmp_path):
+    rain = np.where(np.arange(STEPS) % 97 == 3, 0.2 + np.arange(STEPS) / 500, 0)
+    times = START + SECONDS.astype("m8[s]")
+    table = pd.DataFrame({"time": times, "SWdown": MET["SWdown"], "P": rain} | SEEN)
+    table.to_csv(tmp_path / "tower.csv", index=False)
+
+    def read_table(settings):
+        met = f"met: {{path: tower.csv, Precip: {{variable: P, {settings}}}}}"
+        (tmp_path / "c.yaml").write_text(f"observations: {{{met}, flux: tower.csv, sites: [A]}}")
+        return ingest_catalog(tmp_path / "c.yaml").towers["A"].values["Precip"]
+
+    with pytest.raises(UserError, match="Precip is typically.*units: mm per 30min"):
+        read_table("")
+    np.testing.assert_allclose(read_table("units: mm per 30min"), rain / 1800, rtol=1e-6)
+
+
+def test_impossible_values_are_left_out_unless_kept(tmp_path):
+    odd = np.arange(STEPS) % 100 == 20
+    met = MET | {"Tair": np.where(odd, -6999, MET["Tair"]), "Wind": np.where(odd, 120, MET["Wind"])}
+    flux = SEEN | {"NEE": np.where(odd, -99, SEEN["NEE"])}
+    tower = read(tmp_path, met, flux)
+    for name, clean in (("Tair", MET), ("Wind", MET), ("NEE", SEEN)):
+        np.testing.assert_array_equal(tower.values[name], np.where(odd, np.nan, clean[name]))
+    assert np.isnan(tower.values["RH"][odd]).all()
+    line = re.search("`(keep: [^`]*Wind[^`]*)`", messages(tower))[1]
+    kept = read(tmp_path, met, flux, observations=line).values
+    assert (kept["Wind"][odd] == 120).all()
+    assert np.isnan(kept["Tair"][odd]).all()
+
+
+def test_supersaturated_air_stays_and_is_counted(tmp_path):
+    qair = np.where(np.arange(STEPS) < 7, 0.05, MET["Qair"] / 2).astype("f4")
+    tower = read(tmp_path, MET | {"Qair": qair})
+    np.testing.assert_array_equal(tower.values["Qair"], qair)
+    assert "above saturation at 7 of 960 steps" in messages(tower)
+
+
+def test_a_tower_flux_with_its_sign_turned_is_left_out(tmp_path):
+    tower = read(tmp_path, flux=SEEN | {"Qh": -SEEN["Qh"]})
+    assert np.isnan(tower.values["Qh"]).all()
+    np.testing.assert_array_equal(tower.values["Qle"], SEEN["Qle"])
+
+
+@pytest.mark.parametrize("facts", [{}, {"QC_flag_descriptions": "Fraction (0-1) observed"}])
+def test_flags_that_are_the_share_measured(tmp_path, facts):
+    shares = np.resize(np.array([1, 0, 0.5 * (not facts)], "f4"), STEPS)
+    tower = read(tmp_path, flux=SEEN | {"Qh_qc": shares}, facts=facts)
+    np.testing.assert_array_equal(tower.measured["Qh"], shares == 1)
+
+
+def test_a_partitioned_flux_is_measured_where_nee_is(tmp_path):
+    flux = SEEN | {"GPP": 3 - SEEN["NEE"], "NEE_qc": FLAGS, "GPP_qc": 0 * FLAGS}
+    tower = read(tmp_path, flux=flux, rest="analysis: {fluxes: [GPP]}")
+    np.testing.assert_array_equal(tower.measured["GPP"], FLAGS == 0)

@@ -7,7 +7,7 @@ import pytest
 from lsm_duck.core.errors import UserError
 from lsm_duck.ingest.formats.classic import promised_bytes
 from lsm_duck.ingest.units import conversion
-from tests.ingest.factory import STEPS, assert_tidy, ingest, offered_lines, synthetic, write
+from tests.ingest.factory import STEPS, assert_tidy, candidate_lines, ingest, synthetic, write
 
 MODEL = synthetic()[2]
 QLE, QH, NEE = MODEL.values()
@@ -64,12 +64,18 @@ def test_overrides(folder, out):
 @pytest.mark.parametrize(
     ("variable", "spellings", "factor"),
     [
-        ("Qle", "W/m2|W/m^2|W m-2|Wm-2|W.m-2|W m**-2|w/m²|W m⁻²|[W/m2]|J m-2 s-1|W m^{-2}", 1),
+        (
+            "Qle",
+            "W/m2|W/m^2|W m-2|Wm-2|W.m-2|W m**-2|w/m²|W m⁻²|[W/m2]|J m-2 s-1|W m^{-2}|W/m$^2$|W m$^{-2}$",
+            1,
+        ),
         ("Qh", "MJ/m2/day|MJ m-2 d-1", 1e6 / 86400),
         ("NEE", "umol/m^2/s|µmol m-2 s-1|μmol CO2 m-2 s-1|umolCO2/m2s|umol/(m2 s)", 1),
         ("NEE", "g C m-2 s-1|gC/m^2/s|g-C/m2/s", 1e6 / 12.011),
         ("NEE", "kg C m-2 s-1|kgC/m2/s|kg(C)/m2/s", 1e9 / 12.011),
         ("NEE", "gC/m2/day", 1e6 / 12.011 / 86400),
+        ("NEE", "g/m2/s CO2|gCO2/m2/s|g CO$_2$ m$^{-2}$ s$^{-1}$", 1e6 / 44.009),
+        ("Precip", "mm/30min|mm per 30 min", 1 / 1800),
         ("Psurf", "mb|hPa|mbar", 100),
         ("Precip", "mm/s|kg m-2 s-1", 1),
         ("Precip", "mm/h|mm hr-1", 1 / 3600),
@@ -98,12 +104,12 @@ def test_c_is_celsius_for_air_and_other_units_are_not_guessed():
         ({"soil": QLE}, {}, "none of Qle, Qh, NEE.*It has: time, soil"),
     ],
 )
-def test_what_is_unclear_is_refused_with_a_line(folder, out, columns, attributes, words):
+def test_what_is_unclear_is_refused_with_candidates(folder, out, columns, attributes, words):
     write(out, columns, attributes=attributes)
     with pytest.raises(UserError, match=words) as error:
         ingest(folder)
     assert out.name in str(error.value)
-    assert offered_lines(error)
+    assert candidate_lines(error)
 
 
 def test_a_variable_that_the_catalog_names_must_exist(folder, out):
@@ -138,7 +144,7 @@ def test_wild_and_infinite_values_are_kept_and_finite(folder, out):
     write(out, MODEL | {"Qle": wild}, attributes={"Qle": {"valid_range": [-2000.0, 2000.0]}})
     outcome = ingest(folder)
     assert outcome.fluxes["Qle"][:4].tolist() == pytest.approx([1e30, -1e30, 1e30, -1e5])
-    assert "4 values of Qle" in outcome.said("warning")
+    assert "Qle lies beyond ±1,500 W/m2 at 4 of 960 steps" in outcome.said("warning")
 
 
 def tiled(*shares):
@@ -151,6 +157,13 @@ def test_patches_are_weighted_and_an_empty_one_is_ignored(folder, out):
     assert_tidy(ingest(folder).fluxes)
 
 
+def test_jules_has_its_fractions_on_another_dimension(folder, out):
+    weights = {"frac": (("type",), [0.25, 0.75])}
+    write(out, tiled(2.5, 0.5), dimensions=("time", "tile"), extra=weights)
+    assert_tidy(ingest(folder).fluxes)
+    assert_tidy(ingest(folder, "m: {path: runs/{site}.nc, tiles: frac}").fluxes)
+
+
 def test_vegetation_types_are_summed(folder, out):
     write(out, tiled(0.25, 0.75), dimensions=("time", "y", "veget"))
     assert_tidy(ingest(folder).fluxes)
@@ -160,7 +173,7 @@ def test_other_tiles_need_a_line(folder, out):
     write(out, tiled(0.5, 1.5), dimensions=("time", "pft"))
     with pytest.raises(UserError, match="2 `pft`") as error:
         ingest(folder)
-    assert_tidy(ingest(folder, offered_lines(error)[-1]).fluxes)
+    assert_tidy(ingest(folder, candidate_lines(error)[-1]).fluxes)
 
 
 def test_a_grid_is_refused_even_with_a_tile_rule(folder, out):

@@ -1,304 +1,289 @@
-"""Judge a model over all its sites, and the towers against each other. Pure Python, and quick.
+"""Judge a model over all its sites. Pure Python, since every build does it.
 
-Each guard that stops a build gives the catalog line that fixes the fault and the line that
-confirms it as meant.
+A guard that stops a build proposes a catalog line only where the files settle what it must be.
 """
 
 import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from statistics import median
-from typing import Any
+from typing import Any, TypeVar
 
 from lsm_duck.catalog.lines import changed, entry_line
-from lsm_duck.catalog.spec import Source, T
+from lsm_duck.catalog.spec import Source
 from lsm_duck.core.findings import Finding, Severity, finding
 from lsm_duck.core.names import abridge
-from lsm_duck.core.variables import DEFAULT_FLUXES, UNITS
-from lsm_duck.ingest.units import conversion
+from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES, HEAT
+from lsm_duck.ingest.checks.evidence import Evidence, FluxEvidence, TimingFault
 
-# Honest models spread from 0.05 to 14 times as widely as a tower.
-SIZE_FACTOR = 50
-# A run with this share of wild values says nothing about its sign or phase.
-UNSTABLE_SHARE = 0.005
-# One heat flux alone may honestly lag its tower by more than their sum does.
-LAG_HOURS = {"SWdown": 1.25, "Qle + Qh": 1.75, "Qle": 3.5, "Qh": 3.5}
-FEWEST_NEE_SITES = 3
-_USUAL_UNITS = {
-    "Qle": ("W/m2", "kW/m2"),
-    "Qh": ("W/m2", "kW/m2"),
-    "NEE": ("umol/m2/s", "mmol/m2/s", "g C m-2 s-1", "mol/m2/s", "kg C m-2 s-1"),
+# How many times larger or smaller than the tower's a flux may be: over all sites, and at one among
+# several. Honest runs at single sites lie from 0.05 to 14 times.
+STATED_UNITS, UNSTATED_UNITS = (50, 500), (3, 20)
+# A single tower's NEE can run against the sun.
+FEWEST_SITES = 3
+_USUAL_MISTAKES = {
+    "W/m2": "`units: kW/m2`, `units: MJ/m2/day`, `units: J/m2/30min` for a sum over the step and, "
+    "for evaporation in mm a day, `units: W/m2, scale: 28.94`",
+    "umol/m2/s": "`units: g C/m2/s`, `units: kg C/m2/s`, `units: g CO2/m2/s` and `units: mol/m2/s`",
 }
 
-Evidence = dict[str, dict[str, Any]]
+Sites = Mapping[str, Evidence]
+T = TypeVar("T")
 
 
 @dataclass
 class _Verdict:
-    """A model's faults, gathered so that one catalog line can answer them all."""
+    """A model's faults, gathered so that one message answers them all."""
 
     model: str
     source: Source
-    fixed: Source
-    confirmed: Source
+    # With every remedy so far; None once there is a fault that the files do not settle.
+    mended: Source | None
     faults: list[tuple[str, str | None]] = field(default_factory=list)
+    guards: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 
-    def stop(self, guard: str, message: str, flux: str | None = None) -> None:
+    def stop(self, guard: str | None, message: str, flux: str | None = None) -> None:
         self.faults.append((message, flux))
-        self.confirmed = changed(self.confirmed, confirm=(*self.confirmed.confirm, guard))
+        self.guards += filter(None, [guard])
 
-    def fix(self, by_site: dict[str, dict[str, Any]], everywhere: bool) -> None:
+    def mend(self, by_site: Mapping[str, Mapping[str, Any] | None], everywhere: bool) -> None:
         """One setting for the whole model where that will do, and otherwise one a site."""
-        first = next(iter(by_site.values()))
-        if everywhere and not self.fixed.sites and all(fix == first for fix in by_site.values()):
-            self.fixed = changed(self.fixed, None, **first)
+        remedies = {site: remedy for site, remedy in by_site.items() if remedy}
+        if not self.mended or not remedies or len(remedies) < len(by_site):
+            self.mended = None
             return
-        for site, fix in by_site.items():
-            self.fixed = changed(self.fixed, site, **fix)
+        first = next(iter(remedies.values()))
+        if everywhere and not self.mended.sites and all(r == first for r in remedies.values()):
+            self.mended = changed(self.mended, None, **first)
+            return
+        for site, remedy in remedies.items():
+            self.mended = changed(self.mended, site, **remedy)
 
-    def note(self, severity: Severity, message: str, **where: str) -> None:
+    def note(self, severity: Severity, message: str, **where: Any) -> None:
         self.findings.append(finding(severity, message, model=self.model, **where))
 
-    def unconfirmed(self, guard: str, evidence: dict[str, T]) -> dict[str, T]:
-        if not self.source.sites:
-            return {} if guard in self.source.confirm else evidence
-        return {s: own for s, own in evidence.items() if guard not in self.source.at(s).confirm}
+    def unconfirmed(self, guard: str, by_site: Mapping[str, T]) -> dict[str, T]:
+        return {s: own for s, own in by_site.items() if guard not in self.source.at(s).confirm}
 
     def conclude(self) -> list[Finding]:
         if not self.faults:
             return self.findings
-        message = f"{self.model}: " + " ".join(text for text, _ in self.faults)
-        message += f"\nTo fix it, write under `models`:\n  {entry_line(self.model, self.fixed)}"
-        if self.confirmed != self.source:
-            message += f"\nIf it is meant, write:\n  {entry_line(self.model, self.confirmed)}"
+        message = f"{self.model}: " + "\n".join(text for text, _ in self.faults)
+        if self.guards:
+            guards = ", ".join(dict.fromkeys((*self.source.confirm, *self.guards)))
+            message += f"\nTo score it as it is, add `confirm: [{guards}]` to its entry."
+        if self.mended:
+            line = entry_line(self.model, self.mended)
+            message += f"\nTo mend it, replace its entry under `models` with:\n  {line}"
         flux = self.faults[0][1] if len(self.faults) == 1 else None
         return [finding("error", message, model=self.model, variable=flux), *self.findings]
 
 
-def judge_model(model: str, source: Source, evidence: Evidence) -> list[Finding]:
-    present = {site: own for site, own in evidence.items() if any(f in own for f in DEFAULT_FLUXES)}
-    if problem := _unusable(evidence, present):
+def judge_model(
+    model: str, source: Source, evidence: Sites, fluxes: Iterable[str] = DEFAULT_FLUXES
+) -> list[Finding]:
+    sites = {site: own for site, own in evidence.items() if "absent" not in own}
+    if problem := _unusable(evidence, sites):
         return [finding("error", f"{model}: {problem}", model=model)]
-    verdict = _Verdict(model, source, source, source)
-    stable = {site: own for site, own in present.items() if not _is_unstable(own)}
-    for flux in DEFAULT_FLUXES:
-        if present and not any(flux in own for own in present.values()):
-            message = (
-                f"The model has no {flux}. If it is under another name, give that as `{flux}`."
-            )
-            verdict.note("info", message, variable=flux)
-        _judge_size(verdict, flux, stable)
-    turned = _judge_sign(verdict, "Qle", stable) | _judge_sign(verdict, "Qh", stable)
-    turned |= {site for site, own in stable.items() if _is_lopsided(own)}
-    # A turned or outsize flux spoils the phase of the sum, and a shifted clock the sign of NEE.
-    shifted = _judge_phase(verdict, stable, turned)
-    _judge_sign(verdict, "NEE", {s: own for s, own in stable.items() if s not in shifted})
-    _judge_stamps(verdict, {s: own for s, own in present.items() if s not in shifted}, stable)
+    verdict = _Verdict(model, source, source)
+    _judge_site_names(verdict, evidence)
+    foreign = _faults(
+        verdict, "SWdown", {s: own.get("foreign_sunlight") for s, own in sites.items()}
+    )
+    late = _faults(verdict, "phase", {s: own.get("out_of_time") for s, own in sites.items()})
+    # A run on the wrong times says nothing about its signs.
+    misplaced = {site for site, fault in (foreign | late).items() if not fault["vague"]}
+    distorted: set[str] = set()
+    for flux in fluxes:
+        own = {s: e["fluxes"][flux] for s, e in sites.items() if flux in e["fluxes"]}
+        if sites and not own:
+            _note_lacking(verdict, flux, sites)
+        stable = {s: e for s, e in own.items() if "size" in e and not e["unstable"]}
+        placed = {s: e for s, e in stable.items() if s not in misplaced}
+        at_fault = _judge_size(verdict, flux, stable) | _judge_sign(verdict, flux, placed)
+        distorted |= at_fault if flux in HEAT else set()
+        _judge_gaps(verdict, flux, {s: e for s, e in own.items() if s not in misplaced})
+    late = {
+        s: f for s, f in late.items() if s not in foreign and (s in misplaced or s not in distorted)
+    }
+    _judge_timing(verdict, "SWdown", foreign, sites)
+    _judge_timing(verdict, "phase", late, sites)
+    _judge_stamps(verdict, {s: own for s, own in sites.items() if s not in foreign | late})
     return verdict.conclude()
 
 
-def judge_towers(infos: dict[str, dict[str, Any]]) -> list[Finding]:
-    return [
-        finding(
-            "warning",
-            f"{site} holds the same fluxes as {abridge(s for s in group if s != site)}, for a "
-            "year or more. Exclude all but one, or they count twice.",
-            site=site,
-        )
-        for group in identical_sites(infos)
-        for site in group
-    ]
-
-
-def identical_sites(infos: dict[str, dict[str, Any]]) -> list[list[str]]:
-    """Groups of sites that share all their fluxes, or a calendar year of one flux."""
-    groups = {site: {site} for site in infos}
-    holder: dict[str, str] = {}
-    for site, info in infos.items():
-        for digest in (info["fingerprint"], *info.get("year_digests", ())):
-            other = holder.setdefault(digest, site)
-            if other not in groups[site]:
-                joined = groups[site] | groups[other]
-                groups |= dict.fromkeys(joined, joined)
-    return sorted(map(list, {tuple(sorted(g)) for g in groups.values() if len(g) > 1}))
-
-
-def _unusable(evidence: Evidence, present: Evidence) -> str | None:
+def _unusable(evidence: Sites, present: Sites) -> str | None:
     if len(evidence) > 1 and any(own.get("unsplit") for own in evidence.values()):
         return (
             "its path has no {site} and its table has no `site` column, but there are several "
             "sites. Name the column with `site_column`, or put {site} in the path."
         )
     if evidence and not present:
-        hint = "Its fluxes are all missing."
-        cause = next((own["absent"] for own in evidence.values() if "absent" in own), hint)
+        cause = next(iter(evidence.values()))["absent"]
         return f"it has no value within any tower's record. {cause}"
     return None
 
 
-def _is_unstable(evidence: dict[str, Any]) -> bool:
-    """Wild values that are not simply an ordinary run in the wrong unit."""
-    for own in (evidence[flux] for flux in DEFAULT_FLUXES if flux in evidence):
-        if own["wild"] > UNSTABLE_SHARE:
-            uniform = SIZE_FACTOR < own.get("spread", 0) < 1e12 and own["peak"] < 20
-            if not (uniform and (abs(own["corr"]) > 0.3 or own["ordinary"] < 0.2)):
-                return True
-    return False
+def _note_lacking(verdict: _Verdict, flux: str, sites: Sites) -> None:
+    advice = f"If it is under another name, give that as `{flux}`."
+    if file := next(iter(sites.values())).get("companions", {}).get(flux):
+        advice = f"This model writes it to {file}: let the path match that file too."
+    verdict.note("info", f"The model has no {flux}. {advice}", variable=flux)
 
 
-def _is_lopsided(evidence: dict[str, Any]) -> bool:
-    return any(evidence.get(flux, {}).get("spread", 1) > SIZE_FACTOR for flux in ("Qle", "Qh"))
-
-
-def _measures(verdict: _Verdict, flux: str, guard: str, evidence: Evidence) -> Evidence:
-    judged = verdict.unconfirmed(f"{flux} {guard}", evidence)
-    return {site: own[flux] for site, own in judged.items() if "corr" in own.get(flux, ())}
-
-
-def _judge_size(verdict: _Verdict, flux: str, evidence: Evidence) -> None:
-    sites = _measures(verdict, flux, "size", evidence)
-    if not sites:
-        return
-    ratio = math.exp(median(math.log(own["spread"]) for own in sites.values()))
-    # Some sites may come from another run, with other units; honest ones stay well within this.
-    odd = {s: own for s, own in sites.items() if abs(math.log10(own["spread"] / ratio)) > 2.7}
-    if 1 / SIZE_FACTOR <= ratio <= SIZE_FACTOR or (odd and len(sites) == 2):
-        odd = {s: own for s, own in sites.items() if abs(math.log10(own["spread"])) > 2.7}
-        ratios = {site: own["spread"] for site, own in odd.items()}
-    else:
-        ratios = {site: ratio for site in sites if site not in odd}
-    if not ratios:
-        return
-    verdict.stop(
-        f"{flux} size",
-        f"{flux} varies {median(ratios.values()):.2g} times as much as observed at "
-        f"{abridge(ratios)}, so its units look wrong. Check the ones proposed here.",
-        flux,
-    )
-    fixes = {s: _size_fix(verdict.source.at(s), flux, evidence[s], r) for s, r in ratios.items()}
-    verdict.fix(
-        {site: {flux: fix} for site, fix in fixes.items()}, everywhere=len(ratios) == len(sites)
-    )
-
-
-def _size_fix(source: Source, flux: str, evidence: dict[str, Any], ratio: float) -> dict[str, Any]:
-    """The usual unit, or else the round factor, that would bring the spread to the tower's."""
-    needed = evidence[flux]["factor"] * (source.variable(flux).scale or 1) / ratio
-    options: list[tuple[float, str, float | None]] = [
-        ((conversion(flux, units) or (1,))[0], units, None) for units in _USUAL_UNITS[flux]
+def _judge_site_names(verdict: _Verdict, evidence: Sites) -> None:
+    towers = {site.casefold() for site in evidence}
+    pairs = [
+        f"none for {site} but some for `{name}`"
+        for site, own in verdict.unconfirmed("sites", evidence).items()
+        for name in own.get("near_names", ())
+        if name.casefold() not in towers
     ]
-    if flux == "Qle":
-        # Evaporation in kg/m2/s, by the latent heat of vaporisation.
-        options.append((2.5e6, UNITS[flux], 2.5e6))
-    factor, units, scale = min(options, key=lambda option: abs(math.log(option[0] / needed)))
-    if abs(math.log(factor / needed)) > math.log(5):
-        per_step = 1 / evidence["step"]
-        summed = abs(math.log(per_step / needed)) < math.log(1.35)
-        units, scale = UNITS[flux], per_step if summed else 10.0 ** round(math.log10(needed))
-    return {"units": units, "scale": scale}
+    if pairs:
+        message = f"Its table has rows that may be misspelt: it has {abridge(pairs)}."
+        verdict.stop("sites", f"{message} If they are that site's, correct the name.")
+        verdict.mended = None
 
 
-def _looks_turned(flux: str, own: dict[str, float]) -> bool:
-    if flux == "NEE":
-        return own["corr"] < -0.1
-    # Half a day's shift also spoils the correlation, but leaves the long tail where it was.
-    against = own["corr"] < -0.2 and own["tail"] < 0.15
-    upside_down = own["tail"] < -0.4 and own["seen_tail"] > 0.4 and own["corr"] < 0.2
-    return against or upside_down
+def _judge_size(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidence]) -> set[str]:
+    """Returns the sites at which the size is wrong, whether or not that is meant."""
+    wrong: dict[str, FluxEvidence] = {}
+    for stated, (overall, alone) in ((True, STATED_UNITS), (False, UNSTATED_UNITS)):
+        sites = {s: own for s, own in evidence.items() if own["units_stated"] == stated}
+        logs = {site: math.log(own["size"]) for site, own in sites.items()}
+        limit = overall if logs and abs(median(logs.values())) > math.log(overall) else alone
+        wrong |= {s: own for s, own in sites.items() if abs(logs[s]) > math.log(limit)}
+    if sites := verdict.unconfirmed(f"{flux} size", wrong):
+        ratio, unit = median(own["size"] for own in sites.values()), FLUXES[flux].unit
+        message = f"{flux} is {ratio:.2g} times the size of the observed one at {abridge(sites)}"
+        if all(own["units_stated"] for own in sites.values()):
+            message += ", so its stated units look wrong. Give the true ones"
+        else:
+            message += f", and no units are stated. Give them, as in `{flux}: {{units: {unit}}}`"
+        others = f". Common ones are {_USUAL_MISTAKES[unit]}" if unit in _USUAL_MISTAKES else ""
+        verdict.stop(f"{flux} size", f"{message}{others}.", flux)
+        verdict.mended = None
+    return set(wrong)
 
 
-def _judge_sign(verdict: _Verdict, flux: str, evidence: Evidence) -> set[str]:
+def _judge_sign(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidence]) -> set[str]:
     """Returns the sites at which the flux is turned, whether or not that is meant."""
-    sites = _measures(verdict, flux, "sign", evidence)
-    meant = evidence.keys() - verdict.unconfirmed(f"{flux} sign", evidence).keys()
-    turned = {site: own for site, own in sites.items() if _looks_turned(flux, own)}
-    most = 2 * len(turned) > len(sites)
-    if not most:
-        # A few sites are only suspected where the case is plain.
-        turned = {site: own for site, own in turned.items() if own["corr"] < -0.6}
-    if not turned:
-        return meant
-    correlation = median(own["corr"] for own in turned.values())
-    convention = "negative for uptake" if flux == "NEE" else "positive upward"
-    message = (
-        f"{flux} looks sign-flipped at {abridge(turned)}: it correlates with the towers at "
-        f"{correlation:.2f}. It should be {convention}."
-    )
-    if flux == "NEE" and (len(sites) < FEWEST_NEE_SITES or not most):
-        sign = -next(iter(turned.values()))["sign"]
-        advice = f"A single tower can run that way; if it is wrong, set `NEE: {{sign: {sign}}}`."
-        verdict.note("warning", f"{message} {advice}", variable=flux)
-        return meant
-    verdict.stop(f"{flux} sign", message, flux)
-    # Sites that look neither way follow the rest; those that are plainly right stay as they are.
-    wrong = {s: own for s, own in sites.items() if s in turned or (most and own["corr"] < 0.6)}
-    fixes = {site: {"sign": -own["sign"]} for site, own in wrong.items()}
-    verdict.fix(
-        {site: {flux: fix} for site, fix in fixes.items()}, everywhere=len(wrong) == len(sites)
-    )
-    return meant | wrong.keys()
-
-
-def _judge_phase(verdict: _Verdict, evidence: Evidence, turned: set[str]) -> set[str]:
-    """Returns the sites that are out of phase, whether or not that is meant."""
-    moves, estimated = {}, False
-    for site, own in evidence.items():
-        # Over a few days, one cloudy morning moves the peak.
-        leeway = 2 if own["days"] < 7 else 1
-        lags = [
-            lag
-            for name, lag in reversed(own["lags"].items())
-            if abs(lag) > LAG_HOURS[name] * leeway and (site not in turned or name == "SWdown")
-        ]
-        if own["displaced"] or lags:
-            moves[site] = own["displaced"] or round(-lags[0])
-            estimated |= not own["displaced"]
-    shifted, moves = set(moves), verdict.unconfirmed("phase", moves)
-    if not moves:
-        return shifted
-    listed = abridge(f"{site} ({-hours:+g} h)" for site, hours in moves.items())
-    basis = (
-        "The hours are estimated from the daily cycle: check them against the run's set-up."
-        if estimated
-        else "Moved back, its time axis meets the tower's exactly."
-    )
-    cause = (
-        "If its times are UTC, `time_zone: UTC` says so for every site."
-        if min(map(abs, moves.values())) < 20
-        else "Usual causes are days counted from 1, and a wrong origin or calendar."
-    )
-    verdict.stop("phase", f"The run is out of phase with the tower at {listed}. {basis} {cause}")
-    fixes = {
-        site: {
-            "stamp": evidence[site]["stamp"],
-            "time_zone": None if verdict.source.at(site).time_zone is None else "local",
-            "shift_hours": evidence[site]["shift"] + hours,
-        }
-        for site, hours in moves.items()
+    shown_by = FLUXES[flux].sign_shown_by
+    ways = {
+        s: own["lean" if shown_by == "itself" else "correlation"] for s, own in evidence.items()
     }
-    verdict.fix(fixes, everywhere=len(fixes) == len(evidence))
-    return shifted
-
-
-def _judge_stamps(verdict: _Verdict, evidence: Evidence, stable: Evidence) -> None:
-    """Where a site's files do not show their stamp, the model's other sites may."""
-    unsettled = [site for site, own in evidence.items() if not own["settled"]]
-    shown = {own["stamp"] for own in evidence.values() if own["settled"] and not own["shift"]}
-    doubtful = list(verdict.unconfirmed("phase", {s: stable[s] for s in unsettled if s in stable}))
-    likely = shown == {"start"} or (
-        not shown and all(evidence[site]["starts_with_tower"] for site in unsettled)
+    turned = {site for site, way in ways.items() if way < -0.2}
+    if shown_by == "all sites":
+        most = 2 * sum(way < -0.1 for way in ways.values()) > len(ways)
+        # Sites that look neither way follow the rest.
+        turned = {site for site, way in ways.items() if way < (0.5 if most else -0.5)}
+    if not (sites := list(verdict.unconfirmed(f"{flux} sign", dict.fromkeys(sorted(turned))))):
+        return turned
+    seen = f"it correlates with the towers at {median(ways[s] for s in sites):.2f}"
+    message = (
+        f"{flux} looks sign-flipped at {abridge(sites)}: "
+        f"{'it is mostly negative' if shown_by == 'itself' else seen}. "
+        f"It should be positive for a flux that goes {FLUXES[flux].positive}."
     )
+    remedies = {site: {flux: {"sign": -evidence[site]["sign"]}} for site in sites}
+    if shown_by == "all sites" and len(ways) < FEWEST_SITES:
+        sign = -evidence[sites[0]]["sign"]
+        advice = f"A single tower can run that way; if it is wrong, set `{flux}: {{sign: {sign}}}`."
+        verdict.note("warning", f"{message} {advice}", variable=flux)
+        return turned
+    verdict.stop(f"{flux} sign", message, flux)
+    everywhere = len(turned) == len(ways)
+    verdict.mend(remedies, everywhere and len(sites) == len(ways))
+    # Where only some sites are turned, an unclear one could be either. And a heat flux that is
+    # still mostly positive may be half a day off instead.
+    unclear = (
+        not everywhere and shown_by == "all sites" and any(abs(w) < 0.5 for w in ways.values())
+    )
+    if unclear or (flux in HEAT and any(evidence[site]["lean"] > 0.3 for site in sites)):
+        verdict.mended = None
+        verdict.faults[-1] = f"{message} If it is not, `{flux}: {{sign: -1}}` turns it.", flux
+    return turned
+
+
+def _judge_gaps(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidence]) -> None:
+    """By chance, a tenth of the gaps would begin where the model is among its worst tenth."""
+
+    def are_chosen(among: Iterable[FluxEvidence]) -> bool:
+        gaps, worst = (sum(own[key] for own in among) for key in ("gaps", "gaps_where_worst"))
+        return worst > max(gaps / 2, 0.1 * gaps + 6 * (0.09 * gaps) ** 0.5, 4)
+
+    sites = {
+        s: own for s, own in verdict.unconfirmed(f"{flux} gaps", evidence).items() if own["gaps"]
+    }
+    if not are_chosen(sites.values()):
+        sites = {site: own for site, own in sites.items() if are_chosen([own])}
+    if sites:
+        verdict.stop(
+            f"{flux} gaps",
+            f"{flux} has {sum(own['gaps'] for own in sites.values()):,} gaps at {abridge(sites)}, "
+            "and most begin just where the model is furthest from the tower. Leaving those steps "
+            "out would flatter it: write the output without them removed.",
+            flux,
+        )
+        verdict.mended = None
+
+
+def _faults(
+    verdict: _Verdict, guard: str, by_site: Mapping[str, TimingFault | None]
+) -> dict[str, TimingFault]:
+    return {site: fault for site, fault in verdict.unconfirmed(guard, by_site).items() if fault}
+
+
+def _judge_timing(
+    verdict: _Verdict, guard: str, faults: Mapping[str, TimingFault], sites: Sites
+) -> None:
+    if not faults:
+        return
+    first, *others = faults
+    message = f"The run is out of time with the tower. At {first} it {faults[first]['words']}."
+    message += f" The timing fails at {abridge(others)} too." * bool(others)
+    if not all(fault["remedy"] for fault in faults.values()):
+        message += (
+            " The files do not show the cause. It may be another site's or year's run, or summer "
+            "time. If it is the clock, say so with `time_zone: UTC`, or `stamp` and `shift_hours`."
+        )
+    verdict.stop(guard, message)
+    remedies = {
+        site: fault["remedy"]
+        and {
+            **fault["remedy"],
+            "time_zone": None if verdict.source.at(site).time_zone is None else "local",
+        }
+        for site, fault in faults.items()
+    }
+    verdict.mend(remedies, everywhere=len(faults) == len(sites))
+
+
+def _judge_stamps(verdict: _Verdict, sites: Sites) -> None:
+    """Where a site's files do not show their stamp, the model's other sites may."""
+    unproved = {s: own["unproved_start"] for s, own in sites.items() if "unproved_start" in own}
+    shown = {own["shown_stamp"] for own in sites.values() if "shown_stamp" in own}
+    likely = shown == {"start"} or (not shown and all(unproved.values()))
+    doubtful = [
+        site
+        for site in verdict.unconfirmed("phase", unproved)
+        if not any(own["unstable"] for own in sites[site]["fluxes"].values())
+    ]
     if likely or not doubtful:
-        for site in unsettled:
+        for site in unproved:
             message = "The files do not prove where a stamp lies; taken as the start of a step."
             verdict.note("info" if likely else "warning", message, site=site)
         return
-    stamp = "end" if "end" in shown else "start"
     message = (
-        f"Nothing in {evidence[doubtful[0]]['file']} shows whether a stamp marks the start or the "
+        f"Nothing in {sites[doubtful[0]]['file']} shows whether a stamp marks the start or the "
         f"end of its step, at {abridge(doubtful)}: it has no time bounds, no copy of SWdown, and "
-        "does not span the tower's record exactly. Choose `stamp: start` or `stamp: end` (CABLE, "
-        "JULES and CLM stamp the end; so does a run with an extra step zero)."
+        "does not span the tower's record exactly. "
     )
-    verdict.faults.append((message, None))
-    verdict.fix({site: {"stamp": stamp} for site in doubtful}, everywhere=shown <= {stamp})
+    if shown == {"end"}:
+        verdict.stop(None, f"{message}The model's other sites stamp the end.")
+        verdict.mend({site: {"stamp": "end"} for site in doubtful}, everywhere=True)
+    else:
+        advice = "Add `stamp: start` or `stamp: end` to its entry, whichever is true."
+        verdict.stop(None, f"{message}{advice} A run with an extra step zero stamps the end.")
+        verdict.mended = None

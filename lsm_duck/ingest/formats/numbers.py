@@ -76,5 +76,10 @@ def _blank_undeclared(values: NDArray, suspects: NDArray, name: str, subject: Su
     is_fill = _equal_to_any(odd, FILL_VALUES)
     if is_fill.any():
         seen = ", ".join(sorted({f"{value:g}" for value in np.unique(odd[is_fill])}))
-        subject.note("warning", f"`{name}` holds {seen}, undeclared; taken as missing.")
+        # A step zero is no surprise, and a variable without any value has a warning of its own.
+        within = 0 < np.count_nonzero(is_fill) - suspects.flat[0] < values.size - 1
+        message = f"`{name}` holds {seen}, undeclared; taken as missing."
+        subject.note(
+            "warning" if within else "info", message, None, "fill", int(is_fill.sum()) / values.size
+        )
         values[suspects] = np.where(is_fill, np.nan, odd)

@@ -1,17 +1,26 @@
 """Combine the tiles (patches, plant types) of one place into one series."""
 
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.ingest.dialects import GRID_DIMENSIONS, SUMMED_TILES, TILE_WEIGHTS
+from lsm_duck.ingest.formats.lookup import Names
+from lsm_duck.ingest.subject import Subject
 
-if TYPE_CHECKING:
-    from lsm_duck.ingest.formats.netcdf import NetcdfFile
+
+class TiledFile(Protocol):
+    path: Path
+    subject: Subject
+    names: Names
+
+    def dimensions(self, name: str) -> dict[str, int]: ...
+    def by_tile(self, name: str, dimension: str) -> NDArray: ...
 
 
-def combine(file: "NetcdfFile", name: str, others: dict[str, int], summable: bool) -> NDArray:
+def combine(file: TiledFile, name: str, others: dict[str, int], summable: bool) -> NDArray:
     """`others` are the dimensions beside time. What is not `summable` is the same on each tile."""
     subject = file.subject
     shape = " × ".join(f"{size} `{dimension}`" for dimension, size in others.items())
@@ -24,7 +33,8 @@ def combine(file: "NetcdfFile", name: str, others: dict[str, int], summable: boo
         raise subject.refusal(
             file.path,
             f"`{name}` has {shape}. If these are several points, extract the tower's. If they are "
-            "tiles, name the variable that weights them, or say how they combine.",
+            "tiles, name the variable that holds their areas. Only tiles that are already "
+            "weighted by area may be summed, and only tiles of equal area averaged.",
             *({"tiles": option} for option in ("NAME", "sum", "mean")),
         )
     values = file.by_tile(name, dimension)
@@ -41,21 +51,26 @@ def combine(file: "NetcdfFile", name: str, others: dict[str, int], summable: boo
     return np.where((weights > 0).any(1), total, np.nan)
 
 
-def _usual_rule(file: "NetcdfFile", others: dict[str, int]) -> str | None:
+def _usual_rule(file: TiledFile, others: dict[str, int]) -> str | None:
     if next(iter(others)).lower() in SUMMED_TILES:
         return "sum"
     found = filter(None, map(file.names.find, TILE_WEIGHTS))
-    return next((name for name in found if file.dimensions(name) == others), None)
+    return next((name for name in found if _lies_on(file, name, others)), None)
 
 
-def _weights(file: "NetcdfFile", rule: str, others: dict[str, int]) -> NDArray:
+def _lies_on(file: TiledFile, name: str, others: dict[str, int]) -> bool:
+    """By size, since JULES has its fractions on `type` and its fluxes on `tile`."""
+    return [*file.dimensions(name).values()] == [*others.values()]
+
+
+def _weights(file: TiledFile, rule: str, others: dict[str, int]) -> NDArray:
     name = file.names.find(rule)
-    if not name or file.dimensions(name) != others:
+    if not name or not _lies_on(file, name, others):
         problem = (
             f"`tiles: {rule}` is not sum, mean or a variable on the tiles. It has: {file.names}."
         )
         raise file.subject.refusal(file.path, problem)
-    weights = np.nan_to_num(file.by_tile(name, next(iter(others))))
+    weights = np.nan_to_num(file.by_tile(name, next(iter(file.dimensions(name)))))
     totals = weights.sum(1)
     odd = totals[(totals != 0) & (np.abs(totals - 1) > 0.02)]
     if odd.size and not file.subject.settings.tiles:

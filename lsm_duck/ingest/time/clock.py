@@ -117,5 +117,8 @@ def show_time(seconds: float) -> str:
 
 
 def show_span(seconds: float) -> str:
-    size, unit = next((s, u) for s, u in ((HOUR, "h"), (60, "min"), (1, "s")) if seconds % s == 0)
-    return f"{int(seconds // size)}{unit}"
+    if seconds and seconds % DAY == 0:
+        return f"{seconds // DAY:g} day{'s' * (seconds > DAY)}"
+    if seconds % HOUR == 0 or (seconds > 2 * HOUR and seconds % 1800 == 0):
+        return f"{seconds / HOUR:g}h"
+    return f"{seconds // 60:g}min" if seconds % 60 == 0 else f"{seconds:g}s"

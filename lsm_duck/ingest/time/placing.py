@@ -37,6 +37,10 @@ class Placement:
     def lead(self, series: Series) -> int:
         return STAMPS.index(self.stamp) * series.step // 2
 
+    def offset(self, step: int) -> int:
+        """The seconds from a stamp to the start of its step on the tower's clock."""
+        return self.shift - STAMPS.index(self.stamp) * step // 2
+
     def span(self, series: Series) -> tuple[int, int]:
         """When the first step starts and the last one ends."""
         first, last = series.first - self.lead(series), series.last - self.lead(series)

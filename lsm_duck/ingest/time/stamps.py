@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.catalog.spec import Stamp
-from lsm_duck.core.variables import DEFAULT_FLUXES
+from lsm_duck.core.variables import HEAT
 from lsm_duck.ingest.records import Tower
 from lsm_duck.ingest.series import Series
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.ingest.time.clock import DAY, HOUR, from_noleap, show_span, show_time, to_noleap
+from lsm_duck.ingest.time.clock import DAY, HOUR, from_noleap, show_time, to_noleap
 from lsm_duck.ingest.time.placing import STAMPS, Axis, Placement, match_sunlight
 
+HABIT = "the model's known habit"
 CATALOG, SUNLIGHT, BOUNDS, AXIS = "the catalog", "its SWdown", "its time bounds", "its time axis"
 # Weak: a run with a step zero that stops early begins the same way.
 FIRST_STAMP = "its first stamp"
@@ -29,8 +30,12 @@ class Settled:
     placement: Placement
     # What settled the stamp; None where "start" is only assumed, which a guard then weighs.
     basis: str | None
-    # Where the axis has the tower's edges but lies hours or days off them: the seconds to add.
-    displaced: int | None = None
+    step: int
+    # The readings that the run's SWdown and its two edges speak for, if they differ from it.
+    by_sunlight: Placement | None = None
+    by_edges: Placement | None = None
+    # Whether the catalog gives the clock.
+    is_moved: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,17 +57,18 @@ class _Case:
         return ends and (starts or placement.span(self.series)[0] < self.axis.start - DAY)
 
 
-def settle(series: Series, tower: Tower, axis: Axis, subject: Subject) -> tuple[Series, Settled]:
-    """The series comes back in its true calendar."""
-    case = _Case(series, axis, tower.info, subject)
-    if other := _other_calendar(case, tower.values["SWdown"]):
+def settle(series: Series, tower: Tower, subject: Subject) -> tuple[Series, Settled]:
+    """The series comes back in its true calendar, and without a spare step."""
+    axis, sunlight = tower.axis, tower.values["SWdown"]
+    case = _Case(_without_spare_step(series), axis, tower.info, subject)
+    if other := _other_calendar(case, sunlight):
         case = replace(case, series=other)
-    matched = match_sunlight(case.series, tower.values["SWdown"], axis)
-    settled = _by_sunlight(case, matched) if matched is not None else None
-    settled = settled or _by_axis(case)
+    matched = match_sunlight(case.series, sunlight, axis)
+    settled = _by_axis(case) if matched is None else _by_sunlight(case, matched)
     placement = settled.placement
     if settled.basis == SUNLIGHT and case.covers(Placement()) and not case.covers(placement):
-        subject.note("warning", "The axis is the tower's, but the run's SWdown is shifted on it.")
+        message = "The axis is the tower's, but the run's SWdown is shifted on it, and is followed."
+        subject.note("warning", message)
     if not placement.fits(case.series, axis):
         raise subject.refusal(
             series.path,
@@ -81,6 +87,20 @@ def day_edges(series: Series, shift: int = 0) -> list[Stamp]:
     """The stamps under which the series would be whole days."""
     spans = {stamp: Placement(stamp, shift).span(series) for stamp in STAMPS}
     return [stamp for stamp, span in spans.items() if span[0] % DAY == span[1] % DAY == 0]
+
+
+def _without_spare_step(series: Series) -> Series:
+    """Some models write a step zero before they begin, or a last one after: empty, or zeros."""
+    heat = [series.values[flux] for flux in HEAT if flux in series.values]
+    first, last = (all(np.isnan(v[i]) or v[i] == 0 for v in heat) for i in (0, -1))
+    one_too_many = (series.length - 1) * series.step % DAY == 0
+    stamps_end = series.model and series.model.stamp == "end"
+    if first == last or not (one_too_many or (first and stamps_end)):
+        return series
+    kept = slice(1, None) if first else slice(-1)
+    values = {name: values[kept] for name, values in series.values.items()}
+    start = series.first + first * series.step
+    return replace(series, first=start, length=series.length - 1, values=values)
 
 
 def _other_calendar(case: _Case, sunlight: NDArray) -> Series | None:
@@ -128,48 +148,47 @@ def _catalog_shift(case: _Case) -> int | None:
     return None if offset is None else extra + round((offset - settings.time_zone) * HOUR)
 
 
-def _by_sunlight(case: _Case, matched: int) -> Settled | None:
-    """None if the catalog says otherwise, since the user has the last word."""
-    series, stated, shift = case.series, case.subject.settings.stamp, _catalog_shift(case)
-    options = [Placement(s, matched + Placement(s).lead(series)) for s in STAMPS]
+def _readings(case: _Case, offset: int) -> list[Placement]:
+    """The stamps and shifts that put a step's start at `offset` from its stamp, likeliest first."""
+    options = [Placement(s, offset + Placement(s).lead(case.series)) for s in STAMPS]
     zones = (0, (case.info.get("utc_offset") or 0) * HOUR)
-    likeliest = min(options, key=lambda p: (p.shift not in zones, p.shift % HOUR != 0))
+    habit = case.series.model and case.series.model.stamp
+    return sorted(options, key=lambda p: (p.shift not in zones, p.stamp != habit, p.shift % HOUR))
+
+
+def _by_sunlight(case: _Case, matched: int) -> Settled:
+    """If the catalog says otherwise it is followed, and a guard then shows that it is wrong."""
+    stated, shift = case.subject.settings.stamp, _catalog_shift(case)
+    options = _readings(case, matched)
     allowed = [p for p in options if stated in (None, p.stamp) and shift in (None, p.shift)]
-    if allowed and not (stated and shift is None and likeliest.shift == 0 != allowed[0].shift):
-        return Settled(likeliest if likeliest in allowed else allowed[0], SUNLIGHT)
-    case.subject.note(
-        "warning",
-        f"The catalog's timing is followed, but the run's SWdown is the tower's with "
-        f"`stamp: {likeliest.stamp}` and `shift_hours: {likeliest.shift / HOUR:g}`.",
-    )
-    return None
+    if allowed and not (stated and shift is None and options[0].shift == 0 != allowed[0].shift):
+        return Settled(allowed[0], SUNLIGHT, case.series.step)
+    return replace(_by_axis(case), by_sunlight=options[0])
 
 
 def _by_axis(case: _Case) -> Settled:
     series, stated = case.series, case.subject.settings.stamp
-    known = stated or series.stamp
-    shift = _catalog_shift(case)
-    given = shift is not None
-    if shift is None:
-        shift = _zone_shift(case, known)
+    known, habit = stated or series.stamp, series.model.stamp if series.model else None
+    given = _catalog_shift(case)
+    shift = _zone_shift(case, known or habit) if given is None else given
     fitting = [s for s in STAMPS if Placement(s, shift).fits(series, case.axis)]
     stamp, basis = known, CATALOG if stated else BOUNDS
     if not stamp:
         stamp, basis = fitting[0] if len(fitting) == 1 else _by_edges(case, shift), AXIS
+    if habit and not known and not (stamp and all(case.edges_met(Placement(stamp, shift)))):
+        stamp, basis = (habit, HABIT) if habit in fitting else (stamp, basis)
     placement = Placement(stamp or "start", shift)
     stops_midday = not case.edges_met(placement)[1] and placement.span(series)[1] % DAY
     if basis == AXIS and stamp == "start" and stops_midday:
         basis = FIRST_STAMP
-    gap = _displacement(case, placement) or _missed_edge(case, placement)
-    if gap and abs(gap) <= series.step and known:
-        if stated:
-            case.subject.note(
-                "warning",
-                f"`stamp: {stated}` is followed, but leaves the run {show_span(abs(gap))} off "
-                "the tower's record.",
-            )
-        gap = None
-    return Settled(placement, basis if stamp else None, None if given else gap or None)
+    gap = _displacement(case, placement)
+    # Time bounds prove a run that begins and ends one step off the tower's record.
+    if not gap or (basis == BOUNDS and abs(gap) <= series.step):
+        return Settled(placement, basis if stamp else None, series.step)
+    by_edges = _readings(case, placement.offset(series.step) + gap)[0]
+    return Settled(
+        placement, basis if stamp else None, series.step, None, by_edges, given is not None
+    )
 
 
 def _displacement(case: _Case, placement: Placement) -> int | None:
@@ -181,21 +200,12 @@ def _displacement(case: _Case, placement: Placement) -> int | None:
     return gap if whole and abs(gap) <= FURTHEST_SLIP else None
 
 
-def _missed_edge(case: _Case, placement: Placement) -> int | None:
-    """A part of the record in UTC misses the edge that it shares by the site's time zone."""
-    if any(case.edges_met(placement)) or case.info.get("longitude") is None:
-        return None
-    solar = case.info["longitude"] / 15 * HOUR
-    first, last = placement.span(case.series)
-    gaps = (case.axis.end - last, case.axis.start - first)
-    return next((g for g in gaps if g % HOUR == 0 and abs(g - solar) <= 1.5 * HOUR), None)
-
-
 def _zone_shift(case: _Case, known: Stamp | None) -> int:
     """Where the catalog does not give it: zero, unless another clock is in question."""
     series, offset = case.series, case.info.get("utc_offset")
     stated = case.subject.settings.time_zone
-    zone = round(stated * HOUR) if isinstance(stated, int | float) else series.zone
+    hours = stated if isinstance(stated, int | float) else series.model and series.model.zone
+    zone = round(hours * HOUR) if isinstance(hours, int | float) else series.zone
     shifts = set() if stated is not None else {0, case.info.get("files_shift", 0)}
     stamps = [known] if known else STAMPS
     if zone is not None and offset is not None:
@@ -205,12 +215,16 @@ def _zone_shift(case: _Case, known: Stamp | None) -> int:
         return shifts.pop()
     covering = [z for z in shifts if any(case.covers(Placement(s, z)) for s in stamps)]
     if len(covering) == 1:
-        if zone is not None and not covering[0]:
+        if series.zone is not None and not covering[0]:
             case.subject.note("info", "The times name a zone, but are the tower's local times.")
         return covering[0]
     solar = (case.info.get("longitude") or 0) / 15 * HOUR
     if unknown and zone is not None:
         gaps = [_displacement(case, Placement(stamp)) for stamp in stamps]
+        if known and hours is not None:
+            # A run that is surely in another zone, and was cut short, still shares one edge.
+            first, last = Placement(known).span(series)
+            gaps = [*filter(None, gaps)] or [case.axis.start - first, case.axis.end - last]
         near = [gap for gap in gaps if gap is not None and abs(gap + zone - solar) < 3 * HOUR]
         if near:
             return min(near, key=lambda gap: (gap + zone) % HOUR != 0)
@@ -249,17 +263,8 @@ def _by_edges(case: _Case, shift: int) -> Stamp | None:
         p: [case.edges_met(p)[edge] or p.span(series)[edge] % DAY == 0 for edge in (0, 1)]
         for p in (start, end)
     }
-    if votes[start][0] and votes[end][1]:
-        return _by_spare_step(series)
     if any(votes[start]) and any(votes[end]):
         return None
     if all(votes[end]) or case.edges_met(end)[1]:
         return "end"
     return "start" if all(votes[start]) or any(case.edges_met(start)) else None
-
-
-def _by_spare_step(series: Series) -> Stamp | None:
-    """With one step too many, the spare one is step zero or the last, if it is empty."""
-    fluxes = [series.values[flux] for flux in DEFAULT_FLUXES if flux in series.values]
-    first, last = (all(np.isnan(v[i]) or v[i] == 0 for v in fluxes) for i in (0, -1))
-    return None if first == last else "end" if first else "start"

@@ -1,0 +1,123 @@
+"""Values that stand where a flux should be: a constant, a stalled stretch, a recurring fill."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsm_duck.core.variables import FLUXES, HEAT
+from lsm_duck.ingest.dialects import record_of
+from lsm_duck.ingest.formats.numbers import LARGEST
+from lsm_duck.ingest.series import Values
+from lsm_duck.ingest.subject import Subject
+from lsm_duck.ingest.time.clock import HOUR
+
+# Hours of changing sunlight through which one flux, or both heat fluxes at once, must stand still.
+STALLED_ALONE, STALLED_TOGETHER = 16, 3
+# A tower's gap-filling may hold a value for days.
+STALLED_TOWER = 200
+# A flux has faded to rest if, the day before, it came no further from that value than this share
+# of its usual range. A soil that dries out does that, and a crash does not.
+FADED = 0.03
+
+
+def leave_out_fills(values: Values, subject: Subject) -> None:
+    """Before any averaging, which would hide them."""
+    for name in [name for name in values if name.removesuffix("_cor") in FLUXES]:
+        if fills := _recurring(name, values[name]):
+            shown = " or ".join(f"{value:g}" for value in fills[:3])
+            words = f"is exactly {shown} again and again, which looks like an undeclared fill value"
+            subject.leave_out(values, name, np.isin(values[name], fills), "fill", words)
+
+
+def _recurring(name: str, values: NDArray) -> list[float]:
+    """Far-out values that recur exactly, and far more often than the values near them."""
+    sample = np.unique(values[:: 1 + 6 * (len(values) // 7000)])
+    sample = sample[~np.isnan(sample)]
+    if len(sample) < 20:
+        return []
+    low, middle, high = sample[[len(sample) // 50, len(sample) // 2, -1 - len(sample) // 50]]
+    tails, counts = np.unique(values[(values < low) | (values > high)], return_counts=True)
+    if len(tails) == counts.sum():
+        return []
+    reach = 0.1 * np.abs(tails - middle)
+    first, last = np.searchsorted(tails, [tails - reach, tails + reach])
+    totals = np.r_[0, counts.cumsum()]
+    nearby = (totals[last] - totals[first] - counts) / np.maximum(last - first - 1, 1)
+    least, most = record_of(name).possible
+    impossible = (tails < least) | (tails > most)
+    remote = (nearby == 0) & (
+        np.abs(tails - middle) > 2.5 * np.where(tails < low, middle - low, high - middle)
+    )
+    recurs = (counts >= 3 - impossible + 5 * nearby) & (tails != 0) & (np.abs(tails) < LARGEST)
+    # Gap-filling and regressions repeat values too, but not such as -99.9 or 888.
+    return [
+        value
+        for value, far in zip(tails[recurs], (impossible | remote)[recurs], strict=True)
+        if (far or _is_typed(value)) and _is_jumped_to(values, value, middle)
+    ]
+
+
+def _is_typed(value: float) -> bool:
+    return abs(value) > 50 and len(set(f"{abs(value):.6g}".replace(".", ""))) == 1
+
+
+def _is_jumped_to(values: NDArray, value: float, middle: float) -> bool:
+    """A model that caps a flux comes to its cap by degrees."""
+    held = values == value
+    edges = np.flatnonzero(held[1:] != held[:-1])
+    jumps = np.abs(values[edges] - values[edges + 1])
+    jumps = jumps[~np.isnan(jumps)]
+    return not jumps.size or bool(np.median(jumps) > 0.4 * abs(value - middle))
+
+
+def leave_out_still_values(fluxes: Values, sunlight: NDArray, step: int, subject: Subject) -> None:
+    """A flux that is a constant, and the stretches in which one has stopped varying."""
+    still = {name: values[1:] == values[:-1] for name, values in fluxes.items()}
+    still = {name: rows for name, rows in still.items() if rows.any()}
+    if not still:
+        return
+    changing = np.abs(np.diff(sunlight)) > 20 * step / 1800
+    sunny_hours = np.r_[0, changing.cumsum()] * (step / HOUR)
+    alone, together = STALLED_ALONE, max(STALLED_TOGETHER, 4 * step // HOUR)
+    if not subject.is_model:
+        alone = together = STALLED_TOWER
+    crashed = []
+    if all(name in still for name in HEAT):
+        both = np.logical_and.reduce([still[name] for name in HEAT])
+        crashed = _stretches(both, sunny_hours, together)
+    for name, same in still.items():
+        values = fluxes[name]
+        known = values[~np.isnan(values)]
+        if np.count_nonzero(known == known[len(known) // 2]) > 0.99 * len(known) > 24:
+            words = f"is always {known[len(known) // 2]:g}, which looks like a placeholder"
+            subject.leave_out(fluxes, name, ~np.isnan(values), "constant", words)
+            continue
+        stalled = [rows for rows in crashed if same[rows.start : rows.stop - 1].mean() > 0.99]
+        stalled += [
+            rows
+            for rows in _stretches(same, sunny_hours, alone)
+            if not _is_at_rest(name, values, rows, 24 * HOUR // step)
+        ]
+        if stalled:
+            mask = np.zeros(len(values), bool)
+            for rows in stalled:
+                mask[rows] = True
+            words = f"stops varying and stays at {values[stalled[0].start]:g}, as after a crash"
+            subject.leave_out(fluxes, name, mask, "stalled", words)
+
+
+def _stretches(same: NDArray, sunny_hours: NDArray, hours: float) -> list[slice]:
+    """The runs of equal values that last through so many hours of changing sunlight."""
+    starts, ends = np.flatnonzero(np.diff(same, prepend=False, append=False)).reshape(-1, 2).T
+    long = sunny_hours[ends] - sunny_hours[starts] >= hours
+    return [slice(start, end + 1) for start, end in zip(starts[long], ends[long], strict=True)]
+
+
+def _is_at_rest(name: str, values: NDArray, rows: slice, per_day: int) -> bool:
+    level = values[rows.start]
+    if abs(level) < 1e-3 and name in FLUXES and FLUXES[name].sign_shown_by == "itself":
+        return True
+    before = values[max(rows.start - per_day, 0) : rows.start]
+    beside = before if rows.start >= per_day else values[rows.stop :][:per_day]
+    others = values[np.isfinite(values) & (values != level)]
+    usual = np.ptp(np.quantile(others, [0.05, 0.95])) if others.size else 0
+    return bool(beside.size and np.fmax.reduce(np.abs(beside - level)) < FADED * usual)

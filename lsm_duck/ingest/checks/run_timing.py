@@ -1,0 +1,103 @@
+"""Weigh the evidence on a run's timing, in order: its copy of SWdown, its axis and its fluxes."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsm_duck.core.variables import HEAT
+from lsm_duck.ingest.checks.evidence import FluxEvidence, Timing, TimingFault
+from lsm_duck.ingest.checks.measures import wild_limit
+from lsm_duck.ingest.checks.sunlight import foreign_days
+from lsm_duck.ingest.checks.timing import Verdict, calendar_years, cloud_signal, judge_timing
+from lsm_duck.ingest.records import Tower
+from lsm_duck.ingest.series import Values
+from lsm_duck.ingest.time.clock import DAY, HOUR, show_span
+from lsm_duck.ingest.time.placing import Placement
+from lsm_duck.ingest.time.stamps import Settled
+
+# A model may answer the sun in the same step or, through its own lag, in the next.
+ON_TIME = range(2)
+MONTH = 30 * DAY
+
+
+def check_sunlight(own: NDArray, tower: Tower, settled: Settled) -> tuple[bool, TimingFault | None]:
+    """Whether the run's SWdown proves its timing, and the fault if it is not the tower's."""
+    foreign, days = foreign_days(own, tower.values["SWdown"], tower.axis)
+    if not foreign:
+        return days > 0, None
+    if settled.by_sunlight:
+        words = "has the tower's SWdown, but not at the times that the catalog gives"
+        return False, TimingFault(words=words, remedy=_timing(settled.by_sunlight), vague=False)
+    words = (
+        f"has an SWdown that is not the tower's on {len(foreign):,} of {days:,} days, "
+        f"from {_day(tower, foreign[0])} to {_day(tower, foreign[-1])}"
+    )
+    return False, TimingFault(words=words, remedy=None, vague=False)
+
+
+def check_fluxes(
+    fluxes: Values, measures: Mapping[str, FluxEvidence], tower: Tower, settled: Settled
+) -> TimingFault | None:
+    """For a run whose SWdown proves nothing. Wild values and unstable fluxes are no evidence."""
+    step, is_stable = tower.axis.step, not any(own["unstable"] for own in measures.values())
+    fluxes = {
+        flux: np.where(np.abs(v) > wild_limit(flux), np.nan, v) if measures[flux]["wild"] else v
+        for flux, v in fluxes.items()
+        if not measures[flux]["unstable"]
+    }
+    heat = [name for name in HEAT if name in fluxes]
+    name = " + ".join(heat)
+    signal = cloud_signal(np.add.reduce([fluxes[each] for each in heat]), step) if heat else None
+    if settled.by_edges:
+        lag = None if signal is None else judge_timing(tower.clouds, signal, step, ON_TIME).lag
+        move = settled.by_edges.offset(settled.step) - settled.placement.offset(settled.step)
+        # The axis alone is enough, unless the catalog has moved the run off it on purpose.
+        unopposed = lag is None and is_stable and not settled.is_moved
+        if unopposed or (lag is not None and 0 <= lag * step + move <= step):
+            words = f"has a time axis that is the tower's, but {_late(-move)}"
+            return TimingFault(words=words, remedy=_timing(settled.by_edges), vague=False)
+    faults = list(_failures(name, signal, tower)) if signal is not None else []
+    # Each flux may come from a file of its own. One year shows whether that is on another clock.
+    for flux, values in fluxes.items() if len(fluxes) > len(heat) or len(heat) > 1 else ():
+        start = int(np.isnan(values).argmin())
+        rows = slice(start, start + 12 * MONTH // step)
+        own, leeway = cloud_signal(values[rows], step), 1 if flux in HEAT else 3
+        verdict = judge_timing(tower.clouds[rows], own, step, range(-leeway, leeway + 1))
+        if verdict.failed and verdict.lag is not None:
+            faults.append(_fault(flux, verdict, rows, tower))
+    return min(faults, key=lambda fault: fault["vague"], default=None)
+
+
+def _failures(name: str, signal: NDArray, tower: Tower) -> Iterator[TimingFault]:
+    """A year shows whether the flux follows the clouds at all, and a month whether it is late."""
+    step, month = tower.axis.step, MONTH // tower.axis.step
+    months = (slice(start, start + month) for start in range(0, len(signal), month))
+    for rows in (*calendar_years(tower.time).values(), *months):
+        verdict = judge_timing(tower.clouds[rows], signal[rows], step, ON_TIME)
+        if verdict.failed:
+            yield _fault(name, verdict, rows, tower)
+            if verdict.lag is not None:
+                return
+
+
+def _fault(name: str, verdict: Verdict, rows: slice, tower: Tower) -> TimingFault:
+    when = f"from {_day(tower, rows.start)} to {_day(tower, min(rows.stop, len(tower.time)) - 1)}"
+    if verdict.lag is None:
+        words = f"has a {name} that does not follow the tower's passing clouds {when}"
+    else:
+        late = _late(verdict.lag * tower.axis.step)
+        words = f"has a {name} that follows the tower's passing clouds about {late} {when}"
+    return TimingFault(words=words, remedy=None, vague=verdict.lag is None)
+
+
+def _timing(placement: Placement) -> Timing:
+    return Timing(stamp=placement.stamp, shift_hours=placement.shift / HOUR)
+
+
+def _late(seconds: int) -> str:
+    return f"{show_span(abs(seconds))} {'late' if seconds > 0 else 'early'}"
+
+
+def _day(tower: Tower, row: int) -> str:
+    return str(tower.time[row])[:10]

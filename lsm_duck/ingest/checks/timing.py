@@ -1,0 +1,110 @@
+"""The one test of timing: fluxes follow passing clouds within a step, whatever their thermal lag.
+
+It correlates the step-to-step changes of SWdown and of a flux, each less its mean daily course.
+It may stop a build or leave out a tower's year, but it never moves data.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsm_duck.ingest.time.clock import DAY
+
+# The daily course is the mean over this many days, and lags are sought as far either way.
+DAYS = 15
+# At 29 real towers, no year of a tower or of an honest run had a weaker correlation than this.
+FAINTEST = 0.14
+# A correlation that stands this high, and above those beside it, is not searched for a rival.
+PLAIN = 0.3
+# Sunlight whose changes are smaller than this, in W/m2, has no clouds to follow.
+CLEAR_SKY = 15.0
+# How many standard errors make a difference sure, given the many lags and stretches that are tried.
+SURE = 4.0
+
+
+class Verdict(NamedTuple):
+    """How a flux answers the clouds over some stretch of time."""
+
+    # The steps by which it follows them, if it surely does.
+    lag: int | None = None
+    # The correlation at that lag: negative if the flux falls when the sun comes out.
+    correlation: float = 0.0
+    # Whether it surely does not follow them when it should.
+    failed: bool = False
+
+
+def cloud_signal(values: NDArray, step: int) -> NDArray[np.float32]:
+    """Changes from the last step, less their daily course and clipped; 0 where one is missing."""
+    per_block = DAYS * DAY // step
+    changes = np.full(-(-len(values) // per_block) * per_block, np.nan, np.float32)
+    np.subtract(values[1:], values[:-1], out=changes[1 : len(values)])
+    blocks = changes.reshape(-1, DAYS, DAY // step)
+    unknown = np.isnan(blocks)
+    blocks[unknown] = 0
+    days = np.maximum(DAYS - unknown.sum(1, np.uint8, keepdims=True), 1)
+    blocks -= blocks.sum(1, keepdims=True) / days
+    blocks[unknown] = 0
+    sizes = np.abs(changes[:: 1 + 10 * (len(values) // 10_000)])
+    sizes = np.sort(sizes[sizes > 0])
+    limit = sizes[int(0.99 * len(sizes))] if len(sizes) else 0
+    return changes.clip(-limit, limit, out=changes)[: len(values)]
+
+
+def judge_timing(clouds: NDArray, signal: NDArray, step: int, on_time: range) -> Verdict:
+    """Both series come from `cloud_signal`. `on_time` holds the lags that are not a fault."""
+    if len(clouds) < DAY // step or not (scale := _norm(clouds) * _norm(signal)):
+        return Verdict()
+    near = {lag: _product(clouds, signal, lag) / scale for lag in _widened(on_time)}
+    lag = max(near, key=lambda lag: abs(near[lag]))
+    if lag in on_time and abs(near[lag]) > PLAIN and len(clouds) > 300:
+        return Verdict(lag, near[lag])
+
+    # A gap in either series must not dilute the other.
+    shared = (clouds != 0) & (signal != 0)
+    if not (scale := _norm(clouds[shared]) * _norm(signal[shared])):
+        return Verdict()
+    noise = _norm(clouds * signal.astype(np.float64)) / scale
+    lags, correlations = _cross_correlate(clouds, signal, DAYS * DAY // step)
+    strengths = np.abs(correlations) / scale
+    peak = int(strengths.argmax())
+    best = strengths[np.isin(lags, on_time)].max()
+    found = Verdict(int(lags[peak]), float(correlations[peak] / scale))
+    if strengths[peak] > max(best + SURE * noise, 1.5 * best):
+        return found._replace(failed=True)
+    if best > SURE * noise:
+        return found if found.lag in on_time else Verdict()
+    cloudy = _norm(clouds[shared]) > CLEAR_SKY * np.count_nonzero(shared) ** 0.5
+    return Verdict(failed=bool(cloudy and best + 3 * noise < FAINTEST))
+
+
+def calendar_years(time: NDArray[np.datetime64]) -> dict[int, slice]:
+    """The rows of each year."""
+    first, last = time[[0, -1]].astype("datetime64[Y]")
+    years = np.arange(first, last + 2)
+    edges = np.searchsorted(time, years.astype(time.dtype)).tolist()
+    return {
+        int(str(year)): slice(low, high)
+        for year, low, high in zip(years, edges, edges[1:], strict=False)
+    }
+
+
+def _widened(lags: range) -> range:
+    return range(lags.start - 1, lags.stop + 1)
+
+
+def _norm(values: NDArray) -> float:
+    return float(values @ values) ** 0.5
+
+
+def _product(clouds: NDArray, signal: NDArray, lag: int) -> float:
+    count = len(clouds) - abs(lag)
+    return float(clouds[max(-lag, 0) :][:count] @ signal[max(lag, 0) :][:count])
+
+
+def _cross_correlate(clouds: NDArray, signal: NDArray, reach: int) -> tuple[NDArray, NDArray]:
+    reach = min(reach, len(clouds) // 2)
+    size = 1 << (len(clouds) + reach).bit_length()
+    spectra = np.fft.rfft([clouds, signal], size)
+    lags = np.arange(-reach, reach + 1)
+    return lags, np.fft.irfft(spectra[0].conj() * spectra[1], size)[lags]
