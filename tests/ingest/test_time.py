@@ -138,7 +138,7 @@ def test_utc(folder, out):
 def test_a_stretch_in_utc_is_noticed_even_one_hour_from_greenwich(folder, out):
     write_tower(folder, longitude=10.0)
     write(out, rows_of(MODEL, slice(500, None)), time=SECONDS[500:] + 900 - 3600)
-    with pytest.raises(UserError, match="about 1h early.*`time_zone: UTC`"):
+    with pytest.raises(UserError, match=r"about 1h early.*`time_zone: UTC`"):
         ingest(folder)
     outcome = ingest(folder, "m: {path: runs/{site}.nc, time_zone: UTC}", "utc_offset: 1")
     assert_tidy(outcome.fluxes, missing=ROWS < 500)

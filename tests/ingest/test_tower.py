@@ -174,7 +174,7 @@ def test_rain_in_mm_a_step_without_units_is_refused_with_candidates(tmp_path):
         (tmp_path / "c.yaml").write_text(f"observations: {{{met}, flux: tower.csv, sites: [A]}}")
         return ingest_catalog(tmp_path / "c.yaml").towers["A"].values["Precip"]
 
-    with pytest.raises(UserError, match="Precip is typically.*units: mm per 30min"):
+    with pytest.raises(UserError, match=r"Precip is typically.*units: mm per 30min"):
         read_table("")
     np.testing.assert_allclose(read_table("units: mm per 30min"), rain / 1800, rtol=1e-6)
 

@@ -66,9 +66,10 @@ def test_overrides(folder, out):
     [
         (
             "Qle",
-            "W/m2|W/m^2|W m-2|Wm-2|W.m-2|W m**-2|w/m²|W m⁻²|[W/m2]|J m-2 s-1|W m^{-2}|W/m$^2$|W m$^{-2}$",
+            "W/m2|W/m^2|W m-2|Wm-2|W.m-2|W m**-2|w/m²|W m⁻²|[W/m2]|J m-2 s-1|W m^{-2}",
             1,
         ),
+        ("Qle", "W/m$^2$|W m$^{-2}$", 1),
         ("Qh", "MJ/m2/day|MJ m-2 d-1", 1e6 / 86400),
         ("NEE", "umol/m^2/s|µmol m-2 s-1|μmol CO2 m-2 s-1|umolCO2/m2s|umol/(m2 s)", 1),
         ("NEE", "g C m-2 s-1|gC/m^2/s|g-C/m2/s", 1e6 / 12.011),

@@ -73,7 +73,11 @@ def _equal_to_any(stored: NDArray, fills: list[float] | tuple[float, ...]) -> ND
 
 def _blank_undeclared(values: NDArray, suspects: NDArray, name: str, subject: Subject) -> None:
     odd = values[suspects]
-    is_fill = _equal_to_any(odd, FILL_VALUES)
+    # Once they are held at LARGEST, these could not be told from infinity.
+    huge, counts = np.unique(
+        odd[np.isfinite(odd) & (np.abs(odd) > LARGEST / 2)], return_counts=True
+    )
+    is_fill = _equal_to_any(odd, [*FILL_VALUES, *huge[counts > 1][:10]])
     if is_fill.any():
         seen = ", ".join(sorted({f"{value:g}" for value in np.unique(odd[is_fill])}))
         # A step zero is no surprise, and a variable without any value has a warning of its own.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 
 import polars as pl
@@ -107,6 +108,9 @@ class Columns:
             raise UserError(f"has rows without a site in its column `{name}`.")
         spellings = [text for text in held if Names([text.strip()]).find(self.subject.site)]
         if held and not spellings:
+            by_case = {text.strip().casefold(): text.strip()[:100] for text in held}
+            near = get_close_matches(self.subject.site.casefold(), by_case, cutoff=0.8)
+            self.subject.near_names += map(by_case.__getitem__, near)
             names = abridge(repr(text[:40]) for text in held)
             self.subject.note("info", f"{self.path.name} holds other sites only: {names}.")
         self._rows = self._rows.filter(site.is_in(spellings)).collect().lazy()
