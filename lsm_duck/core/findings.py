@@ -41,16 +41,16 @@ def finding(
 
 
 def gather(findings: Iterable[Finding]) -> list[Finding]:
-    """One warning for each cause in a model, or in the towers, with the worst first.
+    """One warning for each cause in the models, or in the towers, with the worst first.
 
     The warning is that of the worst case, and names the others. Those follow as notes.
     """
-    causes: dict[tuple[str | None, str], list[Finding]] = {}
+    causes: dict[tuple[bool, str], list[Finding]] = {}
     others = []
     for found in findings:
         if found["severity"] == "warning":
             cause = found.get("cause") or re.sub(r"[\d,.]+", "", found["message"])
-            causes.setdefault((found["model"], cause), []).append(found)
+            causes.setdefault((found["model"] is None, cause), []).append(found)
         else:
             others.append(found)
     warnings, notes = [], []
@@ -67,15 +67,17 @@ def _share(found: Finding) -> float:
 
 
 def _likewise(worst: Finding, rest: list[Finding]) -> str:
-    sites: dict[str | None, dict[str, None]] = {}
+    sites: dict[str, dict[str, None]] = {}
     for case in rest:
-        sites.setdefault(case["variable"], {})[case["site"] or ""] = None
+        differs = case["model"] != worst["model"]
+        other = (case["model"] if differs else None, case["variable"])
+        names = other if differs or case["variable"] != worst["variable"] else ()
+        sites.setdefault("'s ".join(filter(None, names)), {})[case["site"] or ""] = None
     places = [
-        f"for {variable}" * (variable is not None and {*sites} != {worst["variable"]})
-        + f" at {abridge(names)}" * any(names)
-        for variable, names in sites.items()
+        (f"for {what}" * bool(what) + f" at {abridge(names)}" * any(names)).strip()
+        for what, names in sites.items()
     ]
-    listed = "; ".join(place.strip() for place in places if place)
+    listed = abridge(filter(None, places), separator="; ")
     return f" The same holds {listed}." if listed else ""
 
 

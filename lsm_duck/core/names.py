@@ -14,10 +14,10 @@ def listed(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def abridge(names: Iterable[str], most: int = 6) -> str:
+def abridge(names: Iterable[str], most: int = 6, separator: str = ", ") -> str:
     every = list(names)
     more = f" and {len(every) - most} more" if len(every) > most else ""
-    return ", ".join(every[:most]) + more
+    return separator.join(every[:most]) + more
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

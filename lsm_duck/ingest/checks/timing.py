@@ -62,7 +62,8 @@ def judge_timing(clouds: NDArray, signal: NDArray, step: int, on_time: range) ->
 
     # A gap in either series must not dilute the other.
     shared = (clouds != 0) & (signal != 0)
-    if not (scale := _norm(clouds[shared]) * _norm(signal[shared])):
+    sizes = _norm(clouds[shared]), _norm(signal[shared])
+    if not (scale := sizes[0] * sizes[1]) or sizes[0] < CLEAR_SKY * shared.sum() ** 0.5:
         return Verdict()
     noise = _norm(clouds * signal.astype(np.float64)) / scale
     lags, correlations = _cross_correlate(clouds, signal, DAYS * DAY // step)
@@ -74,8 +75,7 @@ def judge_timing(clouds: NDArray, signal: NDArray, step: int, on_time: range) ->
         return found._replace(failed=True)
     if best > SURE * noise:
         return found if found.lag in on_time else Verdict()
-    cloudy = _norm(clouds[shared]) > CLEAR_SKY * np.count_nonzero(shared) ** 0.5
-    return Verdict(failed=bool(cloudy and best + 3 * noise < FAINTEST))
+    return Verdict(failed=bool(best + 3 * noise < FAINTEST))
 
 
 def calendar_years(time: NDArray[np.datetime64]) -> dict[int, slice]:
