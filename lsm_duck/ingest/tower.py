@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.catalog.discovery import TowerFiles
-from lsm_duck.catalog.spec import Closure, Observations, setting_for
+from lsm_duck.catalog.spec import Analysis, Observations, setting_for
 from lsm_duck.core.findings import Severity
 from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES, FORCING
 from lsm_duck.ingest.checks.placeholders import leave_out_fills, leave_out_still_values
@@ -27,14 +27,9 @@ from lsm_duck.ingest.weather import complete_weather
 
 
 def read_tower(
-    site: str,
-    files: TowerFiles,
-    observations: Observations,
-    closure: Closure,
-    fluxes: tuple[str, ...] = DEFAULT_FLUXES,
-    as_published: bool = False,
+    site: str, files: TowerFiles, observations: Observations, analysis: Analysis
 ) -> Tower:
-    """With `as_published`, a year that fails the test of timing stays, as in the paper."""
+    closure, fluxes = analysis.closure, analysis.fluxes
     of_met = Subject("met", site, observations.met, is_model=False, keep=observations.keep)
     of_flux = replace(of_met, name="flux", source=observations.flux)
     met = _read_side(files.met, of_met, FORCING, ("Wind_N", "Wind_E"))
@@ -59,7 +54,8 @@ def read_tower(
     placed_fluxes = {name: place(flux.series, name, flux.placement, axis) for name in held}
     leave_out_still_values(placed_fluxes, tower.values["SWdown"], axis.step, of_flux)
     check_signs(tower, placed_fluxes, of_flux)
-    if not as_published:
+    # The paper scored such years.
+    if not analysis.as_published:
         check_timing(tower, placed_fluxes, of_flux)
     close_balance(placed_fluxes, closure, of_flux)
     for name in fluxes:

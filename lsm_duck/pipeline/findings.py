@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from lsm_duck.core.errors import UserError
-from lsm_duck.core.findings import Finding, finding
+from lsm_duck.core.findings import Finding, finding, gather
 from lsm_duck.core.names import abridge
 from lsm_duck.core.variables import UNITS
-from lsm_duck.ingest.checks.guards import judge_model, judge_towers
+from lsm_duck.ingest.checks.guards import judge_model
+from lsm_duck.ingest.checks.twins import judge_towers
 from lsm_duck.pipeline.session import Session
 
 WITHOUT = {"benchmarks": "iNMV", "best": "losses"}
@@ -19,7 +20,7 @@ IN_GAPS = {
 
 def all_findings(session: Session) -> list[Finding]:
     found = [*input_findings(session), *_training(session), *_role_gaps(session), *_clamps(session)]
-    return sorted(found, key=lambda each: each["severity"] != "warning")
+    return gather(found)
 
 
 def input_findings(session: Session) -> list[Finding]:
@@ -33,7 +34,7 @@ def input_findings(session: Session) -> list[Finding]:
             notes = {site: store.note(step) for site, step in runs.items()}
             found += [f for note in notes.values() for f in note["findings"]]
             evidence = {site: note["evidence"] for site, note in notes.items()}
-            found += judge_model(model, session.catalog.models[model], evidence)
+            found += judge_model(model, session.catalog.models[model], evidence, plan.fluxes)
     return found
 
 
@@ -82,12 +83,16 @@ def _role_gaps(session: Session) -> Iterator[Finding]:
                     f"{about} has no {flux} at {abridge(lacking)}, "
                     f"so no model gets {WITHOUT[role]} for {flux} there."
                 )
-                yield finding("warning", message, model=model, variable=flux)
+                yield finding(
+                    "warning", message, model=model, variable=flux, cause="role lacks", share=1
+                )
             if short := [site for site in has if 0 < has[site] < 0.9 * needed[site]]:
                 message = (
                     f"{about} lacks over a tenth of {flux} at {abridge(short)}. {IN_GAPS[role]}"
                 )
-                yield finding("warning", message, model=model, variable=flux)
+                yield finding(
+                    "warning", message, model=model, variable=flux, cause="role gaps", share=0.1
+                )
 
 
 def _clamps(session: Session) -> Iterator[Finding]:

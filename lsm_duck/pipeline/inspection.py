@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 from lsm_duck.catalog.discovery import Files, TowerFiles, survey_inputs
 from lsm_duck.catalog.spec import Catalog
 from lsm_duck.core.errors import UserError
-from lsm_duck.core.findings import Finding, finding
-from lsm_duck.ingest.checks.guards import judge_model, judge_towers
+from lsm_duck.core.findings import Finding, finding, gather
+from lsm_duck.ingest.checks.evidence import Evidence
+from lsm_duck.ingest.checks.guards import judge_model
+from lsm_duck.ingest.checks.twins import judge_towers
 
 if TYPE_CHECKING:
     from lsm_duck.core.jobs import Runner
@@ -28,7 +30,7 @@ class SiteSummary:
     covered: dict[str, dict[str, int]] = field(default_factory=dict)
     # By variable, the share of timesteps without a value.
     gaps: dict[str, float] = field(default_factory=dict)
-    evidence: dict[str, dict[str, Any]] = field(default_factory=dict)
+    evidence: dict[str, Evidence] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
 
 
@@ -49,10 +51,10 @@ def inspect_inputs(catalog: Catalog, run: "Runner") -> tuple[dict[str, SiteSumma
     findings += judge_towers({name: site.info for name, site in sites.items() if site.info})
     for model in inputs.runs:
         evidence = {name: s.evidence[model] for name, s in sites.items() if model in s.evidence}
-        findings += judge_model(model, catalog.models[model], evidence)
+        findings += judge_model(model, catalog.models[model], evidence, catalog.analysis.fluxes)
     if sites and all(site.info for site in sites.values()):
         findings += _training_obstacles(catalog, sites)
-    return sites, findings
+    return sites, gather(findings)
 
 
 def _training_obstacles(catalog: Catalog, sites: dict[str, SiteSummary]) -> Iterator[Finding]:
@@ -84,7 +86,7 @@ def inspect_site(catalog: Catalog, site: str, files: TowerFiles, runs: Files) ->
 
     fluxes = catalog.analysis.fluxes
     try:
-        tower = read_tower(site, files, catalog.observations, catalog.analysis.closure, fluxes)
+        tower = read_tower(site, files, catalog.observations, catalog.analysis)
     except UserError as error:
         return SiteSummary(findings=[finding("error", str(error), site=site)])
     seen = {flux: ~np.isnan(tower.values[flux]) for flux in fluxes}

@@ -3,6 +3,7 @@
 from typing import Any, TypedDict
 
 from lsm_duck.core.findings import Finding
+from lsm_duck.ingest.checks.evidence import Evidence
 
 
 class TowerNote(TypedDict):
@@ -21,8 +22,7 @@ class TowerNote(TypedDict):
 class RunNote(TypedDict):
     # By flux, how many timesteps have a value.
     fluxes: dict[str, int]
-    # As ingest gave it, for its guards.
-    evidence: dict[str, Any]
+    evidence: Evidence
     findings: list[Finding]
 
 

@@ -55,7 +55,8 @@ class Plan:
 
     def _plan_inputs(self) -> None:
         catalog = self.catalog
-        settings = repr((code(READING), catalog.observations, catalog.analysis.closure))
+        treatment = catalog.analysis.closure, catalog.analysis.as_published
+        settings = repr((code(READING), catalog.observations, treatment))
         self.towers: dict[str, Step[TowerNote]] = {
             site: self._reading("observations", files.met + files.flux, settings, site)
             for site, files in self.inputs.towers.items()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsm_duck.catalog.discovery import TowerFiles
-from lsm_duck.catalog.spec import Closure, Observations, Source
+from lsm_duck.catalog.spec import Analysis, Observations, Source
 from lsm_duck.core.errors import UserError
 from lsm_duck.ingest.records import Tower
 from lsm_duck.ingest.run import read_run
@@ -32,12 +32,12 @@ def ingest_tower(
     files: TowerFiles,
     seen: list[HashedFile],
     observations: Observations,
-    closure: Closure,
+    analysis: Analysis,
     contents: Contents,
     out: Path,
 ) -> TowerNote:
     with _unchanged(files.met + files.flux, seen):
-        tower = read_tower(site, files, observations, closure, contents.fluxes)
+        tower = read_tower(site, files, observations, analysis)
     flags = {f"{name}_measured": measured for name, measured in tower.measured.items()}
     write_series(out, "observations", {"time": tower.time, **tower.values, **flags}, contents)
     ranges = {

@@ -133,14 +133,7 @@ def ingest_catalog(path):
     analysis = catalog.analysis
     inputs, outcome = find_inputs(catalog), Outcome()
     for site, files in inputs.towers.items():
-        tower = read_tower(
-            site,
-            files,
-            catalog.observations,
-            analysis.closure,
-            analysis.fluxes,
-            analysis.as_published,
-        )
+        tower = read_tower(site, files, catalog.observations, analysis)
         outcome.towers[site] = tower
         outcome.findings += tower.findings
     for model, source in catalog.models.items():

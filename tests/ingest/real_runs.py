@@ -9,7 +9,7 @@ import pandas as pd
 
 from lsm_duck.catalog.discovery import TowerFiles
 from lsm_duck.catalog.load import load_catalog
-from lsm_duck.catalog.spec import Observations, Source
+from lsm_duck.catalog.spec import Analysis, Observations, Source
 from lsm_duck.core.errors import UserError
 from lsm_duck.ingest.checks.guards import judge_model
 from lsm_duck.ingest.run import read_run
@@ -40,7 +40,7 @@ def tower_files(folder, site):
 @cache
 def tower(data, site):
     files = tower_files(data / "plumber2", site)
-    return read_tower(site, files, Observations(Source(), Source()), "none")
+    return read_tower(site, files, Observations(Source(), Source()), Analysis())
 
 
 @cache

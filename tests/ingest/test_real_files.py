@@ -129,7 +129,7 @@ def test_each_reference_site_passes_the_guards_alone(shared):
     spec = load_catalog(shared / "reference/data_catalog.yaml")
     inputs, judged = find_inputs(spec), []
     for site, files in inputs.towers.items():
-        tower = read_tower(site, files, spec.observations, "none")
+        tower = read_tower(site, files, spec.observations, spec.analysis)
         for model, source in spec.models.items():
             if site in inputs.runs[model]:
                 run = read_run(model, tower, inputs.runs[model][site], source)

@@ -15,7 +15,7 @@ def read_towers(session: Session) -> None:
             plan.inputs.towers[site],
             plan.files[step],
             catalog.observations,
-            catalog.analysis.closure,
+            catalog.analysis,
             plan.contents,
             session.store.path(step),
         )
