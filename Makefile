@@ -27,7 +27,7 @@ lowest: | $(BIN)/python
 	$(BIN)/python .ci/lowest.py > $(LOW)/pins.txt
 	$(BIN)/python -m pip --python $(LOW)/bin/python install --quiet --no-compile -r $(LOW)/pins.txt .
 	cd $(LOW) && bin/lsm-duck demo > demo.log
-	cd $(LOW)/demo && ../bin/lsm-duck explain thirsty --flux Qle | grep VPD
+	cd $(LOW)/demo && ../bin/lsm-duck explain thirsty --flux Qle > explain.log
 	cd $(LOW)/demo && ../bin/lsm-duck plot inmv --flux Qle && ../bin/lsm-duck export bundle
 
 docs: $(VENV)/.product

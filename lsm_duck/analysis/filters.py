@@ -7,6 +7,7 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
+from lsm_duck.analysis.study import FilterCounts
 from lsm_duck.core.errors import UserError
 from lsm_duck.lake.database import Connection, identifier, open_database, scan, select, syntax_tree
 from lsm_duck.lake.tables import definitions
@@ -56,6 +57,15 @@ def apply_weather_filters(
         names = "` or `filters.".join(sorted(name for name, text in conditions.items() if text))
         raise _wrong(names, str(error).split("\n\n")[0]) from error
     return {name: kept[index].to_numpy() for index, name in enumerate(conditions)}
+
+
+def count_outcomes(observations: Path, conditions: Mapping[str, str]) -> FilterCounts:
+    def count(wanted: Mapping[str, str]) -> dict[str, int]:
+        kept = apply_weather_filters(observations, wanted)
+        return {name: int(np.count_nonzero(flags)) for name, flags in kept.items()}
+
+    opposites = {name: f"not (\n{text}\n)" for name, text in conditions.items()}
+    return FilterCounts(true=count(conditions), false=count(opposites))
 
 
 def _wrong(name: str, reason: str) -> UserError:

@@ -32,6 +32,8 @@ class Sources:
     # By kind of step.
     files: Mapping[str, list[Path]]
     settings: Settings
+    # By flux, the timesteps that there are to score at all sites.
+    observed: Mapping[str, int]
 
     def parts(self, kind: str, table: str) -> pa.Table:
         empty = file_schema(table).empty_table()
@@ -47,6 +49,14 @@ class Sources:
             self.summaries(kind),
             self.settings.roles["benchmarks"],
             self.settings.analysis.as_published,
+        )
+
+    def coverage(self) -> pl.DataFrame:
+        """The share of those timesteps that each model has."""
+        own = self.summaries().filter(IS_OWN, IS_UNFILTERED).group_by("model", "flux")
+        observed = col("flux").replace_strict(dict(self.observed), return_dtype=pl.Int64)
+        return own.agg(col("n").sum()).select(
+            "model", "flux", coverage_pct=100 * col("n") / observed
         )
 
     def draws(self, scores: Scores) -> Iterator[intervals.Draws]:
@@ -81,6 +91,18 @@ def _metrics(sources: Sources) -> pl.DataFrame:
     return metric_values(sources.summaries().filter(IS_OWN), keys).sort(*keys, maintain_order=True)
 
 
+def _scores(sources: Sources) -> pl.DataFrame:
+    scores = sources.scores().table()
+    return scores.join(sources.coverage(), on=["model", "flux"], maintain_order="left")
+
+
+def _benchmark_scores(sources: Sources) -> pl.DataFrame:
+    keys = ["model", "flux", "benchmark"]
+    is_evaluated = col("model").is_in(sources.settings.roles["evaluated"])
+    scores = summarise_terms(sources.scores().benchmark_terms.filter(is_evaluated), keys)
+    return scores.join(sources.coverage(), on=["model", "flux"]).sort(keys)
+
+
 def _site_scores(sources: Sources) -> pl.DataFrame:
     keys = ["model", "flux", "site", "n"]
     terms = sources.scores().terms
@@ -106,7 +128,11 @@ def _controls(sources: Sources) -> pl.DataFrame:
 
 def _head_to_head(sources: Sources) -> Rows:
     scores = sources.scores()
-    return intervals.head_to_head(scores, sources.draws(scores))
+    coverage = {(model, flux): share for model, flux, share in sources.coverage().rows()}
+    return [
+        row | {"coverage_pct": coverage[row["model"], row["flux"]]}
+        for row in intervals.head_to_head(scores, sources.draws(scores))
+    ]
 
 
 def _ranks(average: Callable[..., pl.DataFrame], sources: Sources) -> pl.DataFrame:
@@ -130,7 +156,8 @@ RESULTS: dict[str, Callable[[Sources], pl.DataFrame | pa.Table | Rows]] = {
     "edges": partial(_from_fingerprints, "analysis/edges"),
     "similarity": partial(_from_fingerprints, "analysis/similarity"),
     "metrics": _metrics,
-    "scores": lambda sources: sources.scores().table(),
+    "scores": _scores,
+    "benchmark_scores": _benchmark_scores,
     "site_scores": _site_scores,
     "controls": _controls,
     "score_intervals": lambda sources: intervals.score_intervals(sources.draws(sources.scores())),

@@ -21,10 +21,17 @@ class ModelFlux(NamedTuple):
 
 
 class TimestepsNote(TypedDict):
-    # The fluxes that have a timestep to score.
-    scored: list[str]
+    # By flux, how many timesteps there are to score, if any.
+    scored: dict[str, int]
     # By driver, how many values lie beyond its bins.
     clamped: dict[str, int]
+
+
+class FilterCounts(TypedDict):
+    """By user's filter, the timesteps at which its condition is true, and those where false."""
+
+    true: dict[str, int]
+    false: dict[str, int]
 
 
 @dataclass(frozen=True)

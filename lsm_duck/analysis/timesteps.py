@@ -45,6 +45,6 @@ def write_timesteps(
         for values in [tower[driver].to_numpy()]
     }
     return TimestepsNote(
-        scored=[flux for flux in fluxes if timesteps[flux].null_count < len(timesteps)],
+        scored={flux: n for flux in fluxes if (n := len(timesteps) - timesteps[flux].null_count)},
         clamped={driver: count for driver, count in clamped.items() if count},
     )

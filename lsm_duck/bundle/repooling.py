@@ -1,6 +1,6 @@
 """Results pooled anew over a choice of sites, by the build's own analysis, without filters."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -17,7 +17,7 @@ from lsm_duck.lake.parquet import read_table
 from lsm_duck.lake.reader import Lake
 
 REPOOLED = (
-    *("scores", "score_intervals", "head_to_head", "ranks", "metric_ranks"),
+    *("scores", "benchmark_scores", "score_intervals", "head_to_head", "ranks", "metric_ranks"),
     *("fingerprints", "fingerprint_intervals", "combined_fingerprints", "edges", "similarity"),
 )
 
@@ -42,7 +42,11 @@ def repool(lake: Lake, selection: Selection, scratch: Path) -> Sources:
     for model in analyse(study, requests, run_in_turn, scratch):
         for each in requests:
             files[each.kind] += each.files if each.subject.model == model else ()
-    return Sources(files, settings)
+    observed = Counter[str]()
+    for site in study.sites:
+        rows = read_table(site.timesteps, lake.fluxes)
+        observed.update({flux: len(rows) - rows[flux].null_count for flux in lake.fluxes})
+    return Sources(files, settings, observed)
 
 
 def repooled_table(name: str, sources: Sources, scratch: Path) -> pl.DataFrame:

@@ -8,7 +8,6 @@ from typing import Any
 from lsm_duck.analysis.selections import HELD_OUT, LIKE_FOR_LIKE, SHUFFLED, loss_ratio_filter
 from lsm_duck.cli.ensembles import summarise_ensembles
 from lsm_duck.core.text import CONTROLS_MEANING, number, printable, text_table
-from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.lake.database import Connection
 from lsm_duck.lake.reader import Lake
 
@@ -18,7 +17,7 @@ SHOWN = (
     "findings",
     "metrics",
     "scores",
-    "site_scores",
+    "benchmark_scores",
     "controls",
     "score_intervals",
 )
@@ -47,18 +46,14 @@ def summarise(lake: Lake) -> str:
 
 
 def _scores(lake: Lake, connection: Connection, tables: list[str], omitted: set[str]) -> list[str]:
-    scores = _by_key(connection, "model, flux, filter", "inmv, inmv_median, n_sites", "scores")
-    columns: dict[str, Column] = {
-        "sites": lambda key: str(scores[*key, "none"][2]),
-        "iNMV": lambda key: number(scores[*key, "none"][0]),
-        "median": lambda key: number(scores[*key, "none"][1]),
-    }
-    notes = ["iNMV is 0 for the best benchmark and 1 for the worst; lower is better."]
-    if "site_scores" in tables:
-        counts = _by_key(connection, "model, flux", "sum(n)", "site_scores group by all")
-        if len({(flux, n) for (_, flux), n in counts.items()}) > len({f for _, f in counts}):
-            columns["timesteps"] = lambda key: _cell(counts.get(key), digits=0)
-            notes.append("The rows cover different timesteps: `head_to_head` compares on the same.")
+    shown = "n_sites, coverage_pct, inmv, inmv_median"
+    scores = _by_key(connection, "model, flux, filter", shown, "scores")
+    columns: dict[str, Column] = {}
+    notes = [
+        "iNMV is 0 for the best benchmark and 1 for the worst; lower is better. Coverage is the "
+        "share of the towers' record that a model has. Benchmarks, in brackets, are scored on the "
+        "sites and timesteps of the models just above them."
+    ]
     if "score_intervals" in tables:
         ends = _by_key(connection, "model, flux, filter", "inmv_low, inmv_high", "score_intervals")
         columns["95 % interval"] = lambda key: _interval(ends.get((*key, "none")))
@@ -70,7 +65,7 @@ def _scores(lake: Lake, connection: Connection, tables: list[str], omitted: set[
         controls = _by_key(
             connection, "model, flux, filter, control", "inmv, alone_pct", "controls"
         )
-        columns[name] = lambda key: _cell(scores.get((*key, name)))
+        columns[name] = lambda key: _cell(scores.get((*key, name)), 2)
 
         def control(which: str) -> Column:
             return lambda key: _cell(controls.get((*key, name, which)))
@@ -79,18 +74,35 @@ def _scores(lake: Lake, connection: Connection, tables: list[str], omitted: set[
         columns["alone"] = lambda key: _cell(controls.get((*key, name, HELD_OUT)), 1, 0, " %")
         notes += [CONTROLS_MEANING, "Alone is the share of timesteps that are alone in their cell."]
 
-    labels = {m: m for m in lake.roles["evaluated"]} | {
-        m: f"({m})" for m in lake.roles["benchmarks"]
-    }
-    rows = [
-        [flux, label, *(cell((model, flux)) for cell in columns.values())]
-        for flux in DEFAULT_FLUXES
-        for model, label in labels.items()
-        if (model, flux, "none") in scores and model not in omitted
-    ]
+    theirs = _by_key(connection, "model, flux, benchmark", shown, "benchmark_scores")
+    benchmarks, rows = lake.roles["benchmarks"], []
+    models = [model for model in lake.roles["evaluated"] if model not in omitted]
+    for flux in lake.fluxes:
+        # Models go together where the benchmarks' rows would read the same.
+        groups: dict[tuple[tuple[str, ...], ...], list[list[str]]] = {}
+        for model in (model for model in models if (model, flux, "none") in scores):
+            scale = tuple(
+                (flux, f"({name})", *_score_cells(theirs[model, flux, name]))
+                for name in benchmarks
+                if (model, flux, name) in theirs
+            )
+            own = [flux, model, *_score_cells(scores[model, flux, "none"])]
+            groups.setdefault(scale, []).append(own + [c((model, flux)) for c in columns.values()])
+        for scale, own_rows in groups.items():
+            rows += [*own_rows, *([*row, *[""] * len(columns)] for row in scale)]
+        for name in () if groups else benchmarks:
+            if score := scores.get((name, flux, "none")):
+                rows.append([flux, f"({name})", *_score_cells(score), *[""] * len(columns)])
+    header = ["flux", "model (benchmark)", "sites", "coverage", "iNMV", "median", *columns]
+    return [text_table(header, rows, left=2), _wrap(" ".join(notes))]
+
+
+def _score_cells(score: Any) -> list[str]:
+    sites, coverage, inmv, median = score
     return [
-        text_table(["flux", "model (benchmark)", *columns], rows, left=2),
-        _wrap(" ".join(notes)),
+        str(sites),
+        number(coverage, 0 if coverage >= 1 else 2, " %"),
+        *map(number, (inmv, median)),
     ]
 
 

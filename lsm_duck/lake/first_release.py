@@ -24,11 +24,7 @@ def recorded_settings(provenance: dict[str, Any], catalog: Catalog) -> dict[str,
         source["paths"] = [source["pattern"]]
     # The files show which sites were chosen.
     sites = {"sites": catalog.sites and list(catalog.sites), "exclude": list(catalog.exclude)}
-    sources = provenance["sources"]
-    # It took one path for each source.
-    for source in (*sources["models"].values(), *map(sources["observations"].get, ("met", "flux"))):
-        source["paths"] = [source["pattern"]]
-    return settings | sources | sites
+    return settings | provenance["sources"] | sites
 
 
 def files_then_and_now(

@@ -23,7 +23,10 @@ from lsm_duck.pipeline.steps import GROUP, Step, with_needs
 from lsm_duck.pipeline.store import open_store
 
 # Small tables that come along whenever all that they need is built anyway.
-BY_PRODUCTS = ("sites", "data_quality", "inputs", "models", "findings", "metrics", "site_scores")
+BY_PRODUCTS = (
+    *("sites", "data_quality", "inputs", "models", "findings"),
+    *("metrics", "site_scores", "benchmark_scores"),
+)
 
 
 def build(

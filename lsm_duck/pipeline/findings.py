@@ -1,5 +1,6 @@
 """What reading, training and binning had to say, and which of it stops a build."""
 
+import re
 from collections.abc import Iterator
 
 from lsm_duck.core.errors import UserError
@@ -8,6 +9,7 @@ from lsm_duck.core.names import abridge
 from lsm_duck.core.variables import UNITS
 from lsm_duck.ingest.checks.guards import judge_model
 from lsm_duck.ingest.checks.twins import judge_towers
+from lsm_duck.lake.tables import definitions
 from lsm_duck.pipeline.session import Session
 
 WITHOUT = {"benchmarks": "iNMV", "best": "losses"}
@@ -20,7 +22,7 @@ IN_GAPS = {
 
 def all_findings(session: Session) -> list[Finding]:
     found = [*input_findings(session), *_training(session), *_role_gaps(session), *_clamps(session)]
-    return gather(found)
+    return gather([*found, *_idle_filters(session)])
 
 
 def input_findings(session: Session) -> list[Finding]:
@@ -93,6 +95,29 @@ def _role_gaps(session: Session) -> Iterator[Finding]:
                 yield finding(
                     "warning", message, model=model, variable=flux, cause="role gaps", share=0.1
                 )
+
+
+def _idle_filters(session: Session) -> Iterator[Finding]:
+    """Most often a threshold in other units, such as Tair > 30."""
+    counts = [session.store.note(step) for step in session.plan.filter_counts.values()]
+    columns = definitions(session.plan.contents)["observations"].columns
+    for name, condition in session.catalog.filters.items():
+        ever_true = any(each["true"][name] for each in counts)
+        if ever_true and any(each["false"][name] for each in counts):
+            continue
+        words = set(re.findall(r"\w+", condition.lower()))
+        used = (each for each in columns if each.unit and each.name.lower() in words)
+        units = "".join(
+            f" {each.name} is in {each.unit}{_span(session, each.name)}." for each in used
+        )
+        kept = "every" if ever_true else "no"
+        message = f"The filter `{name}` keeps {kept} timestep.{units}"
+        yield finding("warning", message, cause=f"filter {name}", share=1.0)
+
+
+def _span(session: Session, variable: str) -> str:
+    ends = session.extremes(variable)
+    return ", and runs from {:.5g} to {:.5g}".format(*ends) if ends else ""
 
 
 def _clamps(session: Session) -> Iterator[Finding]:

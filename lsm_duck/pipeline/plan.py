@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from lsm_duck.analysis.selections import UNFILTERED, Selection, loss_ratio_filter
-from lsm_duck.analysis.study import TimestepsNote
+from lsm_duck.analysis.study import FilterCounts, TimestepsNote
 from lsm_duck.catalog.discovery import Inputs
 from lsm_duck.catalog.spec import MEAN_MODEL, WEATHER_FILTERS, Catalog
 from lsm_duck.core.empirical_models import Learner, parse_name
@@ -196,7 +196,14 @@ class Plan:
         self._table("data_quality", towers)
         self._table("inputs", towers + read)
         self._table("models", simulations)
-        self._table("findings", simulations + self.datasets["timesteps"], self.inputs.findings)
+        filters = self.catalog.filters
+        self.filter_counts: dict[str, Step[FilterCounts]] = {
+            site: step("filter_counts", code(ANALYSIS), filters, needs=[tower], site=site)
+            for site, tower in self.towers.items()
+            if filters
+        }
+        noted = [*simulations, *self.timesteps.values(), *self.filter_counts.values()]
+        self._table("findings", noted, self.inputs.findings)
 
     def _plan_results(self) -> None:
         analysis, scored = self.catalog.analysis, self.unfiltered + self.filtered
@@ -207,6 +214,7 @@ class Plan:
         self._table("fingerprint_intervals", self.pixel_intervals)
         self._table("metrics", scored)
         self._table("scores", scored, analysis.as_published)
+        self._table("benchmark_scores", self.unfiltered, analysis.as_published)
         self._table("site_scores", self.unfiltered, analysis.as_published)
         self._table("controls", scored + self.controls + self.cell_counts, analysis.as_published)
         resampling = analysis.as_published, analysis.seed, analysis.resamples

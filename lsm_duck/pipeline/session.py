@@ -88,7 +88,11 @@ class Session:
         limits = {name: given or self._data_limits(name) for name, given in analysis.limits.items()}
         return Grid(analysis.bins, limits, analysis.pairs)
 
+    def extremes(self, variable: str) -> tuple[float, float] | None:
+        """Its lowest and highest value at any tower."""
+        ends = [end for site in self.sites for end in self.tower(site)["ranges"].get(variable, ())]
+        return (min(ends), max(ends)) if ends else None
+
     def _data_limits(self, driver: str) -> tuple[float, float]:
-        ends = [end for site in self.sites for end in self.tower(site)["ranges"].get(driver, ())]
-        low, high = min(ends, default=0.0), max(ends, default=0.0)
+        low, high = self.extremes(driver) or (0.0, 0.0)
         return low, high if high > low else low + 1

@@ -2,6 +2,7 @@
 select
     scores.flux,
     scores.model,
+    round(scores.coverage_pct, 1) as coverage_pct,
     round(scores.inmv, 2) as inmv,
     round(score_intervals.inmv_low, 2) as low,
     round(score_intervals.inmv_high, 2) as high,

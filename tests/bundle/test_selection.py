@@ -93,6 +93,7 @@ def test_pooled_tables_stay_behind_without_the_series_to_pool(lake, tmp_path):
 def test_a_benchmark_takes_inmv_and_ranks_with_it(lake, tmp_path):
     bundle = Lake(lsm_duck.export(tmp_path, lake, without=["coarse"]))
     assert bundle.provenance["bundle"]["left_out"].keys() == {
+        "benchmark_scores",
         *("scores", "site_scores", "controls", "score_intervals", "head_to_head"),
         *("ranks", "metric_ranks"),
     }

@@ -18,6 +18,13 @@ INMV_MEDIAN = Column("inmv_median", "DOUBLE", "Median of the terms whose mean is
 REMOVED = Column("removed_pct", "DOUBLE", "Share of the model's timesteps that were dropped", "%")
 IMPROVEMENT = Column("improvement_pct", "DOUBLE", "Fall in inmv, relative to filter `none`", "%")
 N_SITES = Column("n_sites", "INTEGER", "Sites that count")
+COVERAGE = Column(
+    "coverage_pct",
+    "DOUBLE",
+    "Share of all towers' observed timesteps that the model has, before any filter",
+    "%",
+)
+BENCHMARK = Column("benchmark", "VARCHAR", "The benchmark's name")
 EVALUATED = Column(
     "evaluated",
     "VARCHAR",
@@ -44,7 +51,14 @@ SCORES = Table(
     "scores",
     "model, flux, filter",
     "iNMV against the unfiltered benchmarks. Read a filtered score beside its `controls`.",
-    (MODEL, FLUX, FILTER, INMV, INMV_MEDIAN, REMOVED, IMPROVEMENT, N_SITES),
+    (MODEL, FLUX, FILTER, INMV, INMV_MEDIAN, REMOVED, IMPROVEMENT, N_SITES, COVERAGE),
+)
+
+BENCHMARK_SCORES = Table(
+    "benchmark_scores",
+    "model, flux, benchmark",
+    "Each benchmark's unfiltered iNMV on one evaluated model's sites and timesteps.",
+    (MODEL, FLUX, BENCHMARK, INMV, INMV_MEDIAN, N_SITES, COVERAGE),
 )
 
 SITE_SCORES = Table(
@@ -107,12 +121,13 @@ HEAD_TO_HEAD = Table(
     (
         MODEL,
         FLUX,
-        Column("benchmark", "VARCHAR", "The benchmark's name"),
+        BENCHMARK,
         Column("difference", "DOUBLE", "The model's iNMV minus the benchmark's; below 0 is better"),
         Column("difference_low", "DOUBLE", "Lower end of its 95 % interval"),
         Column("difference_high", "DOUBLE", "Upper end of its 95 % interval"),
         Column("verdict", "VARCHAR", "beats, loses, or unclear where the interval holds 0"),
         RESAMPLED,
+        COVERAGE,
     ),
 )
 
@@ -133,6 +148,7 @@ METRIC_RANKS = Table(
 TABLES = (
     METRICS,
     SCORES,
+    BENCHMARK_SCORES,
     SITE_SCORES,
     CONTROLS,
     SCORE_INTERVALS,

@@ -5,7 +5,12 @@ This imports the numerical libraries, so a build with nothing to do never loads 
 
 from lsm_duck.pipeline.findings import stop_at_input_errors, stop_at_training_errors
 from lsm_duck.pipeline.session import Session
-from lsm_duck.pipeline.stages.analysis import analyse_models, check_filters, prepare_timesteps
+from lsm_duck.pipeline.stages.analysis import (
+    analyse_models,
+    check_filters,
+    count_filters,
+    prepare_timesteps,
+)
 from lsm_duck.pipeline.stages.experiments import run_experiments
 from lsm_duck.pipeline.stages.inputs import read_runs, read_towers
 from lsm_duck.pipeline.stages.tables import write_tables
@@ -16,6 +21,7 @@ STAGES = (
     read_towers,
     read_runs,
     stop_at_input_errors,
+    count_filters,
     train_models,
     stop_at_training_errors,
     prepare_timesteps,

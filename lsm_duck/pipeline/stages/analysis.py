@@ -3,7 +3,7 @@
 from collections import defaultdict
 from functools import partial
 
-from lsm_duck.analysis.filters import check_conditions
+from lsm_duck.analysis.filters import check_conditions, count_outcomes
 from lsm_duck.analysis.passes import analyse, part_count
 from lsm_duck.analysis.study import ModelFlux, Request, Settings, Site, Study
 from lsm_duck.analysis.timesteps import write_timesteps
@@ -18,9 +18,17 @@ def settings_of(session: Session) -> Settings:
 
 def check_filters(session: Session) -> None:
     """Before anything slow, so that a typing mistake costs a second."""
-    selections = (step.selection for step in session.due(session.plan.filtered))
-    if unchecked := {each.filter: each.condition for each in selections if each.condition}:
-        check_conditions(unchecked, session.plan.contents)
+    plan = session.plan
+    if session.catalog.filters and session.due([*plan.filtered, *plan.filter_counts.values()]):
+        check_conditions(session.catalog.filters, plan.contents)
+
+
+def count_filters(session: Session) -> None:
+    store, due = session.store, session.due(session.plan.filter_counts.values())
+    towers = (store.path(session.plan.towers[str(step.site)]) for step in due)
+    jobs = [partial(count_outcomes, tower, session.catalog.filters) for tower in towers]
+    for index, counts in session.executor.completed("Trying the filters", jobs):
+        store.finish(due[index], counts, paths=[])
 
 
 def prepare_timesteps(session: Session) -> None:

@@ -1,6 +1,6 @@
 """Writing the small tables: descriptions from the steps' notes, and results from their files."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
@@ -29,7 +29,10 @@ def _sources(session: Session, step: Step) -> Sources:
     files = defaultdict[str, list[Path]](list)
     for need in step.needs:
         files[need.kind] += session.store.paths([need])
-    return Sources(dict(files), settings_of(session))
+    observed = Counter[str]()
+    for timesteps in filter(session.store.is_done, session.plan.timesteps.values()):
+        observed.update(session.store.note(timesteps)["scored"])
+    return Sources(dict(files), settings_of(session), observed)
 
 
 def _sites(session: Session) -> Rows:
