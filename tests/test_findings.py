@@ -18,7 +18,7 @@ def test_a_cause_is_one_warning_that_names_its_sites_and_the_worst_comes_first()
     )
     assert [(f["site"], f["message"]) for f in gathered if f["severity"] == "warning"] == [
         ("C", "A year is off."),
-        ("B", "9 fills. The same holds at A; for NEE at A; for n's Qh at C."),
+        ("B", "9 fills. The same holds for Qle, NEE at A; for n's Qh at C."),
     ]
     assert [f["message"] for f in gathered[2:]] == ["2 fills.", "1 fill.", "1 fill.", "A note."]
 

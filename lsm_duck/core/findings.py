@@ -68,15 +68,17 @@ def _share(found: Finding) -> float:
 
 def _likewise(worst: Finding, rest: list[Finding]) -> str:
     sites: dict[str, dict[str, None]] = {}
-    for case in rest:
-        differs = case["model"] != worst["model"]
-        other = (case["model"] if differs else None, case["variable"])
-        names = other if differs or case["variable"] != worst["variable"] else ()
-        sites.setdefault("'s ".join(filter(None, names)), {})[case["site"] or ""] = None
-    places = [
-        (f"for {what}" * bool(what) + f" at {abridge(names)}" * any(names)).strip()
-        for what, names in sites.items()
-    ]
+    for case in sorted(rest, key=lambda case: case["site"] or ""):
+        model = case["model"] if case["model"] != worst["model"] else None
+        what = "'s ".join(filter(None, (model, case["variable"])))
+        sites.setdefault(what, {})[case["site"] or ""] = None
+    together: dict[str, list[str]] = {}
+    for what, names in sites.items():
+        together.setdefault(abridge(filter(None, names)), []).append(what)
+    places = (
+        (f"for {abridge(whats)}" * any(whats) + f" at {where}" * bool(where)).strip()
+        for where, whats in together.items()
+    )
     listed = abridge(filter(None, places), separator="; ")
     return f" The same holds {listed}." if listed else ""
 

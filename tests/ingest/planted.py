@@ -92,6 +92,10 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as scratch:
             fault, outcome = plant(Path(sys.argv[1]), Path(scratch), seed)
         tally[fault["kind"], outcome] += 1
-        if outcome == "wrong" or (outcome, fault["kind"]) == ("stopped", "truncation"):
+        if outcome == "wrong" or (outcome, fault["kind"], fault["units"]) == (
+            "stopped",
+            "truncation",
+            1,
+        ):
             print(seed, outcome, "can hide" if can_hide(fault) else "SHOULD BE SEEN", fault)
     print(*sorted(tally.items()), sep="\n")

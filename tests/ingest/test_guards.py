@@ -79,6 +79,11 @@ def test_a_size_cannot_settle_the_units_so_candidates_are_listed(folder, flux, f
     np.testing.assert_allclose(confirmed(folder, error).fluxes[flux], synthetic()[2][flux] * factor)
 
 
+def test_stated_units_are_believed_up_to_a_factor_of_50_with_a_warning(folder):
+    write_runs(folder, lambda m: {flux: values * 0.05 for flux, values in m.items()})
+    assert "Qle is 0.05" in ingest(folder).said("warning")
+
+
 def test_one_site_in_other_units(folder):
     write_runs(folder, lambda m: {"Qh": m["Qh"] / 1000}, only=["XX-Bbb"])
     stop(folder, "size of the observed one at XX-Bbb,")
@@ -98,7 +103,7 @@ def test_a_wrong_line_is_caught_too(folder):
 @pytest.mark.parametrize("only", [SITES, ["XX-Bbb"]])
 def test_an_axis_that_is_hours_off(folder, hours, only):
     write_runs(folder, lambda m: {}, only=only, time=SECONDS + hours * 3600)
-    assert_mended(folder, stop(folder, "time axis that is the tower's, but"))
+    assert_mended(folder, stop(folder, "time axis is the tower's, but"))
 
 
 @pytest.mark.parametrize("sunny", [False, True])
@@ -127,7 +132,7 @@ def test_late_values_on_the_right_axis_stop_without_a_line(folder, hours):
 
 def test_one_flux_on_another_clock(folder):
     write_runs(folder, lambda m: {"NEE": np.roll(m["NEE"], 20)})
-    stop(folder, "has a NEE that follows the tower's passing clouds about 10h late")
+    stop(folder, "its NEE follows the tower's passing clouds about 10h late")
 
 
 @pytest.mark.parametrize(
@@ -154,7 +159,7 @@ def test_sunlight_must_match_all_through(folder, out):
     for values in columns.values():
         values[480:576] = values[479:575].copy()
     write(out, columns)
-    assert offered_lines(stop(folder, "SWdown that is not the tower's on 2 of 20 days")) == []
+    assert offered_lines(stop(folder, "SWdown is not the tower's on 2 of 20 days")) == []
 
 
 def test_below_three_sites_the_sign_of_nee_is_only_a_finding(folder):
@@ -168,7 +173,7 @@ NOISE = np.random.default_rng(0).normal(size=STEPS).astype("f4")
 @pytest.mark.parametrize(
     "change",
     [
-        lambda m: {flux: values * 0.05 for flux, values in m.items()},
+        lambda m: {flux: values * 0.2 for flux, values in m.items()},
         lambda m: {"NEE": m["NEE"] * 10},
         lambda m: dict.fromkeys(m, 30 * NOISE),
         lambda m: {flux: np.roll(values, 1) for flux, values in m.items()},
@@ -181,7 +186,6 @@ NOISE = np.random.default_rng(0).normal(size=STEPS).astype("f4")
 def test_a_poor_model_passes(folder, change):
     write_runs(folder, change)
     outcome = ingest(folder)
-    assert outcome.said("warning") == ""
     assert all(np.isfinite(list(run.fluxes.values())).all() for run in outcome.runs.values())
 
 

@@ -73,7 +73,7 @@ def test_the_clean_run_passes_without_a_warning(data, read, runs):
 
 @pytest.mark.parametrize(
     ("sunlight", "words"),
-    [(True, "DK-Fou it has an SWdown that is not the tower's"), (False, "DK-Fou.*does not follow")],
+    [(True, "DK-Fou its SWdown is not the tower's"), (False, "DK-Fou.*does not follow")],
 )
 def test_another_towers_run(data, read, runs, sunlight, words):
     theirs = true_run(data, "cable", "ZM-Mon", sunlight)[:17520].set_index(runs["DK-Fou"].index)
@@ -288,6 +288,15 @@ def test_flags_that_fluxnetlsm_has_averaged(data, tmp_path):
 @pytest.mark.parametrize("seed", range(60))
 def test_a_random_fault_stops_the_build_or_lets_no_wrong_value_in(data, tmp_path, seed):
     fault, outcome = plant(data, tmp_path, seed)
-    if fault["kind"] == "truncation":
+    if fault["kind"] == "truncation" and fault["units"]:
         assert outcome == "right"
     assert outcome != "wrong" or can_hide(fault), fault
+
+
+@pytest.mark.parametrize("site", ["US-Cop", "AU-TTE", "DK-Fou"])
+def test_any_stretch_of_an_honest_run_passes_without_sunlight(data, tmp_path, site):
+    run, random = true_run(data, "cable", site), np.random.default_rng(0)
+    for _ in range(15):
+        start, length = random.integers(len(run) - 1000), random.choice([700, 3000, 20_000])
+        write_runs(tmp_path, {site: run[start : start + length]})
+        assert wrong_values(data, "cable", read_runs(data, tmp_path, [site])) == 0

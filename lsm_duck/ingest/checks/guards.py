@@ -19,6 +19,8 @@ from lsm_duck.ingest.checks.evidence import Evidence, FluxEvidence, TimingFault
 # How many times larger or smaller than the tower's a flux may be: over all sites, and at one among
 # several. Honest runs at single sites lie from 0.05 to 14 times.
 STATED_UNITS, UNSTATED_UNITS = (50, 500), (3, 20)
+# The heat fluxes of three real models lie from 0.5 to 4 times, so this much is worth a warning.
+ODD_SIZE = 8
 # A single tower's NEE can run against the sun.
 FEWEST_SITES = 3
 _USUAL_MISTAKES = {
@@ -153,6 +155,8 @@ def _judge_size(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidenc
         sites = {s: own for s, own in evidence.items() if own["units_stated"] == stated}
         logs = {site: math.log(own["size"]) for site, own in sites.items()}
         limit = overall if logs and abs(median(logs.values())) > math.log(overall) else alone
+        # A flux that is often beyond all weather, and is not unstable, is in another unit.
+        wrong |= {s: own for s, own in sites.items() if own["wild"] > 0.1}
         wrong |= {s: own for s, own in sites.items() if abs(logs[s]) > math.log(limit)}
     if sites := verdict.unconfirmed(f"{flux} size", wrong):
         ratio, unit = median(own["size"] for own in sites.values()), FLUXES[flux].unit
@@ -164,6 +168,12 @@ def _judge_size(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidenc
         others = f". Common ones are {_USUAL_MISTAKES[unit]}" if unit in _USUAL_MISTAKES else ""
         verdict.stop(f"{flux} size", f"{message}{others}.", flux)
         verdict.mended = None
+    elif FLUXES[flux].sign_shown_by == "each site":
+        for site, own in verdict.unconfirmed(f"{flux} size", evidence).items():
+            if abs(math.log(own["size"])) > math.log(ODD_SIZE):
+                message = f"{flux} is {own['size']:.2g} times the size of the observed one."
+                where = {"site": site, "variable": flux, "cause": "size", "share": 1}
+                verdict.note("warning", f"{message} Check its units.", **where)
     return set(wrong)
 
 
@@ -174,7 +184,10 @@ def _judge_sign(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidenc
         s: own["lean" if shown_by == "itself" else "correlation"] for s, own in evidence.items()
     }
     turned = {site for site, way in ways.items() if way < -0.2}
-    if shown_by == "all sites":
+    if shown_by == "each site":
+        # Over a few winter weeks, an honest flux of the right sign can run against the tower.
+        turned = {site for site in turned if ways[site] < -0.6 or evidence[site]["lean"] < 0.3}
+    elif shown_by == "all sites":
         most = 2 * sum(way < -0.1 for way in ways.values()) > len(ways)
         # Sites that look neither way follow the rest.
         turned = {site for site, way in ways.items() if way < (0.5 if most else -0.5)}
@@ -241,7 +254,7 @@ def _judge_timing(
     if not faults:
         return
     first, *others = faults
-    message = f"The run is out of time with the tower. At {first} it {faults[first]['words']}."
+    message = f"The run is out of time with the tower. At {first} {faults[first]['words']}."
     message += f" The timing fails at {abridge(others)} too." * bool(others)
     if not all(fault["remedy"] for fault in faults.values()):
         message += (

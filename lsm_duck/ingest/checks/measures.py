@@ -51,7 +51,7 @@ def measure(flux: str, own: NDArray, seen: NDArray, conversion: Conversion) -> F
     # A wrong unit makes every value large, where an unstable run has ordinary ones or huge spikes.
     magnitudes = np.abs(pair[0])
     ordinary = np.mean((magnitudes > 0) & (magnitudes < 3 * sizes[1]))
-    uniform = 50 < found["size"] < 1e12 and magnitudes.max() < 20 * sizes[0]
+    uniform = 3 < found["size"] < 1e12 and magnitudes.max() < 20 * sizes[0]
     if uniform and (abs(found["correlation"]) > 0.3 or ordinary < 0.2):
         found["unstable"] = False
     return found

@@ -9,7 +9,13 @@ from lsm_duck.core.variables import HEAT
 from lsm_duck.ingest.checks.evidence import FluxEvidence, Timing, TimingFault
 from lsm_duck.ingest.checks.measures import wild_limit
 from lsm_duck.ingest.checks.sunlight import foreign_days
-from lsm_duck.ingest.checks.timing import Verdict, calendar_years, cloud_signal, judge_timing
+from lsm_duck.ingest.checks.timing import (
+    FAINTEST,
+    Verdict,
+    calendar_years,
+    cloud_signal,
+    judge_timing,
+)
 from lsm_duck.ingest.records import Tower
 from lsm_duck.ingest.series import Values
 from lsm_duck.ingest.time.clock import DAY, HOUR, show_span
@@ -27,10 +33,10 @@ def check_sunlight(own: NDArray, tower: Tower, settled: Settled) -> tuple[bool, 
     if not foreign:
         return days > 0, None
     if settled.by_sunlight:
-        words = "has the tower's SWdown, but not at the times that the catalog gives"
+        words = "its SWdown is the tower's, but not at the times that the catalog gives"
         return False, TimingFault(words=words, remedy=_timing(settled.by_sunlight), vague=False)
     words = (
-        f"has an SWdown that is not the tower's on {len(foreign):,} of {days:,} days, "
+        f"its SWdown is not the tower's on {len(foreign):,} of {days:,} days, "
         f"from {_day(tower, foreign[0])} to {_day(tower, foreign[-1])}"
     )
     return False, TimingFault(words=words, remedy=None, vague=False)
@@ -55,7 +61,7 @@ def check_fluxes(
         # The axis alone is enough, unless the catalog has moved the run off it on purpose.
         unopposed = lag is None and is_stable and not settled.is_moved
         if unopposed or (lag is not None and 0 <= lag * step + move <= step):
-            words = f"has a time axis that is the tower's, but {_late(-move)}"
+            words = f"its time axis is the tower's, but {_late(-move)}"
             return TimingFault(words=words, remedy=_timing(settled.by_edges), vague=False)
     faults = list(_failures(name, signal, tower)) if signal is not None else []
     # Each flux may come from a file of its own. One year shows whether that is on another clock.
@@ -64,7 +70,7 @@ def check_fluxes(
         rows = slice(start, start + 12 * MONTH // step)
         own, leeway = cloud_signal(values[rows], step), 1 if flux in HEAT else 3
         verdict = judge_timing(tower.clouds[rows], own, step, range(-leeway, leeway + 1))
-        if verdict.failed and verdict.lag is not None:
+        if verdict.failed and abs(verdict.correlation) > 2 * FAINTEST:
             faults.append(_fault(flux, verdict, rows, tower))
     return min(faults, key=lambda fault: fault["vague"], default=None)
 
@@ -77,17 +83,15 @@ def _failures(name: str, signal: NDArray, tower: Tower) -> Iterator[TimingFault]
         verdict = judge_timing(tower.clouds[rows], signal[rows], step, ON_TIME)
         if verdict.failed:
             yield _fault(name, verdict, rows, tower)
-            if verdict.lag is not None:
-                return
 
 
 def _fault(name: str, verdict: Verdict, rows: slice, tower: Tower) -> TimingFault:
     when = f"from {_day(tower, rows.start)} to {_day(tower, min(rows.stop, len(tower.time)) - 1)}"
     if verdict.lag is None:
-        words = f"has a {name} that does not follow the tower's passing clouds {when}"
+        words = f"its {name} does not follow the tower's passing clouds {when}"
     else:
         late = _late(verdict.lag * tower.axis.step)
-        words = f"has a {name} that follows the tower's passing clouds about {late} {when}"
+        words = f"its {name} follows the tower's passing clouds about {late} {when}"
     return TimingFault(words=words, remedy=None, vague=verdict.lag is None)
 
 

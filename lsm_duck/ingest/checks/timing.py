@@ -19,6 +19,8 @@ FAINTEST = 0.14
 PLAIN = 0.3
 # Sunlight whose changes are smaller than this, in W/m2, has no clouds to follow.
 CLEAR_SKY = 15.0
+# Seconds of daylight in about two months.
+LONG = 30 * DAY
 # How many standard errors make a difference sure, given the many lags and stretches that are tried.
 SURE = 4.0
 
@@ -55,7 +57,7 @@ def judge_timing(clouds: NDArray, signal: NDArray, step: int, on_time: range) ->
     """Both series come from `cloud_signal`. `on_time` holds the lags that are not a fault."""
     if len(clouds) < DAY // step or not (scale := _norm(clouds) * _norm(signal)):
         return Verdict()
-    near = {lag: _product(clouds, signal, lag) / scale for lag in _widened(on_time)}
+    near = {lag: float(np.dot(*_paired(clouds, signal, lag))) / scale for lag in _widened(on_time)}
     lag = max(near, key=lambda lag: abs(near[lag]))
     if lag in on_time and abs(near[lag]) > PLAIN and len(clouds) > 300:
         return Verdict(lag, near[lag])
@@ -65,17 +67,22 @@ def judge_timing(clouds: NDArray, signal: NDArray, step: int, on_time: range) ->
     sizes = _norm(clouds[shared]), _norm(signal[shared])
     if not (scale := sizes[0] * sizes[1]) or sizes[0] < CLEAR_SKY * shared.sum() ** 0.5:
         return Verdict()
-    noise = _norm(clouds * signal.astype(np.float64)) / scale
     lags, correlations = _cross_correlate(clouds, signal, DAYS * DAY // step)
     strengths = np.abs(correlations) / scale
     peak = int(strengths.argmax())
     best = strengths[np.isin(lags, on_time)].max()
     found = Verdict(int(lags[peak]), float(correlations[peak] / scale))
-    if strengths[peak] > max(best + SURE * noise, 1.5 * best):
+    # Standard errors, each at its own lag: two cloudy days in a clear month may match by chance.
+    noise, peak_noise = (
+        _norm(np.multiply(*_paired(clouds, signal, lag))) / scale for lag in (0, int(lags[peak]))
+    )
+    if strengths[peak] > max(best + SURE * noise, 1.5 * best, (SURE + 1) * peak_noise):
         return found._replace(failed=True)
     if best > SURE * noise:
         return found if found.lag in on_time else Verdict()
-    return Verdict(failed=bool(best + 3 * noise < FAINTEST))
+    # An honest model can have a month in which it hardly follows the clouds, but not a season.
+    is_long = shared.sum() * step > LONG
+    return Verdict(failed=bool(is_long and best + 3 * noise < FAINTEST))
 
 
 def calendar_years(time: NDArray[np.datetime64]) -> dict[int, slice]:
@@ -97,9 +104,9 @@ def _norm(values: NDArray) -> float:
     return float(values @ values) ** 0.5
 
 
-def _product(clouds: NDArray, signal: NDArray, lag: int) -> float:
+def _paired(clouds: NDArray, signal: NDArray, lag: int) -> tuple[NDArray, NDArray]:
     count = len(clouds) - abs(lag)
-    return float(clouds[max(-lag, 0) :][:count] @ signal[max(lag, 0) :][:count])
+    return clouds[max(-lag, 0) :][:count], signal[max(lag, 0) :][:count]
 
 
 def _cross_correlate(clouds: NDArray, signal: NDArray, reach: int) -> tuple[NDArray, NDArray]:
