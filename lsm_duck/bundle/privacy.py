@@ -81,7 +81,7 @@ def public_provenance(
         for name, text in lake.provenance.get("filters", {}).items()
         if name not in without_filters
     }
-    return provenance | {"filters": filters}
+    return provenance | {"filters": filters, "derived": {}}
 
 
 def _any_of(anywhere: Collection[str], words: Collection[str] = ()) -> re.Pattern[str]:

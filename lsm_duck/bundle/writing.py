@@ -14,6 +14,7 @@ from lsm_duck.bundle.selection import Selection
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.progress import progress_bar
 from lsm_duck.lake.database import literal
+from lsm_duck.lake.default_drivers import read_observations
 from lsm_duck.lake.layout import partition
 from lsm_duck.lake.parquet import arrow_field, read_table
 from lsm_duck.lake.reader import Lake
@@ -26,7 +27,12 @@ CELL_ROWS = 500_000
 
 def stored_rows(lake: Lake, table: Table, file: str) -> pa.Table:
     schema = _schema(table)
-    rows = read_table(lake.folder / file, schema.names)
+    if table.name == "observations":
+        rows = read_observations(
+            lake.folder / file, schema.names, lake.places[_keys(file)[1] or ""]
+        )
+    else:
+        rows = read_table(lake.folder / file, schema.names)
     if not table.partitions:
         # A column that is newer than the lake is NULL.
         rows = pa.concat_tables([schema.empty_table(), rows], promote_options="permissive")
@@ -56,8 +62,7 @@ def write_partitions(
     """File by file, so that a site's rows stay aligned and memory does not grow with the sites."""
     names, parts = {}, Counter[str]()
     for file in lake.files(table.name):
-        keys = dict(part.partition("=")[::2] for part in file.split("/"))
-        model, site = (unquote(keys[key]) if key in keys else None for key in ("model", "site"))
+        model, site = _keys(file)
         if selection.keeps(model, site):
             place = f"{table.name}/{partition(model, site)}"
             names[file] = f"{place}part-{parts[place]}.parquet"
@@ -74,6 +79,12 @@ def write_partitions(
         for _ in pool.map(copy, names):
             advance()
     return list(names.values())
+
+
+def _keys(file: str) -> list[str | None]:
+    """The model and the site in a file's folder names."""
+    keys = dict(part.partition("=")[::2] for part in file.split("/"))
+    return [unquote(keys[key]) if key in keys else None for key in ("model", "site")]
 
 
 def _without_bars(rows: pa.Table, fluxes: Iterable[str]) -> pa.Table:

@@ -1,6 +1,7 @@
 """The physical variables. Each is one record, which ingest, SQL, figures and the docs all read."""
 
 from dataclasses import dataclass
+from math import inf
 from typing import Literal, NamedTuple
 
 
@@ -26,6 +27,9 @@ _DISPLAY_UNITS = {
     "m/s": DisplayUnit("m/s", 1),
     "%": DisplayUnit("%", 0),
     "ppm": DisplayUnit("ppm", 0),
+    "h": DisplayUnit("h", 1),
+    "days": DisplayUnit("days", 1),
+    "mm": DisplayUnit("mm", 0),
 }
 
 
@@ -46,7 +50,8 @@ class Variable:
 
 @dataclass(frozen=True, kw_only=True)
 class Driver(Variable):
-    # The range of the loss-ratio paper's bins, fixed so that cells compare across builds.
+    # The range of its bins, fixed so that cells compare across builds. The weather's are those of
+    # the loss-ratio paper.
     bin_limits: tuple[float, float] | None = None
 
 
@@ -146,9 +151,25 @@ _DRIVERS = (
     Driver("LAI", "m2/m2", "Leaf area index", (-0.5, 20), bin_limits=(0.0, 6.5)),
 )  # fmt: skip
 
+# Worked out for each site by sql/derived/defaults.sql.
+_DERIVED = (
+    # With the default bins, each half hour has one of its own.
+    Driver("hour", "h", "Start of the timestep, in standard time", (0, 24), bin_limits=(0.0, 25.0)),
+    Driver(
+        "season", "days", "Days since the winter solstice of the site's hemisphere", (0, 365),
+        bin_limits=(0.0, 366.0),
+    ),
+    Driver("rain_30d", "mm", "Precipitation in the 30 days up to the end of the step", (0, inf)),
+    Driver(
+        "days_since_rain", "days", "Time since the last wet step that ended 24 hours with 1 mm",
+        (0, inf),
+    ),
+)  # fmt: skip
+
 FLUXES = {flux.name: flux for flux in _FLUXES}
 DRIVERS = {driver.name: driver for driver in _DRIVERS}
-VARIABLES: dict[str, Variable] = {**DRIVERS, **FLUXES}
+DERIVED = {driver.name: driver for driver in _DERIVED}
+VARIABLES: dict[str, Variable] = {**DRIVERS, **DERIVED, **FLUXES}
 
 DEFAULT_FLUXES = ("Qle", "Qh", "NEE")
 HEAT = ("Qle", "Qh")

@@ -4,6 +4,7 @@ import fcntl
 import weakref
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
@@ -11,7 +12,9 @@ import duckdb
 
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.paths import user_path
+from lsm_duck.core.variables import DERIVED
 from lsm_duck.lake.database import Connection, identifier, literal, open_database, scan
+from lsm_duck.lake.default_drivers import Place, view_with_default_drivers
 from lsm_duck.lake.layout import MANIFEST, VERSIONS, locate, partition
 from lsm_duck.lake.manifest import SAFE_FILE, contents_of, grid_of, read_manifest
 from lsm_duck.lake.tables import TABLES, VIEW_SOURCES, definitions
@@ -106,6 +109,12 @@ class Lake:
         found = ((site, by_folder.get(partition(model, site))) for site in sites)
         return {site: self.folder / file for site, file in found if file}
 
+    @cached_property
+    def places(self) -> dict[str, Place]:
+        with self.connect(["sites"]) as connection:
+            rows = connection.sql(f"select site, {', '.join(Place._fields)} from sites").fetchall()
+        return {site: Place(*facts) for site, *facts in rows}
+
     def connect(self, tables: Iterable[str] | None = None, **config: Any) -> Connection:
         """With a view of each of `tables`, or of all. Each view costs a few milliseconds."""
         connection = open_database(**config)
@@ -151,4 +160,9 @@ class Lake:
         if not table.partitions:
             # A column that is newer than the lake is NULL.
             return f"{no_rows} union all by name {query}"
-        return f"select {', '.join(identifier(c.name) for c in table.columns)} from ({query})"
+        columns = [identifier(c.name) for c in table.columns]
+        if dataset == "observations" and "derived" not in self.provenance:
+            # Release 0.1.0 did not store them. DuckDB works them out only for a query that asks.
+            stored = columns[: -len(DERIVED)]
+            return view_with_default_drivers(query, self._scan("sites", {}), stored)
+        return f"select {', '.join(columns)} from ({query})"

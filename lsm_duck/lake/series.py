@@ -34,6 +34,12 @@ def write_simulation(
     write_series(path, "simulations", {"time": time, **columns}, contents)
 
 
+def ranges(columns: Mapping[str, NDArray]) -> dict[str, list[float]]:
+    """The least and greatest value of each column that has one."""
+    ends = {n: [float(np.fmin.reduce(v)), float(np.fmax.reduce(v))] for n, v in columns.items()}
+    return {name: pair for name, pair in ends.items() if not np.isnan(pair[0])}
+
+
 def to_arrow(values: NDArray) -> pa.Array:
     """From the buffers: `pa.array` looks for NaN one value at a time, ten times as slowly."""
     data = np.packbits(values, bitorder="little") if values.dtype == bool else values

@@ -108,5 +108,6 @@ def _provenance(session: Session) -> dict[str, Any]:
         "analysis": asdict(catalog.analysis) | {"limits": session.grid.limits},
         "training": asdict(catalog.training),
         "filters": catalog.filters,
+        "derived": {},
         "origin": origin_of(catalog, session.plan.inputs, session.plan.hashed),
     }

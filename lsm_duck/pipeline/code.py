@@ -12,6 +12,7 @@ _ROOT = Path(__file__).parents[2]
 _MENTION = re.compile(r"(lsm_duck[.\w]*)(?: import (\([^)]*\)|.*))?")
 # The start of a template's name, such as `analysis/edges` in quotes.
 _TEMPLATE = re.compile(r'"(\w+)/')
+_MACRO = re.compile(r"macro (\w+\()")
 
 
 @cache
@@ -28,9 +29,11 @@ def files_run_by(module: str) -> set[Path]:
         found |= fresh
         fresh = set[Path]().union(*map(_modules_in, map(_text, fresh))) - found
     folders = {name for file in found for name in _TEMPLATE.findall(_text(file))}
-    if templates := [file for name in folders for file in (SQL_FOLDER / name).glob("*.sql")]:
-        found |= {*templates, *(SQL_FOLDER / "macros").glob("*.sql")}
-    return found
+    templates = {file for name in folders for file in (SQL_FOLDER / name).glob("*.sql")}
+    macros = set((SQL_FOLDER / "macros").glob("*.sql"))
+    calls = [call for file in macros for call in _MACRO.findall(_text(file))]
+    uses_macros = any(call in _text(file) for file in templates for call in calls)
+    return found | templates | (macros if uses_macros else set())
 
 
 @cache

@@ -6,15 +6,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from lsm_duck.catalog.discovery import TowerFiles
 from lsm_duck.catalog.spec import Analysis, Observations, Source
 from lsm_duck.core.errors import UserError
+from lsm_duck.core.variables import DERIVED
 from lsm_duck.ingest.records import Tower
 from lsm_duck.ingest.run import read_run
 from lsm_duck.ingest.tower import read_tower
+from lsm_duck.lake.default_drivers import Place, default_drivers
 from lsm_duck.lake.digests import HashedFile, look_at
-from lsm_duck.lake.series import read_series, write_series, write_simulation
+from lsm_duck.lake.parquet import write_table
+from lsm_duck.lake.series import ranges, read_series, to_arrow, write_simulation
 from lsm_duck.lake.tables.definition import Contents
 from lsm_duck.pipeline.notes import RunNote, TowerNote
 
@@ -39,16 +43,18 @@ def ingest_tower(
     with _unchanged(files.met + files.flux, seen):
         tower = read_tower(site, files, observations, analysis)
     flags = {f"{name}_measured": measured for name, measured in tower.measured.items()}
-    write_series(out, "observations", {"time": tower.time, **tower.values, **flags}, contents)
-    ranges = {
-        n: [float(np.fmin.reduce(v)), float(np.fmax.reduce(v))] for n, v in tower.values.items()
-    }
+    series = {"time": tower.time, **tower.values, **flags}
+    columns = {name: to_arrow(values) for name, values in series.items()}
+    rain = pa.table({name: columns[name] for name in ("time", "Precip")})
+    derived = default_drivers(rain, Place.of(tower.info))
+    rows = pa.table(columns | {name: derived[name] for name in DERIVED})
+    write_table(out, "observations", rows, contents)
     return {
         "info": tower.info,
         "rows": len(tower.time),
         "first_time": str(tower.time[0]),
         "last_time": str(tower.time[-1]),
-        "ranges": {name: ends for name, ends in ranges.items() if not np.isnan(ends[0])},
+        "ranges": ranges(tower.values | {name: derived[name].to_numpy() for name in DERIVED}),
         "quality": _quality(tower),
         "findings": tower.findings,
     }

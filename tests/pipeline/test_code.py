@@ -32,7 +32,7 @@ def test_the_analysis_is_keyed_by_its_sql_and_by_what_only_workers_import():
 
 
 def test_later_code_redoes_neither_reading_nor_training():
-    assert "analysis" not in folders(plan.READING) | folders(plan.TRAINING)
+    assert not {"analysis", "macros"} & (folders(plan.READING) | folders(plan.TRAINING))
     assert not {"cli", "figures", "html"} & folders(plan.ANALYSIS)
 
 

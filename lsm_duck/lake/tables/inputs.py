@@ -1,6 +1,6 @@
 """The tables that hold what was read."""
 
-from lsm_duck.core.variables import FORCING, MEANINGS, UNITS
+from lsm_duck.core.variables import DERIVED, FORCING, MEANINGS, UNITS
 from lsm_duck.lake.tables.definition import MODEL, SITE, TIME, Column, Contents, Table
 
 
@@ -32,7 +32,8 @@ def observations(contents: Contents) -> Table:
     return Table(
         "observations",
         "site, time",
-        "Weather and fluxes at the towers, after repairs and the catalog's `closure`.",
+        "Weather and fluxes at the towers, after repairs and the catalog's `closure`, "
+        "and the drivers derived from them.",
         (
             SITE,
             TIME,
@@ -41,6 +42,7 @@ def observations(contents: Contents) -> Table:
                 Column(f"{name}_measured", "BOOLEAN", f"{name} was measured, not gap-filled")
                 for name in FORCING + contents.fluxes
             ),
+            *_physical(tuple(DERIVED)),
         ),
         partitions=("site",),
     )
