@@ -1,6 +1,7 @@
 """What a trainable model's name means. Every build parses names, so nothing heavy is imported."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -64,15 +65,19 @@ class Regression:
 
     features: tuple[Feature, ...]
     clusters: int | None
+    # A site that lacks one of these gets the model without it.
+    optional: tuple[str, ...] = ()
 
     @property
     def required(self) -> tuple[str, ...]:
         dawn = ["SWdown" for feature in self.features if feature.kind == "since_dawn"]
-        return tuple(dict.fromkeys([*(feature.variable for feature in self.features), *dawn]))
+        names = dict.fromkeys([*(feature.variable for feature in self.features), *dawn])
+        return tuple(name for name in names if name not in self.optional)
 
-    @property
-    def optional(self) -> tuple[str, ...]:
-        return ()
+    def without(self, names: Collection[str]) -> "Regression":
+        features = tuple(feature for feature in self.features if feature.variable not in names)
+        optional = tuple(name for name in self.optional if name not in names)
+        return Regression(features, self.clusters, optional)
 
 
 @dataclass(frozen=True)
@@ -99,6 +104,7 @@ _NAMED: dict[str, Spec] = {
             ),
         ),
         729,
+        optional=("Wind", "Precip", "LWdown"),
     ),
     "RF": Learner(
         "RF", ("SWdown", "RH", "VPD"), ("LWdown", "Qair", "Psurf", "Wind", "CO2air", "LAI")

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.core.empirical_models import Regression
-from lsm_duck.empirical.features import feature_rows
+from lsm_duck.empirical.features import feature_rows, read_inputs
 from lsm_duck.empirical.sites import Setup, SiteFile, Sites
-from lsm_duck.lake.series import read_series
 
 SAMPLE_PER_CLUSTER = 50
 MIN_SAMPLE = 5_000
@@ -37,7 +36,7 @@ class Clusters(NamedTuple):
 
 
 def read_features(spec: Regression, file: SiteFile) -> NDArray:
-    return feature_rows(spec.features, read_series(file.path, spec.required), file.step)
+    return feature_rows(spec.features, read_inputs(spec, file), file.step)
 
 
 def find_clusters(spec: Regression, sites: Sites, setup: Setup) -> Clusters | None:

@@ -1,13 +1,14 @@
 """Which sites have a model's inputs, and what to tell the user about those that do not."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
 
-from lsm_duck.core.empirical_models import Spec
+from lsm_duck.core.empirical_models import Regression, Spec
 from lsm_duck.core.findings import Finding, finding
 from lsm_duck.core.jobs import Runner
+from lsm_duck.empirical.features import MOST_BRIDGED
 from lsm_duck.empirical.sites import SiteFile, Sites, folds, twin_groups
 from lsm_duck.lake.series import read_series
 
@@ -44,6 +45,24 @@ def absent(names: Iterable[str], shares: Mapping[str, float]) -> list[str]:
     return [name for name in names if shares[name] == 1]
 
 
+def too_sparse(names: Iterable[str], shares: Mapping[str, float]) -> list[str]:
+    return [name for name in names if shares[name] > MOST_BRIDGED]
+
+
+def unused_inputs(spec: Spec, sites: Sites, gaps: Gaps) -> dict[str, tuple[str, ...]]:
+    """For each site, the optional inputs that its model does without."""
+    sparse = {site: too_sparse(spec.optional, gaps[site]) for site in sites}
+    unused = {}
+    for twins in twin_groups(sites):
+        others = [sparse[site] for site in sites if site not in twins]
+        # A regression learns only from sites that have all its inputs, and trees from any.
+        needed = len(others) / 2 if isinstance(spec, Regression) else 1
+        rare = [name for name in spec.optional if sum(name not in each for each in others) < needed]
+        for site in twins:
+            unused[site] = tuple(name for name in spec.optional if name in sparse[site] + rare)
+    return unused
+
+
 def usable_sites(spec: Spec, sites: Sites, gaps: Gaps) -> dict[str, SiteFile]:
     return {site: sites[site] for site in sorted(sites) if not absent(spec.required, gaps[site])}
 
@@ -73,42 +92,52 @@ def outcome_findings(
     predicted: Mapping[str, Sequence[str]],
 ) -> list[Finding]:
     usable = usable_sites(spec, sites, gaps)
+    unused = unused_inputs(spec, usable, gaps)
     nowhere = _absent_everywhere(spec.optional, usable, gaps)
-    notes: list[tuple[str | None, str | None, str]] = [
-        (None, variable, f"No site has {variable}, so {name} is trained without it.")
-        for variable in nowhere
+    warn = partial(finding, "warning", model=name)
+    found = [
+        warn(f"No site has {v}, so {name} is trained without it.", variable=v, cause="no input")
+        for v in nowhere
     ]
     if (count := len(twin_groups(usable))) < FEW_SITES:
         weak = f"{name} learns from only {count} sites, less the one it predicts: a weak benchmark."
-        notes.append((None, None, weak))
+        found.append(warn(weak, cause="few sites"))
     for site in sorted(sites):
         unpredicted = [flux for flux in fluxes if flux not in predicted.get(site, ())]
-        about = _site_notes(name, spec, gaps[site], unpredicted)
-        notes += [(site, variable, text) for variable, text in about if variable not in nowhere]
-    return [
-        finding("warning", text, model=name, site=site, variable=variable)
-        for site, variable, text in notes
-    ]
+        notes = _site_notes(name, spec, gaps[site], unused.get(site, ()), unpredicted)
+        found += [
+            warn(text, site=site, variable=v, cause=cause, share=gaps[site][v])
+            for v, cause, text in notes
+            if v not in nowhere
+        ]
+    return found
 
 
 def _site_notes(
-    name: str, spec: Spec, shares: Mapping[str, float], unpredicted: Sequence[str]
-) -> list[tuple[str, str]]:
+    name: str,
+    spec: Spec,
+    shares: Mapping[str, float],
+    unused: Sequence[str],
+    unpredicted: Sequence[str],
+) -> Iterator[tuple[str, str, str]]:
+    """Each is a variable, a cause and a message."""
     if lacking := absent(spec.required, shares):
-        return [(v, f"The site has no {v}, so {name} predicts nothing there.") for v in lacking]
-    return [
-        *(
-            (v, f"The site has no {v}, so its {name} is trained without it.")
-            for v in absent(spec.optional, shares)
-        ),
-        *(
-            (v, f"{v} is missing at {100 * shares[v]:.3g} % of timesteps, so {name} has gaps.")
-            for v in spec.required
-            if shares[v] > 0
-        ),
-        *(
-            (flux, f"The other sites have too little measured {flux} to train {name} for this one.")
-            for flux in unpredicted
-            if shares[flux] < 1
-        ),
-    ]
+        yield from (
+            (v, "no model", f"The site has no {v}, so {name} predicts nothing there.")
+            for v in lacking
+        )
+        return
+    for v in spec.required + spec.optional:
+        missing = f"{v} is missing at {100 * shares[v]:.3g} % of timesteps"
+        if v in unused:
+            why = missing if shares[v] > MOST_BRIDGED else f"Too few other sites have {v}"
+            why = f"The site has no {v}" if shares[v] == 1 else why
+            yield v, "no input", f"{why}, so this site's {name} is trained without it."
+        elif shares[v] and v in spec.required:
+            yield v, "gaps in a model", f"{missing}, so {name} has gaps."
+        elif shares[v]:
+            yield v, "filled input", f"{missing}, and is filled in for {name}."
+    for flux in unpredicted:
+        if shares[flux] < 1:
+            why = f"The other sites have too little measured {flux}"
+            yield flux, "too little flux", f"{why} to train {name} for this one."

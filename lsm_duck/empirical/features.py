@@ -5,12 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.core.empirical_models import Feature
-from lsm_duck.empirical.sites import Columns
+from lsm_duck.core.empirical_models import Feature, Spec
+from lsm_duck.empirical.sites import Columns, SiteFile
+from lsm_duck.lake.series import read_series
 
 DAWN_SWDOWN = 5.0
 # One lost half-hour should not cost the next 180 days.
 MAX_MISSING_SHARE = 0.1
+# A site has an optional input if no more than this share of it is missing.
+MOST_BRIDGED = 0.25
 
 
 class History:
@@ -88,3 +91,24 @@ def feature_rows(features: Sequence[Feature], series: Columns, step: int) -> NDA
 def has_all(series: Columns, names: Sequence[str]) -> NDArray:
     """The timesteps that have a value for each of these variables."""
     return ~np.logical_or.reduce([np.isnan(series[name]) for name in names])
+
+
+def read_inputs(spec: Spec, file: SiteFile) -> Columns:
+    """Gaps in an optional input are bridged or, if there are too many, it is left out as NaN."""
+    series = read_series(file.path, spec.required + spec.optional)
+    for name in spec.optional:
+        usable = np.isnan(series[name]).mean() <= MOST_BRIDGED
+        series[name] = bridged(name, series[name]) if usable else np.full_like(series[name], np.nan)
+    return series
+
+
+def bridged(name: str, values: NDArray) -> NDArray:
+    """With its gaps filled, unless it has no value at all."""
+    missing = np.isnan(values)
+    if missing.all() or not missing.any():
+        return values
+    if name in ("SWdown", "Precip"):
+        # A line from one shower or one noon would carry it across the whole gap.
+        return np.where(missing, values[~missing].mean(), values)
+    known = np.flatnonzero(~missing)
+    return np.interp(np.arange(len(values)), known, values[known]).astype(np.float32)

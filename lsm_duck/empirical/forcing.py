@@ -9,12 +9,16 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from lsm_duck.core.compiling import compiled
 from lsm_duck.core.empirical_models import DAY, HOUR, Learner
-from lsm_duck.empirical.features import has_all
+from lsm_duck.empirical.features import bridged, has_all, read_inputs
 from lsm_duck.empirical.sites import Columns, SiteFile
 from lsm_duck.lake.series import read_series
 
 STEFAN_BOLTZMANN = 5.67e-8
+SOLAR_CONSTANT, AXIAL_TILT, YEAR = 1361, 0.409, int(365.2425 * DAY)
+# The sine of an elevation below which clearness means nothing.
+LOW_SUN = 0.05
 WATTS_PER_MM_A_DAY = 28.4
 BUCKETS_MM = (10, 50, 200)
 # The indices take these where a site lacks the variable.
@@ -25,28 +29,23 @@ Inputs = Iterator[tuple[str, NDArray]]
 
 def read_forcing(spec: Learner, file: SiteFile) -> tuple[Columns, NDArray]:
     """The forcing with its gaps bridged, and the timesteps that have every required variable."""
-    series = read_series(file.path, spec.required + spec.optional)
-    return {name: _bridged(name, v) for name, v in series.items()}, has_all(series, spec.required)
-
-
-def _bridged(name: str, values: NDArray) -> NDArray:
-    missing = np.isnan(values)
-    if missing.all() or not missing.any():
-        return values
-    if name in ("SWdown", "Precip"):
-        # A line from one shower or one noon would carry it across the whole gap.
-        return np.where(missing, values[~missing].mean(), values)
-    known = np.flatnonzero(~missing)
-    return np.interp(np.arange(len(values)), known, values[known]).astype(np.float32)
+    series = read_inputs(spec, file)
+    return {name: bridged(name, v) for name, v in series.items()}, has_all(series, spec.required)
 
 
 def fading_mean(values: NDArray, seconds: float, step: int) -> NDArray:
     """An exponentially weighted mean, started from the level of the record's beginning."""
-    from scipy.signal import lfilter
-
-    keep = np.exp(-step / seconds)
     start = values[: int(4 * seconds / step) + 1].mean(dtype=float)
-    return lfilter([1 - keep], [1, -keep], values, zi=[keep * start])[0].astype(np.float32)
+    means = np.array(values, np.float32)
+    _fade(means, np.exp(-step / seconds), start)
+    return means
+
+
+@compiled
+def _fade(values: NDArray, keep: float, mean: float) -> None:
+    for index in range(len(values)):
+        mean = keep * mean + (1 - keep) * values[index]
+        values[index] = mean
 
 
 def daily_means(values: NDArray, step: int) -> NDArray:
@@ -71,6 +70,26 @@ def recent_inputs(series: Columns, step: int) -> Inputs:
     yield "brightening", swdown - fading_mean(swdown, 2 * HOUR, step)
     yield "warming", tair - fading_mean(tair, 6 * HOUR, step)
     yield "moistening", qair - fading_mean(qair, 6 * HOUR, step)
+
+
+def sun_inputs(swdown: NDArray, file: SiteFile) -> Inputs:
+    """Where the sun stands, and how much of its light comes through."""
+    seconds = read_series(file.path, ["time"])["time"].view(np.int64) // 1000 + file.step // 2
+    clock = (seconds % DAY).astype(np.float32) * (2 * np.pi / DAY)
+    # Noon is taken from the light itself, so that neither longitude nor time zone is needed.
+    noon = np.arctan2(*((swdown * turn(clock)).sum(dtype=float) for turn in (np.sin, np.cos)))
+    hour = clock - float(noon)
+    yield "hour angle", hour - 2 * np.pi * np.round(hour / (2 * np.pi))
+    yield "change of light", np.diff(swdown, prepend=swdown[0]) * (HOUR / file.step)
+
+    latitude = file.info.get("latitude")
+    latitude = np.float32(np.nan if latitude is None else np.radians(latitude))
+    # The winter solstice of the north comes ten days before the year begins.
+    season = ((seconds + 10 * DAY) % YEAR).astype(np.float32) * (2 * np.pi / YEAR)
+    tilt = -AXIAL_TILT * np.cos(season)
+    height = np.sin(latitude) * np.sin(tilt) + np.cos(latitude) * np.cos(tilt) * np.cos(hour)
+    yield "sun's height", height
+    yield "clearness", swdown * (height > LOW_SUN) / (SOLAR_CONSTANT * height.clip(LOW_SUN))
 
 
 def memory_inputs(series: Columns, step: int) -> Inputs:

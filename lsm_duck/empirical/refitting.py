@@ -1,10 +1,9 @@
 """Trees and the LSTM must be refitted, so they leave out groups of sites."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +11,31 @@ from threadpoolctl import threadpool_limits
 
 from lsm_duck.core.empirical_models import Learner
 from lsm_duck.core.jobs import Runner
-from lsm_duck.empirical.sites import MANY_SITES, Setup, SiteFile, Sites, folds, write_predictions
+from lsm_duck.empirical import trees
+from lsm_duck.empirical.sites import (
+    MANY_SITES,
+    Columns,
+    Setup,
+    SiteFile,
+    Sites,
+    folds,
+    write_predictions,
+)
 
-# Each has `prepare` and `fit_and_predict`. Only workers import them, and their libraries.
-MODULES = {"RF": "trees", "GBM": "trees", "LSTM": "sequences"}
 # With few sites each one matters to the fit. With many, a sixth can be spared to save time.
 GROUPS_FOR_FEW, GROUPS_FOR_MANY = 16, 6
+
+
+class Method(Protocol):
+    """The modules `trees` and `sequences`."""
+
+    def prepare(
+        self, spec: Learner, setup: Setup, site: str, file: SiteFile, site_count: int
+    ) -> NDArray: ...
+
+    def fit_and_predict(
+        self, spec: Learner, setup: Setup, teachers: Sequence[str], pupils: Sites, known: NDArray
+    ) -> Iterator[tuple[str, Columns]]: ...
 
 
 def train_learner(
@@ -29,17 +47,9 @@ def train_learner(
     run: Runner,
 ) -> dict[str, list[str]]:
     """Write each site's predictions, and return the fluxes predicted there."""
-    jobs = [
-        partial(prepare_site, spec=spec, setup=setup, site=site, file=file, site_count=len(sites))
-        for site, file in sites.items()
-    ]
-    known = dict(
-        zip(
-            sites,
-            run(f"{spec.kind}: preparing", jobs),
-            strict=True,
-        )
-    )
+    method = _method(spec)
+    jobs = [partial(method.prepare, spec, setup, *site, len(sites)) for site in sites.items()]
+    known = dict(zip(sites, run(f"{spec.kind}: preparing", jobs), strict=True))
 
     default = GROUPS_FOR_MANY if len(sites) >= MANY_SITES else GROUPS_FOR_FEW
     fits = [
@@ -67,14 +77,13 @@ def _by_known_inputs(fold: Sites, known: Mapping[str, NDArray]) -> dict[tuple[bo
     return dict(groups)
 
 
-def _module(spec: Learner) -> ModuleType:
-    return import_module(f"lsm_duck.empirical.{MODULES[spec.kind]}")
+def _method(spec: Learner) -> Method:
+    if spec.kind != "LSTM":
+        return trees
+    # Only here, since JAX is optional and slow to import.
+    from lsm_duck.empirical import sequences
 
-
-def prepare_site(
-    spec: Learner, setup: Setup, site: str, file: SiteFile, site_count: int
-) -> NDArray:
-    return _module(spec).prepare(spec, setup, site, file, site_count)
+    return sequences
 
 
 def train_fold(
@@ -85,7 +94,7 @@ def train_fold(
     known: NDArray,
     outputs: Mapping[str, Path],
 ) -> dict[str, list[str]]:
-    predictions = _module(spec).fit_and_predict(spec, setup, teachers, pupils, known)
+    predictions = _method(spec).fit_and_predict(spec, setup, teachers, pupils, known)
     # Threads would add in a varying order.
     with threadpool_limits(1):
         return write_predictions(predictions, pupils, outputs, setup)

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from lsm_duck.core.empirical_models import Regression
 from lsm_duck.core.jobs import Runner
 from lsm_duck.empirical.clusters import REGIONS, Clusters, find_clusters, nearest, read_features
-from lsm_duck.empirical.features import feature_rows, has_all
+from lsm_duck.empirical.coverage import Gaps, too_sparse, unused_inputs
+from lsm_duck.empirical.features import feature_rows, has_all, read_inputs
 from lsm_duck.empirical.sites import (
     Columns,
     Setup,
@@ -25,7 +26,6 @@ from lsm_duck.empirical.sites import (
     twin_groups,
     write_predictions,
 )
-from lsm_duck.lake.series import read_series
 
 # The penalty on slopes in standardised inputs, within a cluster.
 RIDGE = 100.0
@@ -53,20 +53,26 @@ def train_regression(
     name: str,
     spec: Regression,
     sites: Sites,
+    gaps: Gaps,
     outputs: Mapping[str, Path],
     setup: Setup,
     run: Runner,
 ) -> dict[str, list[str]]:
     """Write each site's predictions, and return the fluxes predicted there."""
-    fit = fit_regression(name, spec, sites, setup, run)
-    if fit is None:
-        return {}
-    jobs = [
-        partial(predict_batch, fit, batch, {site: outputs[site] for site in batch})
-        for batch in folds(sites, BATCHES)
-    ]
-    done = run(f"{name}: predicting", jobs)
-    return {site: fluxes for batch in done for site, fluxes in batch.items()}
+    unused = unused_inputs(spec, sites, gaps)
+    written: dict[str, list[str]] = {}
+    for lacking in sorted(set(unused.values())):
+        variant, title = spec.without(lacking), " without ".join((name, *lacking))
+        teachers = {s: f for s, f in sites.items() if not too_sparse(variant.optional, gaps[s])}
+        if fit := fit_regression(title, variant, teachers, setup, run):
+            jobs = [
+                partial(predict_batch, fit, batch, own)
+                for batch in folds(teachers, BATCHES)
+                if (own := {site: outputs[site] for site in batch if unused[site] == lacking})
+            ]
+            for done in run(f"{title}: predicting", jobs):
+                written |= done
+    return written
 
 
 def fit_regression(
@@ -101,7 +107,8 @@ def _site_sums(fit: Fit, file: SiteFile, design: NDArray, labels: NDArray) -> ND
     sums = np.zeros((len(fit.setup.fluxes), count, width, width))
     order = np.argsort(labels, kind="stable")
     order = order[~np.isnan(design).any(axis=0)[order]]
-    for flux_sums, target in zip(sums, fit.setup.targets(file, fit.spec.required), strict=True):
+    targets = fit.setup.targets(file, fit.spec.required + fit.spec.optional)
+    for flux_sums, target in zip(sums, targets, strict=True):
         rows = order[~np.isnan(target)[order]]
         z = np.empty((width, len(rows)))
         design.take(rows, axis=1, out=z[:-1], mode="clip")
@@ -114,7 +121,10 @@ def _site_sums(fit: Fit, file: SiteFile, design: NDArray, labels: NDArray) -> ND
 
 
 def predict_batch(fit: Fit, sites: Sites, outputs: Mapping[str, Path]) -> dict[str, list[str]]:
-    return write_predictions(predictions(fit, sites), sites, outputs, fit.setup)
+    """For the sites that have `outputs`. Their twins among `sites` are left out with them."""
+    due = {s: f for twins in twin_groups(sites) if twins.keys() & outputs for s, f in twins.items()}
+    wanted = ((site, fluxes) for site, fluxes in predictions(fit, due) if site in outputs)
+    return write_predictions(wanted, sites, outputs, fit.setup)
 
 
 def predictions(fit: Fit, sites: Sites) -> Iterator[tuple[str, Columns]]:
@@ -123,7 +133,7 @@ def predictions(fit: Fit, sites: Sites) -> Iterator[tuple[str, Columns]]:
     for twins in twin_groups(sites):
         others, inputs = totals, {}
         for site, file in twins.items():
-            series = read_series(file.path, fit.spec.required)
+            series = read_inputs(fit.spec, file)
             design = fit.clusters.standardise(feature_rows(fit.spec.features, series, file.step))
             labels = np.load(fit.setup.file(site, "labels.npy"))
             others = others - _site_sums(fit, file, design, labels)

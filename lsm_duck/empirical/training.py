@@ -78,7 +78,7 @@ def _train_one(
         return Trained(name, {}, [], failure)
     usable = usable_sites(spec, sites, gaps)
     if isinstance(spec, Regression):
-        fluxes = train_regression(name, spec, usable, outputs, setup, run)
+        fluxes = train_regression(name, spec, usable, gaps, outputs, setup, run)
     else:
         fluxes = train_learner(spec, usable, outputs, training.groups, setup, run)
     if not fluxes:

@@ -5,24 +5,48 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 
 from lsm_duck.core.empirical_models import Learner
 from lsm_duck.core.variables import FLUXES
-from lsm_duck.empirical.forcing import memory_inputs, read_forcing, recent_inputs
+from lsm_duck.empirical.ensembles import Ensemble, Settings, fit_ensemble
+from lsm_duck.empirical.forcing import memory_inputs, read_forcing, recent_inputs, sun_inputs
 from lsm_duck.empirical.sites import MANY_SITES, Columns, Setup, SiteFile, Sites
 
 # Skill at a new site grows with the number of sites, hardly with more rows from each.
-TRAINING_ROWS = 150_000
-ROWS_PER_SITE = 2_500
-ROWS_PER_TREE = 7_000
+TRAINING_ROWS = 100_000
+ROWS_PER_SITE = 1_200
+# What each tree of the forest is grown on.
+ROWS_PER_TREE, SHARE_PER_TREE = 2_000, (0.12, 0.6)
+# What each boosted tree chooses its splits from.
+INPUTS_PER_TREE = 9
 MIN_ROWS = 50
 # Times the spread of the sites' means, over the square root of their number.
 BLUR, CARBON_BLUR = 1.0, 2.0
 # These say more about which site it is than about its heat fluxes.
 MINOR = ("Psurf", "CO2air")
-# Rows are predicted in blocks that stay in the processor's cache.
-BLOCK = 32_768
+# Timesteps whose inputs are laid side by side at once.
+BLOCK = 10_000
+
+_BINS: Settings = {"bin_construct_sample_cnt": 5_000}
+FOREST: Settings = _BINS | {
+    "boosting": "rf",
+    "num_iterations": 32,
+    "num_leaves": 128,
+    "max_depth": 8,
+    "min_data_in_leaf": 5,
+    "bagging_freq": 1,
+    "feature_fraction_bynode": 0.67,
+    "max_bin": 127,
+}
+BOOSTING: Settings = _BINS | {
+    # Losses and NME are judged by absolute error, and towers have outliers.
+    "objective": "l1",
+    "num_iterations": 100,
+    "learning_rate": 0.08,
+    "num_leaves": 24,
+    "min_data_in_leaf": 40,
+    "max_bin": 63,
+}
 
 
 def _inputs(spec: Learner, file: SiteFile) -> tuple[Columns, list[str], NDArray]:
@@ -30,7 +54,7 @@ def _inputs(spec: Learner, file: SiteFile) -> tuple[Columns, list[str], NDArray]
     series, possible = read_forcing(spec, file)
     if spec.kind == "RF":
         return series, list(series), possible
-    recent = dict(recent_inputs(series, file.step))
+    recent = dict(recent_inputs(series, file.step)) | dict(sun_inputs(series["SWdown"], file))
     return recent | dict(memory_inputs(series, file.step)), list(recent), possible
 
 
@@ -58,62 +82,51 @@ def fit_and_predict(
         if len(rows) < MIN_ROWS:
             continue
         used = np.flatnonzero(known & ~np.isnan(rows[:, :-1]).all(axis=0))
-        fit = _fit_forest if spec.kind == "RF" else _fit_boosting
-        models[flux] = fit(rows, used, samples, flux, setup)
+        if spec.kind == "RF":
+            share = float(np.clip(ROWS_PER_TREE / len(rows), *SHARE_PER_TREE))
+            inputs, settings = rows[:, used], FOREST | {"bagging_fraction": share}
+        else:
+            used = _useful(used, samples, flux)
+            inputs = _blurred(rows, used, samples, flux, setup)
+            settings = BOOSTING | {"feature_fraction": min(1, INPUTS_PER_TREE / len(used))}
+        settings = settings | {
+            "seed": setup.library_seed(flux),
+            "min_data_in_leaf": min(int(settings["min_data_in_leaf"]), len(rows) // 20),
+        }
+        models[flux] = fit_ensemble(inputs, rows[:, -1], settings), used
     for site, file in pupils.items():
-        inputs, _, possible = _inputs(spec, file)
+        columns, _, possible = _inputs(spec, file)
         yield site, {
-            flux: np.where(possible, _predict(model, inputs, used), np.nan)
+            flux: np.where(possible, _predict(model, columns, used), np.nan)
             for flux, (model, used) in models.items()
         }  # fmt: skip
 
 
-def _fit_forest(
-    rows: NDArray, used: NDArray, samples: Sequence[Columns], flux: str, setup: Setup
-) -> tuple[Any, NDArray]:
-    forest = RandomForestRegressor(
-        n_estimators=32,
-        max_features=0.34,
-        max_samples=min(len(rows), ROWS_PER_TREE),
-        min_samples_leaf=5,
-        random_state=setup.library_seed(flux),
-    )
-    return forest.fit(rows[:, used], rows[:, -1]), used
+def _is_carbon(flux: str) -> bool:
+    return FLUXES[flux].unit == FLUXES["NEE"].unit
 
 
-def _fit_boosting(
+def _useful(used: NDArray, samples: Sequence[Columns], flux: str) -> NDArray:
+    """Among few sites, some inputs mostly serve to recognise a site and recall its fluxes."""
+    if len(samples) >= MANY_SITES:
+        return used
+    names, recent = samples[0]["names"][used], samples[0]["recent"]
+    return used[np.isin(names, recent) if _is_carbon(flux) else ~np.isin(names, MINOR)]
+
+
+def _blurred(
     rows: NDArray, used: NDArray, samples: Sequence[Columns], flux: str, setup: Setup
-) -> tuple[Any, NDArray]:
-    carbon = FLUXES[flux].unit == FLUXES["NEE"].unit
-    # Among few sites, some inputs mostly serve to recognise a site and recall its fluxes.
-    if len(samples) < MANY_SITES:
-        names = samples[0]["names"][used]
-        useful = np.isin(names, samples[0]["recent"]) if carbon else ~np.isin(names, MINOR)
-        used = used[useful]
-    # Against the same fault, inputs get noise on the scale of the differences between sites.
+) -> NDArray:
+    """With noise on the scale of the differences between sites, so that none is known by heart."""
     spread = np.nanstd([sample["means"][used] for sample in samples], axis=0)
-    noise = setup.random(flux, "blur").standard_normal((len(rows), len(used)))
-    inputs = rows[:, used] + noise * (
-        (CARBON_BLUR if carbon else BLUR) * spread / np.sqrt(len(samples))
-    )
-    boosting = HistGradientBoostingRegressor(
-        # Losses and NME are judged by absolute error, and towers have outliers.
-        loss="absolute_error",
-        max_iter=100,
-        learning_rate=0.08,
-        max_leaf_nodes=24,
-        min_samples_leaf=min(40, len(rows) // 10),
-        max_features=0.25,
-        max_bins=127,
-        early_stopping=False,
-        random_state=setup.library_seed(flux),
-    )
-    return boosting.fit(inputs, rows[:, -1]), used
+    spread *= (CARBON_BLUR if _is_carbon(flux) else BLUR) / np.sqrt(len(samples))
+    noise = setup.random(flux, "blur").standard_normal((len(rows), len(used)), np.float32)
+    return rows[:, used] + noise * spread.astype(np.float32)
 
 
-def _predict(model: Any, inputs: Columns, used: NDArray) -> NDArray:
+def _predict(model: Ensemble, inputs: Columns, used: NDArray) -> NDArray:
     columns = [values for index, values in enumerate(inputs.values()) if index in used]
     blocks = (slice(start, start + BLOCK) for start in range(0, len(columns[0]), BLOCK))
     return np.concatenate(
-        [model.predict(np.column_stack([values[rows] for values in columns])) for rows in blocks]
+        [model.predict(np.stack([c[rows] for c in columns], dtype=np.float32)) for rows in blocks]
     )

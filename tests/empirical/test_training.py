@@ -121,6 +121,43 @@ def test_any_flux_is_trained_and_changes_no_other(tmp_path, name):
             assert_array_equal(alone["S0"][flux], together["S0"][flux])
 
 
+@pytest.mark.parametrize("name", ["3km27", "6km729lag", "RF", "GBM"])
+def test_the_defaults_predict_at_a_sparsely_equipped_tower(tmp_path, name):
+    towers = synthetic_towers(3, days=120)
+    _, before = train_one(tmp_path, name, towers)
+    poor = towers["S9"] = synthetic_tower(4, days=30)
+    for variable in ("LAI", "LWdown", "CO2air"):
+        poor[variable][:] = np.nan
+    poor["Precip"][:900] = poor["Wind"][:100] = poor["RH"][500:520] = np.nan
+    trained, predicted = train_one(tmp_path, name, towers)
+    assert_array_equal(np.flatnonzero(np.isnan(predicted["S9"]["Qh"])), range(500, 520))
+    assert nme(predicted["S9"]["Qh"], poor["Qh"]) < 0.25
+    assert nme(predicted["S0"]["Qh"], towers["S0"]["Qh"]) < 1.1 * nme(
+        before["S0"]["Qh"], towers["S0"]["Qh"]
+    )
+    told = {f["variable"]: f["message"] for f in trained.findings if f["site"] == "S9"}
+    assert told.pop("RH") == f"RH is missing at 1.39 % of timesteps, so {name} has gaps."
+    if name != "3km27":
+        assert "filled in" in told.pop("Wind")
+        assert "LWdown" in told
+        assert ("Precip" in told) == (name != "RF")
+    assert all("trained without it" in message for message in told.values())
+
+
+def test_a_twin_with_other_inputs_is_held_out_too(tmp_path):
+    towers, results = synthetic_towers(3, days=100), []
+    towers["S0"]["LWdown"][:] = np.nan
+    for factor in (1, 5):
+        towers["S1"]["Qle"] *= factor
+        sites = write_sites(tmp_path, towers)
+        for site in ("S0", "S1"):
+            sites[site].info["year_digests"] = ["a common year"]
+        results.append(
+            train_all(tmp_path, ["6km729lag"], sites, fluxes=("Qle",))["6km729lag"][1]["S0"]["Qle"]
+        )
+    assert_allclose(*results, rtol=1e-5, atol=1e-4)
+
+
 def test_what_cannot_be_trained_says_why(tmp_path):
     towers = synthetic_towers(2)
     assert "the catalog has 1" in train_one(tmp_path, "GBM", {"S0": towers["S0"]})[0].failure
