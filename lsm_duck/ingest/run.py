@@ -62,7 +62,8 @@ def align_run(series: Series, tower: Tower, subject: Subject, fluxes: tuple[str,
     sunlight = placed.pop("SWdown", None)
     for flux in filter(lambda flux: np.isnan(np.fmax.reduce(placed[flux])), list(placed)):
         del placed[flux]
-        message = f"{flux} has no value within the tower's record."
+        advice = f"If the model does not simulate it, `{flux}: none` in its entry says so."
+        message = f"{flux} has no value within the tower's record. {advice}"
         subject.note("warning" if flux in fluxes else "info", message, flux, "empty", 1)
     leave_out_still_values(placed, tower.values["SWdown"], axis.step, subject)
     placed = {flux: v for flux, v in placed.items() if not np.isnan(np.fmax.reduce(v))}

@@ -77,8 +77,10 @@ def test_a_stretch_without_proof_stops_unless_other_sites_show_the_habit(folder,
     write(folder / "runs/XX-Bbb.nc", synthetic("XX-Bbb")[2])
     assert_tidy(ingest(folder).fluxes, missing=gaps)
     write(folder / "runs/XX-Bbb.nc", synthetic("XX-Bbb")[2], time=SECONDS + 1800)
-    with pytest.raises(UserError, match="stamp: end}"):
+    write(out, rows_of(MODEL, slice(101, 700)), time=SECONDS[101:700] + 1800)
+    with pytest.raises(UserError, match="other sites stamp the end") as error:
         ingest(folder)
+    assert_tidy(ingest(folder, offered_lines(error)[0]).fluxes, missing=gaps)
 
 
 def test_a_run_that_stops_early_vouches_for_no_other_site(folder, out):
