@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from lsm_duck.ingest.products import PRODUCTS
+
 PLUMBER2 = (
     "These files are named and licensed as PLUMBER2's are. Cite Ukkola, Abramowitz and "
     "De Kauwe (2022), doi:10.5194/essd-14-449-2022, and acknowledge the source network."
@@ -15,6 +17,7 @@ NO_LICENCE = "none stated in the files; ask before passing the data on"
 
 _PLUMBER2_FILE = re.compile(r".+_\d{4}-\d{4}_(FLUXNET2015|LaThuile|OzFlux)_(Met|Flux)\.nc")
 _PLUMBER2_LICENCE = "creativecommons.org/licenses/by/4.0"
+_PRODUCTS = {(product.name, product.licence): product for product in PRODUCTS}
 
 
 class Credit(NamedTuple):
@@ -34,6 +37,8 @@ def credits(sites: Iterable[dict[str, Any]], inputs: Iterable[dict[str, Any]]) -
         source, licence = row["source"] or "not stated", row["licence"]
         if source == "synthetic":
             terms = licence or "none stated", SYNTHETIC
+        elif product := _PRODUCTS.get((source, licence)):
+            terms = licence, product.citation
         else:
             is_plumber2 = _is_plumber2(files[row["site"]], licence or "")
             terms = licence or NO_LICENCE, PLUMBER2 if is_plumber2 else UNKNOWN

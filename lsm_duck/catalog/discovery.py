@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lsm_duck.catalog.downloads import ZIP, bifs_among, is_side_file, site_code
 from lsm_duck.catalog.patterns import Disk
 from lsm_duck.catalog.spec import EVERY_SITE, SITE, TABLE_SUFFIXES, Catalog, Observations, Source
 from lsm_duck.core.errors import UserError
@@ -17,6 +18,12 @@ Files = dict[str, tuple[Path, ...]]
 class TowerFiles:
     met: tuple[Path, ...]
     flux: tuple[Path, ...]
+    # The BIF tables beside them, which may describe the site.
+    bifs: tuple[Path, ...] = ()
+
+    @property
+    def every_file(self) -> tuple[Path, ...]:
+        return self.met + self.flux + self.bifs
 
 
 @dataclass
@@ -28,7 +35,7 @@ class Inputs:
     def uses(self) -> Iterator[tuple[str | None, str, Path]]:
         """Every file that a build reads, after its model (None for a tower) and its site."""
         for site, tower in self.towers.items():
-            yield from ((None, site, file) for file in tower.met + tower.flux)
+            yield from ((None, site, file) for file in tower.every_file)
         for model, runs in self.runs.items():
             yield from ((model, site, file) for site, files in runs.items() for file in files)
 
@@ -104,7 +111,7 @@ def _find_towers(catalog: Catalog, disk: Disk, known: list[str], inputs: Inputs)
         lacking = [key for key in sources if site not in files[key]]
         what = " or ".join(lacking)
         if not lacking:
-            inputs.towers[site] = TowerFiles(files["met"][site], files["flux"][site])
+            inputs.towers[site] = _tower_files(disk, site, files["met"][site], files["flux"][site])
         elif catalog.sites:
             hint = suggest(site, files["met"]) if len(lacking) == len(sources) else ""
             _fail(inputs, f"`observations.sites` names {site}, which has no {what} file. {hint}")
@@ -114,6 +121,15 @@ def _find_towers(catalog: Catalog, disk: Disk, known: list[str], inputs: Inputs)
     if not inputs.towers and not (catalog.sites and sites):
         _fail(inputs, "No site that is not excluded has both a met file and a flux file.")
     return None
+
+
+def _tower_files(disk: Disk, site: str, *sides: tuple[Path, ...]) -> TowerFiles:
+    """A path may match all of an unpacked download, of which only the record is read."""
+    met, flux = (tuple(f for f in side if not is_side_file(f.name)) or side for side in sides)
+    tables = [file for file in met + flux if file.suffix.lower() in (*TABLE_SUFFIXES, ZIP)]
+    beside = [file for folder in {file.parent for file in tables} for file in disk.files_in(folder)]
+    names = [site, *filter(None, (site_code(file.name) for file in tables))]
+    return TowerFiles(met, flux, tuple(bifs_among(beside, names)))
 
 
 def _unmatched(disk: Disk, source: Source, known: list[str]) -> str | None:

@@ -54,6 +54,10 @@ class Disk:
         """What {member} stands for, in the files of any of these sites."""
         return {match.member for match in self._matches(pattern, sites)} - {""}
 
+    def files_in(self, folder: Path) -> list[Path]:
+        listing = self._list(str(folder))
+        return [folder / name for name, is_folder in listing.items() if not is_folder]
+
     def _matches(self, pattern: str, sites: Iterable[str]) -> list[_Match]:
         # The longest name is tried first, so that site A never takes the files of A_2.
         names = "|".join(map(re.escape, sorted(sites, key=len, reverse=True)))

@@ -15,7 +15,8 @@ SITE = "{site}"
 MEMBER = "{member}"
 EVERY_SITE = "*"
 TIMING = "timing"
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq")
+CSV_SUFFIXES = (".csv", ".tsv", ".txt")
+TABLE_SUFFIXES = (*CSV_SUFFIXES, ".parquet", ".pq")
 
 Closure = Literal["none", "plumber2", "site"]
 Stamp = Literal["start", "middle", "end"]

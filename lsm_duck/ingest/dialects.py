@@ -20,7 +20,7 @@ def record_of(name: str) -> Variable:
 FLAG_SUFFIXES = ("_qc", "_flag")
 TIME_NAMES = (
     "time", "t", "time_counter", "tstep", "times", "timestamp_start", "timestamp_end",
-    "timestamp", "datetime", "date_time", "date",
+    "timestamp_middle", "timestamp", "datetime", "date_time", "date",
 )  # fmt: skip
 SITE_COLUMNS = ("site", "site_id", "site_code", "site_name", "sitename", "station")
 PLACE_NAMES = {
@@ -92,4 +92,4 @@ MEASURED_FLAGS: dict[str, dict[str, tuple[float, ...]]] = {
     "LaThuile": {"NEE": (1, 2)},
     "PALS": {"*": (1,)},
 }
-END_STAMPED_NETWORKS = ("PALS", "Urban-PLUMBER")
+END_STAMPED_NETWORKS = ("PALS", "Urban-PLUMBER", "REddyProc")

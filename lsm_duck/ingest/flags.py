@@ -14,7 +14,9 @@ MEASURED = "_measured"
 
 
 def network_of(path: Path, facts: dict[str, Any]) -> str | None:
-    """By the attributes, and failing those by the file's name."""
+    """By the format or the attributes, and failing those by the file's name."""
+    if "product" in facts:
+        return facts["product"]
     stated = [facts.get(key, "") for key in ("source", "Production_source", "project")]
     for text in (*stated, *reversed(path.stem.split("_"))):
         for network in NETWORKS:
@@ -55,4 +57,6 @@ def _look_like_shares(flags: NDArray) -> bool:
 
 
 def flag_name(file: File, name: str) -> str | None:
-    return next(filter(None, (file.names.find(name + end) for end in FLAG_SUFFIXES)), None)
+    usual = (file.names.find(name + end) for end in FLAG_SUFFIXES)
+    own = file.attributes(name).get("flag_variable") if file.is_table else None
+    return own or next(filter(None, usual), None)

@@ -29,6 +29,7 @@ class File(Protocol):
     is_table: bool
     model: KnownModel | None
 
+    def own_name(self, variable: str) -> str | None: ...
     def attributes(self, name: str) -> dict[str, Any]: ...
     def stamps(self, example: str) -> Stamps: ...
     def series(self, name: str, summable: bool = True) -> NDArray: ...
@@ -83,8 +84,7 @@ def _find(file: File, expression: str) -> Terms:
 
 
 def _aliases(file: File, variable: str) -> tuple[str, ...]:
-    own = file.model.names.get(variable) if file.model else None
-    return (*filter(None, [own]), variable, *record_of(variable).aliases)
+    return (*filter(None, [file.own_name(variable)]), variable, *record_of(variable).aliases)
 
 
 def _standard_names(variable: str) -> dict[str, str]:
@@ -100,7 +100,7 @@ def _locate(file: File, variable: str) -> Terms:
         return []
     if chosen:
         name = file.names.find(chosen)
-        turned = f"-{chosen.lower()}" in _aliases(file, variable)
+        turned = f"-{chosen.lower()}" in record_of(variable).aliases
         return [(-1 if turned else 1, name)] if name else _find(file, chosen)
     if file.model and (reason := file.model.unlike_towers.get(variable)):
         file.subject.note(

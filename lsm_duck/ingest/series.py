@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lsm_duck.catalog.downloads import ZIP
 from lsm_duck.catalog.spec import TABLE_SUFFIXES, Stamp
 from lsm_duck.core.findings import Severity
 from lsm_duck.ingest.formats.netcdf import open_netcdf
@@ -23,6 +24,7 @@ from lsm_duck.ingest.time.clock import (
     from_noleap,
     show_span,
     show_time,
+    usual_gap,
 )
 
 LONGEST_STEP = 6 * HOUR
@@ -62,12 +64,17 @@ class _Part:
     model: KnownModel | None
 
 
-def open_file(path: Path, subject: Subject) -> AbstractContextManager[File]:
-    if path.suffix.lower() not in TABLE_SUFFIXES:
+def open_file(path: Path, subject: Subject, glance: bool = False) -> AbstractContextManager[File]:
+    """At a `glance`, only the first rows of a network's table are read."""
+    suffix = path.suffix.lower()
+    if suffix not in TABLE_SUFFIXES and (subject.is_model or suffix != ZIP):
         return open_netcdf(path, subject)
     from lsm_duck.ingest.formats.tabular import open_table
+    from lsm_duck.ingest.formats.tower_table import open_tower_table
 
-    return nullcontext(open_table(path, subject))
+    if subject.is_model:
+        return nullcontext(open_table(path, subject))
+    return nullcontext(open_tower_table(path, subject, glance))
 
 
 def read_series(
@@ -191,28 +198,19 @@ def _exact_step(seconds: NDArray) -> int | None:
 
 
 def _usual_step(parts: list[_Part], subject: Subject) -> int:
-    """The step that most stamps keep, despite rounding and gaps."""
     steps = {}
     for part in parts:
-        if (gap := _usual_gap(part.stamps.seconds)) and len(part.stamps.seconds) > 2:
+        if (gap := usual_gap(part.stamps.seconds)) and len(part.stamps.seconds) > 2:
             steps[_known_step(gap, part.path, subject)] = part.path
     if len(steps) > 1:
         listed = ", ".join(f"{path} has {show_span(step)}" for step, path in steps.items())
         raise subject.refusal("the files have different steps", f"{listed}. Narrow the path.")
     if steps:
         return next(iter(steps))
-    gap = _usual_gap(np.concatenate([part.stamps.seconds for part in parts]))
+    gap = usual_gap(np.concatenate([part.stamps.seconds for part in parts]))
     if not gap:
         raise subject.refusal(parts[0].path, "has a single or duplicate time stamp, so no step.")
     return _known_step(gap, parts[0].path, subject)
-
-
-def _usual_gap(seconds: NDArray) -> float:
-    gaps = np.diff(np.unique(seconds))
-    if not gaps.size:
-        return 0
-    typical = np.quantile(gaps, 0.25, method="lower")
-    return float(gaps[(gaps > 0.6 * typical) & (gaps < 1.6 * typical)].mean())
 
 
 def _known_step(gap: float, path: Path, subject: Subject) -> int:

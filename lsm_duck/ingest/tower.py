@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.catalog.discovery import TowerFiles
+from lsm_duck.catalog.downloads import ZIP
 from lsm_duck.catalog.spec import Analysis, Observations, setting_for
 from lsm_duck.core.findings import Severity
 from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES, FORCING
@@ -36,6 +37,7 @@ def read_tower(
     # The default fluxes identify a tower and show its timing, whichever are scored.
     wanted = tuple(dict.fromkeys((*DEFAULT_FLUXES, *fluxes)))
     flux = _read_side(files.flux, of_flux, wanted, ("SWdown", *NEEDS[closure]))
+    _add_bif_facts(files, met)
     utc_offset = _utc_offset(site, observations, met, flux)
     complete_weather(met.series, of_met)
     held = [
@@ -70,6 +72,21 @@ def _read_side(
     if series is None:
         raise subject.refusal(paths[0], "has no time steps for this site.")
     return Side(series, subject)
+
+
+def _add_bif_facts(files: TowerFiles, met: Side) -> None:
+    facts, subject = met.series.facts, met.subject
+    zips = [file for file in dict.fromkeys(files.met + files.flux) if file.suffix.lower() == ZIP]
+    described = {}
+    if zips or files.bifs:
+        from lsm_duck.ingest.formats.bif import site_facts
+
+        names = [subject.site, *filter(None, [facts.get("site_code")])]
+        described = site_facts([*zips, *files.bifs], names, subject)
+    if "product" in facts and not described:
+        message = "No BIF table describes the site, so its place and vegetation are unknown."
+        subject.note("info", f"{message} Put one beside its data.")
+    facts |= described
 
 
 def _utc_offset(site: str, observations: Observations, *sides: Side) -> float | None:

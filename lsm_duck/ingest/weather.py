@@ -8,6 +8,10 @@ from lsm_duck.ingest.flags import MEASURED
 from lsm_duck.ingest.series import Series, Values
 from lsm_duck.ingest.subject import Subject
 
+_HUMIDITIES = ("Qair", "VPD", "RH")
+# What the vapour pressure can be had from, the most reliable first.
+_HUMIDITY_BASES = (("Tair", "Qair", "Psurf"), ("Tair", "VPD"), ("Tair", "RH"))
+
 
 def complete_weather(met: Series, subject: Subject) -> None:
     values = met.values
@@ -19,10 +23,9 @@ def complete_weather(met: Series, subject: Subject) -> None:
         _derive(values, "Wind", speed, ("Wind_N", "Wind_E"), subject)
     if "Tair" not in values:
         return
-    if {"VPD", "Qair", "Psurf"} <= values.keys() and not subject.settings.variable("VPD").units:
-        _repair_vpd(met, subject)
-    if not {"VPD", "RH", "Qair"} <= values.keys():
-        _derive_humidity(values, subject)
+    if "VPD" in values and not subject.settings.variable("VPD").units:
+        _repair_vpd(values, subject)
+    _derive_humidity(values, subject)
     if {"Qair", "Psurf"} <= values.keys():
         _count_supersaturated(values, subject)
 
@@ -71,49 +74,60 @@ def _repair_rh(values: Values, subject: Subject) -> None:
         subject.note("info", f"{message}; turned into percentages.", "RH")
 
 
-def _vpd_ratios(vpd: NDArray, tair: NDArray, qair: NDArray, psurf: NDArray) -> NDArray:
-    implied = (_saturation(tair) - _vapour(qair, psurf)) / 100
+def _vapour_by(basis: tuple[str, ...], values: Values) -> NDArray:
+    """Vapour pressure in Pa, from one of _HUMIDITY_BASES."""
+    if "Qair" in basis:
+        return _vapour(values["Qair"], values["Psurf"])
+    saturation = _saturation(values["Tair"])
+    return saturation - 100.0 * values["VPD"] if "VPD" in basis else saturation * values["RH"] / 100
+
+
+def _vpd_ratios(basis: tuple[str, ...], values: Values) -> NDArray:
+    implied = (_saturation(values["Tair"]) - _vapour_by(basis, values)) / 100
     dry = implied > 3
-    return vpd[dry] / implied[dry]
+    return values["VPD"][dry] / implied[dry]
 
 
-def _repair_vpd(met: Series, subject: Subject) -> None:
-    """PLUMBER2's OzFlux files hold kPa under the label hPa. RH is too unreliable to tell."""
-    columns = [met.values[name] for name in ("VPD", "Tair", "Qair", "Psurf")]
-    ratios = _vpd_ratios(*map(_thinned, columns))
+def _repair_vpd(values: Values, subject: Subject) -> None:
+    """PLUMBER2's OzFlux files hold kPa under the label hPa. RH judges only where Qair cannot."""
+    bases = (basis for basis in _HUMIDITY_BASES if "VPD" not in basis)
+    if not (basis := next((basis for basis in bases if values.keys() >= {*basis}), None)):
+        return
+    ratios = _vpd_ratios(basis, {name: _thinned(values[name]) for name in ("VPD", *basis)})
     # A sample settles it, unless the air is seldom dry.
-    ratio = _median(ratios if len(ratios) > 500 else _vpd_ratios(*columns))
+    ratio = _median(ratios if len(ratios) > 500 else _vpd_ratios(basis, values))
     if ratio is not None and 0.05 < ratio < 0.2:
-        met.values["VPD"] = met.values["VPD"] * np.float32(10)
-        message = f"VPD is {ratio:.2f} of what Tair, Qair and Psurf imply, so it is in kPa"
+        values["VPD"] = values["VPD"] * np.float32(10)
+        names = f"{', '.join(basis[:-1])} and {basis[-1]}"
+        message = f"VPD is {ratio:.2f} of what {names} imply, so it is in kPa"
         subject.note("info", f"{message}; multiplied by 10.", "VPD")
 
 
 def _derive_humidity(values: Values, subject: Subject) -> None:
-    saturation = _saturation(values["Tair"])
-    basis: tuple[str, ...]
-    if {"Qair", "Psurf"} <= values.keys():
-        basis, vapour = ("Tair", "Qair", "Psurf"), _vapour(values["Qair"], values["Psurf"])
-    elif "VPD" in values:
-        basis, vapour = ("Tair", "VPD"), saturation - 100.0 * values["VPD"]
-    elif "RH" in values:
-        basis, vapour = ("Tair", "RH"), saturation * values["RH"] / 100
-    else:
-        return
-    _derive(values, "VPD", (saturation - vapour) / 100, basis, subject)
-    _derive(values, "RH", 100 * vapour / saturation, basis, subject)
-    if "Psurf" in values:
-        qair = 0.622 * vapour / (values["Psurf"] - 0.378 * vapour)
-        _derive(values, "Qair", qair, (*basis, "Psurf"), subject)
+    """Each measure of humidity gives the others, where they are absent or have gaps."""
+    for basis in [basis for basis in _HUMIDITY_BASES if values.keys() >= {*basis}]:
+        if all(name in values and not np.isnan(values[name].sum()) for name in _HUMIDITIES):
+            return
+        saturation, vapour = _saturation(values["Tair"]), _vapour_by(basis, values)
+        _derive(values, "VPD", (saturation - vapour) / 100, basis, subject)
+        _derive(values, "RH", 100 * vapour / saturation, basis, subject)
+        if "Psurf" in values:
+            qair = 0.622 * vapour / (values["Psurf"] - 0.378 * vapour)
+            _derive(values, "Qair", qair, tuple(dict.fromkeys((*basis, "Psurf"))), subject)
 
 
 def _derive(
     values: Values, name: str, derived: NDArray, basis: tuple[str, ...], subject: Subject
 ) -> None:
-    """A derived value counts as measured where all that it comes from was."""
-    if name in values:
+    """Fill what a variable lacks. A derived value is measured where all that it comes from was."""
+    own = values.get(name, np.full(len(derived), np.nan, np.float32))
+    gaps = np.isnan(own) & ~np.isnan(derived)
+    if not gaps.any():
         return
-    values[name] = derived.astype(np.float32)
-    if flags := [values[part + MEASURED] for part in basis if part + MEASURED in values]:
-        values[name + MEASURED] = np.minimum.reduce(flags)
-    subject.note("info", f"{name} is derived from {', '.join(basis)}.", name)
+    values[name] = np.where(gaps, derived.astype(np.float32), own)
+    flags = [values[part + MEASURED] for part in basis if part + MEASURED in values]
+    if flags or name + MEASURED in values:
+        measured = np.minimum.reduce(flags or [np.ones_like(own)])
+        values[name + MEASURED] = np.where(gaps, measured, values.get(name + MEASURED, 1))
+    where = "" if np.isnan(own).all() else f" at {np.count_nonzero(gaps):,} steps that lack it"
+    subject.note("info", f"{name} is derived from {', '.join(basis)}{where}.", name)

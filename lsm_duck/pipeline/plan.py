@@ -58,7 +58,7 @@ class Plan:
         treatment = catalog.analysis.closure, catalog.analysis.as_published
         settings = repr((code(READING), catalog.observations, treatment))
         self.towers: dict[str, Step[TowerNote]] = {
-            site: self._reading("observations", files.met + files.flux, settings, site)
+            site: self._reading("observations", files.every_file, settings, site)
             for site, files in self.inputs.towers.items()
         }
         self.runs: dict[str, dict[str, Step[RunNote]]] = {}

@@ -40,7 +40,7 @@ def ingest_tower(
     contents: Contents,
     out: Path,
 ) -> TowerNote:
-    with _unchanged(files.met + files.flux, seen):
+    with _unchanged(files.every_file, seen):
         tower = read_tower(site, files, observations, analysis)
     flags = {f"{name}_measured": measured for name, measured in tower.measured.items()}
     series = {"time": tower.time, **tower.values, **flags}

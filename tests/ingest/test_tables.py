@@ -1,6 +1,7 @@
 """Model output as CSV and Parquet."""
 
 from datetime import datetime, timedelta
+from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -263,7 +264,7 @@ def test_a_pandas_index_whatever_its_name(folder, out, name, suffix):
 
 
 def from_bytes(content):
-    table = delimited.read_csv(content, HEADER_NAMES)
+    table = delimited.Csv(BytesIO(content), HEADER_NAMES).whole()
     return TableFile(Path("table.csv"), Subject("m", "XX-Aaa", Source()), table)
 
 

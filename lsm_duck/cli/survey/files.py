@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from lsm_duck.catalog.downloads import is_bif, is_side_file
 from lsm_duck.catalog.spec import TABLE_SUFFIXES, Source
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.variables import FLUXES
@@ -37,7 +38,7 @@ class Candidate:
     has_forcing: bool = False
     # For each flux that it holds, the file's own name for it.
     fluxes: dict[str, str] = field(default_factory=dict)
-    # Whether it shows that it was measured: its fluxes, or else its forcing, have quality flags.
+    # Whether it shows that it was measured: by quality flags, or as a network's table.
     measured: bool = False
     model: KnownModel | None = None
     facts: dict[str, Any] = field(default_factory=dict)
@@ -81,7 +82,7 @@ def _files(folder: Path) -> Iterator[Path]:
 def _is_data(path: Path) -> bool:
     """NetCDF is told by its first bytes: Noah-MP's files, for one, have no usual ending."""
     if path.suffix.lower() in _SUFFIXES:
-        return True
+        return not is_bif(path.name)
     if not path.is_file() or not os.access(path, os.R_OK):
         return False
     with path.open("rb") as file:
@@ -89,8 +90,10 @@ def _is_data(path: Path) -> bool:
 
 
 def _look(path: Path, folder: Path) -> Candidate:
+    if is_side_file(path.name):
+        return Candidate(path, folder, problem="part of a download, but not the tower's record")
     try:
-        with open_file(path, Subject("init", "", Source(), is_model=False)) as file:
+        with open_file(path, Subject("init", "", Source(), is_model=False), glance=True) as file:
             model = file.model
             if model and not model.holds_output(path.name):
                 return Candidate(path, folder, problem=f"from {model.name}, but not its output")
@@ -101,8 +104,9 @@ def _look(path: Path, folder: Path) -> Candidate:
             names = list((fluxes or forcing).values())
             if _is_coarse(file, names[0]):
                 return Candidate(path, folder, problem="its step is a day or longer")
-            measured = any(flag_name(file, name) for name in names)
-            return Candidate(path, folder, has_forcing, fluxes, measured, model, file.facts())
+            facts = file.facts()
+            measured = facts.get("observed") is True or any(flag_name(file, name) for name in names)
+            return Candidate(path, folder, has_forcing, fluxes, measured, model, facts)
     except UserError as error:
         return Candidate(path, folder, problem=str(error).split(f"{path}: ")[-1].split(". ")[0])
 

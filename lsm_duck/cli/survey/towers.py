@@ -8,12 +8,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lsm_duck.catalog.downloads import ZIP
 from lsm_duck.cli.survey.files import Candidate
 from lsm_duck.cli.survey.paths import SITE_CODE, FilesBySite, template, written
 from lsm_duck.core.errors import UserError
 
 _SITE_ATTRIBUTES = ("site_code", "sitename", "Site_name", "PALS_dataset_name")
 _ROLE_ONWARDS = r"(?i)(^|[_.-])(met|forcing|flux(es)?|obs\w*|(19|20)\d\d)([_.-].*|$)"
+# As in REddyProc's Example_DETha98.txt.
+_CODE_WITHOUT_HYPHEN = re.compile(r"(?<![A-Za-z])([A-Z]{2})_?([A-Z][a-z][a-z0-9])(?![a-z])")
 
 
 @dataclass
@@ -57,22 +60,31 @@ def tower_name(file: Candidate) -> str:
         return name
     if code := SITE_CODE.search(path.name) or SITE_CODE.search(path.parent.name):
         return code[0]
+    if "tower_format" in file.facts:
+        if name := file.facts["site_code"]:
+            return name
+        if code := _CODE_WITHOUT_HYPHEN.search(path.name):
+            return f"{code[1]}-{code[2]}"
     return re.sub(_ROLE_ONWARDS, "", path.stem) or path.parent.name
 
 
 def _met_and_flux(
     root: Path, site: str, files: list[Candidate], named: list[Path]
 ) -> tuple[list[Candidate], list[Candidate]]:
-    def place_in_line(file: Candidate) -> int:
-        return named.index(file.found_in) if named else 0
+    def place_in_line(file: Candidate) -> tuple[int, ...]:
+        # PLUMBER2 has checked its towers, and a download that was unpacked may have been mended.
+        kind = file.facts.get("tower_format", -1), "SUBSET" in file.path.name
+        return named.index(file.found_in) if named else 0, *kind, file.path.suffix.lower() == ZIP
 
     def forcing_rank(file: Candidate) -> tuple[int, ...]:
         # Forcing in a file of its own is the gap-filled kind, and a model's copy lies further off.
         distance = len(Path(os.path.relpath(file.path, flux[0].path)).parts)
-        return place_in_line(file), not file.measured, bool(file.fluxes), distance
+        return *place_in_line(file), not file.measured, bool(file.fluxes), distance
 
     with_fluxes, with_forcing = [f for f in files if f.fluxes], [f for f in files if f.has_forcing]
-    flux = _best(root, site, "observed fluxes", with_fluxes, lambda file: (place_in_line(file),))
+    flux = _best(root, site, "observed fluxes", with_fluxes, place_in_line)
+    if "tower_format" in flux[0].facts and flux[0].has_forcing:
+        return flux, flux
     return _best(root, site, "forcing", with_forcing, forcing_rank), flux
 
 

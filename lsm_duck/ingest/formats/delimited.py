@@ -6,8 +6,9 @@ line for a title, and drop them in silence.
 
 import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from io import BytesIO, TextIOWrapper
+from typing import IO
 
 import polars as pl
 
@@ -22,44 +23,81 @@ MAX_BYTES = 500_000_000
 MAX_COLUMNS = 2000
 HEADER_WITHIN_LINES = 100
 UNITS_WITHIN_LINES = 5
-# A tower's table has hundreds of columns, of which few are used, so they are read on demand.
+# Of a wide table few columns are used, so they are read on demand.
 _MOST_COLUMNS_HELD = 30
 _LONGEST_LINE = 100_000
+_HEAD_CHARACTERS = 1_000_000
+_BLOCK_CHARACTERS = 8_000_000
 _SEPARATORS = (",", ";", "\t", "|", " ")
 # A comma that cannot be grouping thousands, as in 0,125 or 12,5.
 _DECIMAL_COMMA = r"^\s*[+−-]?(0,\d+|[\d. \u00a0\u202f]*,(\d\d?|\d{4,}|\d+[eE].*)|[\d.]{4,},\d+)\s*$"
 
 
-def read_csv(content: bytes, known_names: Iterable[str]) -> Table:
-    """The header is a line that has some of `known_names`."""
-    if b"\0" in content[:1000]:
-        raise UserError("is not UTF-8 text. Save it as CSV with the encoding UTF-8.")
-    lines = pl.Series(TextIOWrapper(BytesIO(content), "utf-8-sig", "replace").read().split("\n"))
-    start, separator, headings = _header(lines[:HEADER_WITHIN_LINES].to_list(), set(known_names))
-    if len(headings) > MAX_COLUMNS:
-        raise UserError(f"has more than {MAX_COLUMNS:,} columns, the limit.")
-    near = lines[: start + 1 + UNITS_WITHIN_LINES].to_list()
-    units_line, units = _units(near, start, separator, len(headings))
-    # Files that were joined end to end repeat their header.
-    body, header = lines[start + 1 :], [near[start], f"\ufeff{near[start]}", *units_line]
-    body = body.filter(~body.is_in(header) & ~body.str.contains(rf'^\s*#|^[-\s"{separator}]*$'))
-    # A quoted cell may hold line breaks.
-    begins_row = (body.str.count_matches('"').cum_sum() % 2 == 0).shift(fill_value=True)
-    if not begins_row.all():
-        parts = body.to_frame("line").group_by(row=begins_row.cum_sum(), maintain_order=True)
-        body = parts.agg(pl.col("line").str.join(" "))["line"]
-    if separator == " ":
-        body = body.str.strip_chars().str.replace_all(" +", " ")
-    _require_whole_rows(body, separator, headings)
-    clean, numbered = BytesIO(), separator.join(map(str, range(len(headings))))
-    body.to_frame(numbered).write_csv(clean, quote_style="never")
-    rows = pl.scan_csv(
-        clean.getvalue(), separator=separator, infer_schema=False, truncate_ragged_lines=True
-    )
-    if len(headings) <= _MOST_COLUMNS_HELD:
-        rows = rows.collect().lazy()
+class Csv:
+    """A stream whose header has been read. That is a line with some of `known_names`."""
+
+    def __init__(self, stream: IO[bytes], known_names: Iterable[str]) -> None:
+        self._text = TextIOWrapper(stream, "utf-8-sig", "replace")
+        head = self._next_lines(_HEAD_CHARACTERS)
+        if "\0" in head[0][:1000]:
+            raise UserError("is not UTF-8 text. Save it as CSV with the encoding UTF-8.")
+        near = head[: HEADER_WITHIN_LINES + UNITS_WITHIN_LINES].to_list()
+        start, self._separator, self.headings = _header(near[:HEADER_WITHIN_LINES], {*known_names})
+        if len(self.headings) > MAX_COLUMNS:
+            raise UserError(f"has more than {MAX_COLUMNS:,} columns, the limit.")
+        near = near[: start + 1 + UNITS_WITHIN_LINES]
+        units_line, self._units = _units(near, start, self._separator, len(self.headings))
+        self._header_lines = [near[start], f"\ufeff{near[start]}", *units_line]
+        self._first_lines = head[start + 1 :]
+
+    def whole(self) -> Table:
+        rows = self._rows(pl.concat([self._first_lines, self._next_lines(-1)]))
+        if len(self.headings) <= _MOST_COLUMNS_HELD:
+            rows = rows.collect().lazy()
+        return Table(rows, self.headings, self._units, _has_decimal_commas(rows))
+
+    def some_columns(self, positions: Sequence[int], most_lines: int, glance: bool) -> Table:
+        """Read block by block, so that the rest is never held. A `glance` reads only the first."""
+        lines, blocks, count = self._first_lines, list[pl.DataFrame](), 0
+        while not blocks or len(lines) > 1 or lines[0]:
+            if (count := count + len(lines)) > most_lines:
+                raise UserError(f"has more than {most_lines:,} lines, the limit.")
+            blocks.append(self._rows(lines).select(pl.nth(positions)).collect())
+            lines = self._next_lines(0 if glance else _BLOCK_CHARACTERS)
+        rows = pl.concat(blocks).lazy()
+        headings = [self.headings[position] for position in positions]
+        units = ["".join(self._units[position : position + 1]) for position in positions]
+        return Table(rows, headings, units, _has_decimal_commas(rows))
+
+    def _next_lines(self, characters: int) -> pl.Series:
+        text = self._text.read(characters)
+        if text and not text.endswith("\n"):
+            text += self._text.readline(_HEAD_CHARACTERS)
+        return pl.Series(text.split("\n"))
+
+    def _rows(self, lines: pl.Series) -> pl.LazyFrame:
+        separator = self._separator
+        # Files that were joined end to end repeat their header.
+        is_blank = lines.str.contains(rf'^\s*#|^[-\s"{separator}]*$')
+        body = lines.filter(~lines.is_in(self._header_lines) & ~is_blank)
+        # A quoted cell may hold line breaks.
+        begins_row = (body.str.count_matches('"').cum_sum() % 2 == 0).shift(fill_value=True)
+        if not begins_row.all():
+            parts = body.to_frame("line").group_by(row=begins_row.cum_sum(), maintain_order=True)
+            body = parts.agg(pl.col("line").str.join(" "))["line"]
+        if separator == " ":
+            body = body.str.strip_chars().str.replace_all(" +", " ")
+        _require_whole_rows(body, separator, self.headings)
+        clean, numbered = BytesIO(), separator.join(map(str, range(len(self.headings))))
+        body.to_frame(numbered).write_csv(clean, quote_style="never")
+        return pl.scan_csv(
+            clean.getvalue(), separator=separator, infer_schema=False, truncate_ragged_lines=True
+        )
+
+
+def _has_decimal_commas(rows: pl.LazyFrame) -> bool:
     commas = pl.any_horizontal(pl.all().str.contains(_DECIMAL_COMMA).any())
-    return Table(rows, headings, units, bool(rows.head(5000).select(commas).collect().item()))
+    return bool(rows.head(5000).select(commas).collect().item())
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -70,6 +70,9 @@ class NetcdfFile:
         self._attributes: dict[str, dict[str, Any]] = {}
         self._time_dimension = ""
 
+    def own_name(self, variable: str) -> str | None:
+        return self.model.names.get(variable) if self.model else None
+
     def attributes(self, name: str) -> dict[str, Any]:
         if name not in self._attributes:
             corrections = self.model.corrections.get(name, {}) if self.model else {}

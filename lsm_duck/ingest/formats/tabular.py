@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from lsm_duck.catalog.spec import CSV_SUFFIXES
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.variables import VARIABLES
 from lsm_duck.ingest.dialects import TIME_NAMES
@@ -34,6 +35,9 @@ class TableFile(Columns):
     is_table = True
     model: KnownModel | None = None
 
+    def own_name(self, variable: str) -> str | None:
+        return None
+
     def attributes(self, name: str) -> dict[str, Any]:
         return {"units": self.units[name]}
 
@@ -53,19 +57,24 @@ class TableFile(Columns):
 
 def open_table(path: Path, subject: Subject) -> TableFile:
     with reading(path, subject):
-        stat = path.stat()
-        table = _load(path, subject.settings.time.variable, stat.st_size, stat.st_mtime_ns)
+        table = load_table(path, subject.settings.time.variable)
     return TableFile(path, subject, table)
+
+
+def load_table(path: Path, time_name: str | None) -> Table:
+    stat = path.stat()
+    return _load(path, time_name, stat.st_size, stat.st_mtime_ns)
 
 
 # A table of many sites is asked for once a site. A changed file has another size or time.
 @lru_cache(maxsize=2)
 def _load(path: Path, time_name: str | None, size: int, modified: int) -> Table:
-    if path.suffix.lower() in (".parquet", ".pq"):
+    if path.suffix.lower() not in CSV_SUFFIXES:
         rows = pl.scan_parquet(path, glob=False, hive_partitioning=False)
         if rows.select(pl.len()).collect().item() > MAX_ROWS:
             raise UserError(f"has more than {MAX_ROWS:,} rows, the limit. Split it by site.")
         return Table(rows, rows.collect_schema().names())
     if size > delimited.MAX_BYTES:
         raise UserError("is over 500 MB, the limit for CSV. Split it by site, or use Parquet.")
-    return delimited.read_csv(path.read_bytes(), (time_name or "time", *HEADER_NAMES))
+    with path.open("rb") as stream:
+        return delimited.Csv(stream, (time_name or "time", *HEADER_NAMES)).whole()

@@ -122,3 +122,12 @@ def show_span(seconds: float) -> str:
     if seconds % HOUR == 0 or (seconds > 2 * HOUR and seconds % 1800 == 0):
         return f"{seconds / HOUR:g}h"
     return f"{seconds // 60:g}min" if seconds % 60 == 0 else f"{seconds:g}s"
+
+
+def usual_gap(seconds: NDArray) -> float:
+    """The step that most stamps keep, despite rounding and gaps; 0 if there is none."""
+    gaps = np.diff(np.unique(seconds))
+    if not gaps.size:
+        return 0
+    typical = np.quantile(gaps, 0.25, method="lower")
+    return float(gaps[(gaps > 0.6 * typical) & (gaps < 1.6 * typical)].mean())

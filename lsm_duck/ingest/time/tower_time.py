@@ -61,6 +61,14 @@ def _own_stamp(side: Side) -> tuple[Stamp, int]:
         return series.stamp, BY_BOUNDS
     network = network_of(series.path, series.facts)
     if network in END_STAMPED_NETWORKS and series.first % series.step == 0:
+        if network == "REddyProc" and day_edges(series) == ["start"]:
+            raise side.subject.refusal(
+                series.path,
+                "REddyProc stamps the end of a step, but this file is whole days only if its "
+                "stamps mark the start. Say which they do, for both `met` and `flux`.",
+                {"stamp": "start"},
+                {"stamp": "end"},
+            )
         return "end", BY_HABIT
     if whole_days := day_edges(series):
         return whole_days[0], BY_AXIS
