@@ -59,6 +59,14 @@ class Experiment:
         self._folders.setdefault(model, f"runs/{len(self._folders)}")
         self.catalog["models"][model] = self._folders[model] + "/{site}.nc"
 
+    def add_fluxes(self):
+        """Give the towers and the models every other flux, made up from their three."""
+        for series in (self.observed, *self.runs.values()):
+            for fluxes in series.values():
+                heat, carbon = fluxes["Qh"], fluxes["NEE"]
+                fluxes |= {"GPP": 3 - carbon, "Reco": 3 + carbon / 20, "Rnet": heat + fluxes["Qle"]}
+                fluxes |= {"Qg": heat / 5, "SWup": abs(heat) / 3, "LWup": 400 + heat / 4}
+
     def run_file(self, model, site):
         return self.folder / self._folders[model] / f"{site}.nc"
 

@@ -36,6 +36,13 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
         assert path.name == "README.md" or f"docs/{path.name}" in PAGES[ROOT / "README.md"]
 
 
+def test_the_files_that_the_architecture_names_exist():
+    names = re.findall(r"`([\w/]+(?:\.py|\.sql|/))`", PAGES[ROOT / "docs/architecture.md"])
+    folders = ROOT, ROOT / "lsm_duck", ROOT / "sql/analysis"
+    lacking = {name for name in names if not any((each / name).exists() for each in folders)}
+    assert lacking == {"_store/versions/"}
+
+
 def test_the_examples_of_querying_and_building_run(tmp_path, in_process, monkeypatch):
     monkeypatch.chdir(Experiment(tmp_path, days=14).write().folder)
     lines = "".join(blocks("building.md", "sh") + blocks("querying.md", "sh")).splitlines()

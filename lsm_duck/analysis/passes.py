@@ -18,13 +18,8 @@ from lsm_duck.analysis.selections import (
 )
 from lsm_duck.analysis.site_data import RatioFiles, Wanted
 from lsm_duck.analysis.site_summaries import gather_summaries, summarise_site, summarise_weeks
-from lsm_duck.analysis.study import ModelFlux, Request, Settings, Site, Study
+from lsm_duck.analysis.study import JOB_COLUMNS, JOB_ROWS, ModelFlux, Request, Settings, Site, Study
 from lsm_duck.core.jobs import Job, Runner
-
-# A job holds about this many timesteps, of about this many models times fluxes, so that memory
-# grows with neither the sites nor the models.
-JOB_ROWS = 400_000
-JOB_COLUMNS = 36
 
 Summarise = Callable[[Site, Settings, Wanted, RatioFiles, Path], None]
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from lsm_duck.analysis import intervals
 from lsm_duck.analysis.scores import IS_OWN, IS_UNFILTERED, Scores
 from lsm_duck.analysis.selections import NO_CONTROL, loss_ratio_filter
 from lsm_duck.analysis.site_summaries import KEYS
-from lsm_duck.analysis.study import Settings
+from lsm_duck.analysis.study import JOB_COLUMNS, Settings
 from lsm_duck.catalog.spec import MEAN_MODEL
 from lsm_duck.lake.database import scan, select
 from lsm_duck.lake.parquet import file_schema, read_table, write_table
@@ -34,6 +34,16 @@ class Sources:
     settings: Settings
     # By flux, the timesteps that there are to score at all sites.
     observed: Mapping[str, int]
+    # The flux of each file that holds only one.
+    flux_of: Mapping[Path, str | None]
+
+    def of_fluxes(self, fluxes: Sequence[str]) -> "Sources":
+        files = {
+            kind: [file for file in own if self.flux_of.get(file) in (None, *fluxes)]
+            for kind, own in self.files.items()
+        }
+        analysis = replace(self.settings.analysis, fluxes=tuple(fluxes))
+        return replace(self, files=files, settings=replace(self.settings, analysis=analysis))
 
     def parts(self, kind: str, table: str) -> pa.Table:
         empty = file_schema(table).empty_table()
@@ -66,16 +76,29 @@ class Sources:
 
 
 def write_result(table: str, sources: Sources, out: Path) -> None:
-    rows = RESULTS[table](sources)
-    write_rows(table, rows.to_arrow() if isinstance(rows, pl.DataFrame) else rows, out)
+    """The sites' summaries are worked on a few fluxes at a time, which bounds the memory."""
+    make, settings = RESULTS[table], sources.settings
+    fluxes = sorted(settings.analysis.fluxes)
+    size = max(1, JOB_COLUMNS // max(1, len(settings.roles["evaluated"])))
+    if "summaries" not in sources.files or size >= len(fluxes):
+        write_table(out, table, _as_arrow(table, make(sources)))
+        return
+    groups = (sources.of_fluxes(fluxes[first:][:size]) for first in range(0, len(fluxes), size))
+    rows = pa.concat_tables(_as_arrow(table, make(each)) for each in groups)
+    order = [(name, "ascending") for name in ("evaluated", "model") if name in rows.column_names]
+    write_table(out, table, rows.sort_by(order))
 
 
-def write_rows(table: str, rows: pa.Table | Rows, out: Path) -> None:
-    if not isinstance(rows, pa.Table):
-        schema = file_schema(table)
-        cleaned = [{name: _nan_to_null(row.get(name)) for name in schema.names} for row in rows]
-        rows = pa.Table.from_pylist(cleaned, schema)
-    write_table(out, table, rows)
+def write_rows(table: str, rows: Rows, out: Path) -> None:
+    write_table(out, table, _as_arrow(table, rows))
+
+
+def _as_arrow(table: str, rows: pl.DataFrame | pa.Table | Rows) -> pa.Table:
+    schema = file_schema(table)
+    if isinstance(rows, pl.DataFrame | pa.Table):
+        return pa.table(rows).select(schema.names).cast(schema)
+    cleaned = [{name: _nan_to_null(row.get(name)) for name in schema.names} for row in rows]
+    return pa.Table.from_pylist(cleaned, schema)
 
 
 def _nan_to_null(value: object) -> object:

@@ -10,6 +10,11 @@ from lsm_duck.catalog.spec import MEAN_MODEL, Analysis
 from lsm_duck.lake.manifest import contents_of, grid_of
 from lsm_duck.lake.templates import Grid
 
+# A job holds about this many timesteps, of about this many models times fluxes, so that memory
+# grows with neither the sites nor the models.
+JOB_ROWS = 400_000
+JOB_COLUMNS = 36
+
 
 class ModelFlux(NamedTuple):
     model: str

@@ -46,7 +46,8 @@ def repool(lake: Lake, selection: Selection, scratch: Path) -> Sources:
     for site in study.sites:
         rows = read_table(site.timesteps, lake.fluxes)
         observed.update({flux: len(rows) - rows[flux].null_count for flux in lake.fluxes})
-    return Sources(files, settings, observed)
+    flux_of = {each.files[0]: each.subject.flux for each in requests}
+    return Sources(files, settings, observed, flux_of)
 
 
 def repooled_table(name: str, sources: Sources, scratch: Path) -> pl.DataFrame:

@@ -10,7 +10,6 @@ from lsm_duck.cli.options import catalog_option, resource_options
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.findings import Finding, finding
 from lsm_duck.core.names import abridge
-from lsm_duck.core.variables import DEFAULT_FLUXES
 
 if TYPE_CHECKING:
     from lsm_duck.pipeline.inspection import SiteSummary
@@ -44,9 +43,12 @@ def command(
     spec = load_catalog(catalog)
     with open_runner(jobs, memory, scheduler) as run:
         sites, findings = inspect_inputs(spec, run)
-    findings += _filter_errors(spec.filters, spec.analysis.fluxes)
+    fluxes = spec.analysis.fluxes
+    findings += _filter_errors(spec.filters, fluxes)
     readable = {name: site for name, site in sites.items() if site.info}
-    _show_table("Towers: share of timesteps with a value (and measured)", _tower_rows(readable))
+    _show_table(
+        "Towers: share of timesteps with a value (and measured)", _tower_rows(readable, fluxes)
+    )
     refused = {
         (found["model"], found["site"]) for found in findings if found["severity"] == "error"
     }
@@ -54,7 +56,7 @@ def command(
     title = "Models: share of the tower's values that the model covers"
     _show_table(
         title if complete else f"{title} (--all lists the complete sites too)",
-        _model_rows(spec.models, readable, refused, complete),
+        _model_rows(spec.models, readable, fluxes, refused, complete),
     )
     for severity, heading in (("info", "Notes"), ("warning", "Warnings"), ("error", "Errors")):
         _show_findings(heading, [f for f in findings if f["severity"] == severity], everything)
@@ -81,12 +83,12 @@ def _share(part: int, whole: int) -> str:
     return "100%" if part == whole else f"{min(max(100 * part / whole, 0.1), 99.9):.1f}%"
 
 
-def _tower_rows(sites: dict[str, "SiteSummary"]) -> list[Row]:
-    rows: list[Row] = [("site", "period", "step", "timesteps", *DEFAULT_FLUXES)]
+def _tower_rows(sites: dict[str, "SiteSummary"], fluxes: tuple[str, ...]) -> list[Row]:
+    rows: list[Row] = [("site", "period", "step", "timesteps", *fluxes)]
     for name, site in sites.items():
         shares = (
             f"{_share(site.observed[f], site.steps)} ({_share(site.measured[f], site.steps)})"
-            for f in DEFAULT_FLUXES
+            for f in fluxes
         )
         step = f"{site.info['step_seconds'] // 60} min"
         rows.append((name, site.period, step, f"{site.steps:,}", *shares))
@@ -94,14 +96,18 @@ def _tower_rows(sites: dict[str, "SiteSummary"]) -> list[Row]:
 
 
 def _model_rows(
-    models: Iterable[str], sites: dict[str, "SiteSummary"], refused: set, complete: bool
+    models: Iterable[str],
+    sites: dict[str, "SiteSummary"],
+    fluxes: tuple[str, ...],
+    refused: set,
+    complete: bool,
 ) -> list[Row]:
     def shares(model: str, among: list["SiteSummary"]) -> Iterator[str]:
-        for flux in DEFAULT_FLUXES:
+        for flux in fluxes:
             covered = sum(site.covered.get(model, {}).get(flux, 0) for site in among)
             yield _share(covered, sum(site.observed[flux] for site in among))
 
-    rows: list[Row] = [("model", "site", *DEFAULT_FLUXES)]
+    rows: list[Row] = [("model", "site", *fluxes)]
     for model in models:
         if len(sites) > 1:
             rows.append((model, f"all {len(sites)}", *shares(model, list(sites.values()))))

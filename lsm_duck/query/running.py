@@ -14,7 +14,6 @@ from lsm_duck.core.text import text_table
 from lsm_duck.lake.database import Connection
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.tables import TABLES
-from lsm_duck.query.narrowing import fixed_partitions
 from lsm_duck.query.output import write_result
 
 # Words by which a query may reach tables that it does not name.
@@ -26,12 +25,7 @@ def connect_for(lake: Lake, query: str) -> Connection:
     words = set(re.findall(r"\w+", query.lower()))
     if any(map(INTROSPECTION.fullmatch, words)):
         return lake.connect()
-    connection = lake.connect(())
-    for table in words.intersection(lake.tables):
-        has_many_files = table in ("errors", "simulations", "observations")
-        only = fixed_partitions(connection, query, table) if has_many_files else None
-        lake.create_view(connection, table, only)
-    return connection
+    return lake.connect(words.intersection(lake.tables))
 
 
 def run_query(connection: Connection, query: str, form: str, output: Path | None = None) -> None:

@@ -26,9 +26,10 @@ def built(request, tmp_path_factory, in_process):
     experiment.catalog["filters"] = {"warm": "Tair > 295 and VPD > 5 -- a remark"}
     experiment.catalog["analysis"] |= {"seed": request.param, "resamples": 400}
     with pytest.MonkeyPatch.context() as patch:
-        # Several parts of cells, and on the second seed several batches of models.
+        # Several parts of cells, and on the second seed several batches of models and fluxes.
         patch.setattr("lsm_duck.analysis.passes.JOB_ROWS", 5000)
-        patch.setattr("lsm_duck.analysis.passes.JOB_COLUMNS", [36, 1][request.param])
+        for module in ("passes", "results"):
+            patch.setattr(f"lsm_duck.analysis.{module}.JOB_COLUMNS", [36, 1][request.param])
         experiment.write().build()
     return experiment
 

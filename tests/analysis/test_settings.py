@@ -201,15 +201,3 @@ def test_names_stay_text_in_paths_and_sql(tmp_path, in_process):
         "data_catalog.yaml",
         experiment.lake.name,
     }
-
-
-def test_forty_models_score_as_each_does_alone(experiment):
-    for index in range(38):
-        experiment.add_model(f"m{index:02}", 1 + index / 40)
-    experiment.write().build("scores")
-    oracle = Oracle(experiment, "NEE")
-    found = experiment.rows(
-        "select model, inmv from scores where flux = 'NEE' and filter = 'lrf50'"
-    )
-    assert len(found) == 40
-    assert dict(found) == pytest.approx({m: oracle.score(m, "lrf50")[0] for m, _ in found})

@@ -115,11 +115,7 @@ def test_forty_models_at_one_site_with_one_that_blew_up_and_one_that_is_constant
 
 def test_every_flux_is_drawn_though_towers_and_models_lack_some(tmp_path):
     made = Experiment(tmp_path, sites=2, days=10)
-    for series in (made.observed, *made.runs.values()):
-        for fluxes in series.values():
-            heat, carbon = fluxes["Qh"], fluxes["NEE"]
-            fluxes |= {"GPP": 3 - carbon, "Reco": 3 + carbon / 20, "Rnet": heat + fluxes["Qle"]}
-            fluxes |= {"Qg": heat / 5, "SWup": abs(heat) / 3, "LWup": 400 + heat / 4}
+    made.add_fluxes()
     site = made.sites[0]
     del made.observed[site]["SWup"]
     for fluxes in made.runs["other"].values():

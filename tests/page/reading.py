@@ -1,5 +1,9 @@
 """Reading the report as a person does."""
 
+import gzip
+import re
+from base64 import b64decode
+
 from lsm_duck.lake.database import literal
 from tests.bundle.experiment import AWKWARD
 
@@ -42,3 +46,9 @@ def all_text(page):
     page.emulate_media(media="null")
     assert not {"undefined", "NaN", "null", "false"} & {word.strip(".,") for word in text.split()}
     return text.replace("\xa0", " ")
+
+
+def packed_content(file):
+    """The JSON that a report carries."""
+    packed = re.search(r'type="text/plain">(.*?)<', file.read_text())[1]
+    return gzip.decompress(b64decode(packed)).decode()

@@ -1,6 +1,4 @@
-import gzip
 import re
-from base64 import b64decode
 
 import numpy as np
 import pytest
@@ -12,6 +10,7 @@ from lsm_duck.lake.reader import Lake
 from lsm_duck.reporting.html.queries import queries, run_queries
 from tests.bundle.experiment import AWKWARD
 from tests.experiment import Experiment
+from tests.page.reading import packed_content
 
 
 def test_the_file_holds_no_path_and_no_name_as_markup(lake, tmp_path):
@@ -19,8 +18,7 @@ def test_the_file_holds_no_path_and_no_name_as_markup(lake, tmp_path):
     result = CliRunner().invoke(main, ["report", "--lake", str(lake), "--output", str(output)])
     assert result.exit_code == 0, result.output
     page = output.read_text()
-    packed = re.search(r'type="text/plain">(.*?)<', page)[1]
-    content = gzip.decompress(b64decode(packed)).decode()
+    content = packed_content(output)
     assert "Zebra-2" in content
     assert not re.search("private_folder|pytest-of", page + content)
     assert AWKWARD not in page

@@ -7,9 +7,11 @@ import pyarrow.dataset
 import pytest
 
 from lsm_duck import UserError, build
+from lsm_duck.analysis import losses
+from lsm_duck.empirical import training
 from lsm_duck.lake.reader import Lake
 from lsm_duck.pipeline.store import Store
-from tests.experiment import Experiment, assert_same_tables, contents
+from tests.experiment import SPREAD, Experiment, assert_same_tables, contents
 
 
 @pytest.fixture
@@ -93,6 +95,36 @@ def test_trained_models_are_kept_when_an_evaluated_one_changes(experiment, finis
     experiment.build("sites")
     experiment.build()
     assert {step.model for step in finished if step.kind == "simulations"} == {"lsm"}
+
+
+@pytest.mark.parametrize("between", [(), ("sites",)])
+def test_a_new_flux_retrains_and_rescores_only_that_flux(
+    experiment, finished, monkeypatch, between
+):
+    experiment.add_fluxes()
+    del experiment.runs["other"][experiment.sites[0]]["GPP"]
+    experiment.catalog["best"] = ["fine", "ST_lin"]
+    experiment.write().build()
+    finished.clear()
+    asked = set()
+
+    def train(wanted, *arguments):
+        asked.update(*wanted.values())
+        return training.train(wanted, *arguments)
+
+    def find_losses(sites, subjects, *arguments):
+        asked.update(each.flux for each in subjects)
+        losses.find_losses(sites, subjects, *arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("lsm_duck.pipeline.stages.training.train", train)
+        patch.setattr("lsm_duck.analysis.passes.find_losses", find_losses)
+        experiment.catalog["analysis"]["fluxes"] = ["Qle", "Qh", "NEE", "GPP"]
+        experiment.build(*between)
+        experiment.build()
+    assert asked == {step.flux for step in finished} - {None} == {"GPP"}
+    cold = experiment.build(lake=experiment.folder / "cold")
+    assert_same_tables(contents(experiment.lake), contents(cold))
 
 
 def test_a_file_swapped_with_the_same_size_and_date_is_noticed(experiment):
@@ -234,7 +266,12 @@ def change_filter(experiment, chance):
     experiment.catalog["filters"] = {chance.choice("ab"): f"Tair > {chance.randint(280, 300)}"}
 
 
+def change_fluxes(experiment, chance):
+    experiment.catalog["analysis"]["fluxes"] = chance.sample(list(SPREAD), chance.randint(1, 2))
+
+
 CHANGES = [
+    change_fluxes,
     change_model,
     change_tower,
     add_or_remove_model,

@@ -26,13 +26,14 @@ def write_tables(session: Session) -> None:
 
 
 def _sources(session: Session, step: Step) -> Sources:
-    files = defaultdict[str, list[Path]](list)
+    files, flux_of = defaultdict[str, list[Path]](list), dict[Path, str | None]()
     for need in step.needs:
-        files[need.kind] += session.store.paths([need])
+        files[need.kind] += (paths := session.store.paths([need]))
+        flux_of |= dict.fromkeys(paths, need.flux)
     observed = Counter[str]()
     for timesteps in filter(session.store.is_done, session.plan.timesteps.values()):
         observed.update(session.store.note(timesteps)["scored"])
-    return Sources(dict(files), settings_of(session), observed)
+    return Sources(dict(files), settings_of(session), observed, flux_of)
 
 
 def _sites(session: Session) -> Rows:

@@ -1,0 +1,76 @@
+"""Fluxes beyond the default three."""
+
+import os
+import shutil
+from pathlib import Path
+
+import netCDF4
+import pytest
+
+import lsm_duck
+from lsm_duck.core.variables import FLUXES
+from lsm_duck.lake.templates import SQL_FOLDER
+from tests.analysis.oracle import Oracle
+from tests.experiment import Experiment
+from tests.page.reading import packed_content
+
+
+def test_seventy_models_in_nine_fluxes_score_as_each_does_alone(tmp_path, in_process):
+    experiment = Experiment(tmp_path, sites=1, days=7)
+    for index in range(68):
+        experiment.add_model(f"m{index:02}", 1 + index / 70)
+    experiment.add_fluxes()
+    experiment.catalog["analysis"]["fluxes"] = list(FLUXES)
+    experiment.write().build("scores")
+    for flux in ("Qle", "LWup"):
+        oracle = Oracle(experiment, flux)
+        query = f"select model, inmv from scores where flux = '{flux}' and filter = 'lrf50'"
+        found = dict(experiment.rows(query))
+        assert len(found) == 70
+        assert found == pytest.approx({m: oracle.score(m, "lrf50")[0] for m in found})
+    assert experiment.rows("select count(distinct (model, flux)) from loss_cells") == [(630,)]
+
+
+RECORD = """_FLUXES = (
+    Flux("Qstore", "W/m2", "Heat going into storage", (-900, 1500), positive="down"),
+"""
+
+
+def test_a_new_flux_takes_one_record_and_no_other_edit(tmp_path):
+    package = shutil.copytree(Path(lsm_duck.__file__).parent, tmp_path / "copy/lsm_duck")
+    shutil.copytree(SQL_FOLDER, package / "sql", dirs_exist_ok=True)
+    variables = package / "core/variables.py"
+    variables.write_text(variables.read_text().replace("_FLUXES = (\n", RECORD, 1))
+
+    experiment = Experiment(tmp_path, days=10)
+    for series in (experiment.observed, *experiment.runs.values()):
+        for fluxes in series.values():
+            fluxes["Qstore"] = fluxes["Qh"] / 4
+    experiment.catalog["empirical"] = ["1lin"]
+    experiment.catalog["analysis"] |= {"fluxes": ["Qh", "Qstore"], "pairs": [["Tair", "VPD"]]}
+    for path in experiment.write().folder.glob("[fr]*/**/*.nc"):
+        with netCDF4.Dataset(path, "a") as file:
+            file["Qstore"].units = "W/m2"
+
+    def run(*arguments):
+        result = experiment.run(*arguments, env=os.environ | {"PYTHONPATH": str(package.parent)})
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    assert "Qstore" in run("build", "--jobs", 1)
+    # A quarter of Qh has the losses, the iNMV and the ranks of Qh.
+    for columns, table in {
+        "model, cell, n, losses": "loss_cells",
+        "model, x_bin, y_bin, loss_ratio": "fingerprints",
+        "model, filter, control, round(inmv, 6)": "controls",
+        "evaluated, model, metric_group, mean_rank": "ranks",
+    }.items():
+        query = f"select {columns} from {table} where flux = '{{}}' order by all"
+        both = " union all ".join(f"({query.format(flux)})" for flux in ("Qh", "Qstore"))
+        _, *lines = run("sql", both, "--format", "csv").splitlines()
+        assert lines[: len(lines) // 2] == lines[len(lines) // 2 :] != []
+    assert "inmv_Qstore" in run("plot", "inmv", "--flux", "Qstore")
+    run("export", "bundle", "--timesteps")
+    assert "Heat going into storage" in (tmp_path / "bundle/data_dictionary.csv").read_text()
+    run("report", "--lake", "bundle")
+    assert "Qstore" in packed_content(tmp_path / "report.html")
