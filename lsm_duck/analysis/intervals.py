@@ -1,4 +1,4 @@
-"""Intervals for iNMV, from resamples of sites or, where there are few, of weeks."""
+"""Intervals for iNMV and the share won, from resamples of sites or, where there are few, of weeks."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -8,9 +8,10 @@ import polars as pl
 from numpy.typing import NDArray
 from polars import col
 
-from lsm_duck.analysis.scores import IS_UNFILTERED, Scores
+from lsm_duck.analysis.scores import Scores
 from lsm_duck.analysis.selections import UNFILTERED
 from lsm_duck.metrics.resampling import block_weights, interval, resampled_ratios
+from lsm_duck.metrics.verdicts import Estimate, verdict
 
 Name = tuple[str, str]
 
@@ -21,9 +22,9 @@ class Draws(NamedTuple):
     model: str
     flux: str
     resampled: str
-    # By ("filter", name) or ("benchmark", name): iNMV in each resample, and how many of the
-    # sites or weeks count towards it.
-    inmv: dict[Name, NDArray]
+    # The mean in each resample, and how many of the sites or weeks count towards it. That is iNMV
+    # for ("filter", name) and ("benchmark", name), and the share won for ("won", benchmark).
+    means: dict[Name, NDArray]
     blocks: dict[Name, int]
 
     def ends(self, column: str, name: Name, values: NDArray) -> dict[str, Any]:
@@ -49,16 +50,20 @@ def all_draws(
             names, sums, counts = _sums(own, "site")
             weights = block_weights(sums.shape[1], resamples, seed)
             blocks = np.count_nonzero(counts, axis=1).tolist()
-        inmv = dict(zip(names, resampled_ratios(sums, counts, weights), strict=True))
+        means = dict(zip(names, resampled_ratios(sums, counts, weights), strict=True))
         resampled = "weeks" if is_weekly else "sites"
-        yield Draws(model, flux, resampled, inmv, dict(zip(names, blocks, strict=True)))
+        yield Draws(model, flux, resampled, means, dict(zip(names, blocks, strict=True)))
 
 
 def _named_terms(scores: Scores) -> pl.DataFrame:
-    keys = "draw", "model", "flux", "site", "term"
+    named = (
+        ("filter", scores.terms, "filter", "term"),
+        ("benchmark", scores.benchmark_terms, "benchmark", "term"),
+        ("won", scores.contests, "benchmark", "won"),
+    )
     return pl.concat(
-        terms.select(*keys, kind=pl.lit(kind), name=kind)
-        for kind, terms in (("filter", scores.terms), ("benchmark", scores.benchmark_terms))
+        rows.select("draw", "model", "flux", "site", term=value, kind=pl.lit(kind), name=name)
+        for kind, rows, name, value in named
     )
 
 
@@ -78,8 +83,8 @@ def _sums(terms: pl.DataFrame, block: str) -> tuple[list[Any], NDArray, NDArray]
 def score_intervals(draws: Iterator[Draws]) -> list[dict[str, Any]]:
     rows = []
     for each in draws:
-        unfiltered = each.inmv.get(("filter", UNFILTERED.filter), np.nan)
-        for (kind, name), inmv in each.inmv.items():
+        unfiltered = each.means.get(("filter", UNFILTERED.filter), np.nan)
+        for (kind, name), inmv in each.means.items():
             if kind == "filter":
                 with np.errstate(invalid="ignore", divide="ignore"):
                     improvement = 100 * (unfiltered - inmv) / np.abs(unfiltered)
@@ -90,23 +95,20 @@ def score_intervals(draws: Iterator[Draws]) -> list[dict[str, Any]]:
 
 
 def head_to_head(scores: Scores, draws: Iterator[Draws]) -> list[dict[str, Any]]:
-    own = _means(scores.terms.filter(IS_UNFILTERED), "model", "flux")
-    theirs = _means(scores.benchmark_terms, "model", "flux", "benchmark")
+    by_rival = scores.contests.group_by("model", "flux", "benchmark")
+    means = {row[:3]: row[3:] for row in by_rival.agg(col("difference", "won").mean()).rows()}
     rows = []
     for each in draws:
-        unfiltered = each.inmv.get(("filter", UNFILTERED.filter))
-        for (kind, name), inmv in each.inmv.items():
-            if kind == "benchmark" and unfiltered is not None:
-                ends = each.ends("difference", (kind, name), unfiltered - inmv)
-                low, high = ends.values()
-                row = {
-                    "benchmark": name,
-                    "difference": own[each.model, each.flux] - theirs[each.model, each.flux, name],
-                    "verdict": "beats" if high < 0 else "loses" if low > 0 else "unclear",
-                }
-                rows.append(each._asdict() | row | ends)
+        for name in (name for kind, name in each.means if kind == "won"):
+            drawn = each.means["filter", UNFILTERED.filter] - each.means["benchmark", name]
+            by_much = each.ends("difference", ("benchmark", name), drawn)
+            often = each.ends("won", ("won", name), each.means["won", name])
+            # A t interval, as with very few blocks, can reach past all or none.
+            often = {end: float(np.clip(value, 0, 100)) for end, value in often.items()}
+            difference, share = means[each.model, each.flux, name]
+            judged = verdict(
+                Estimate(difference, *by_much.values()), Estimate(share, *often.values())
+            )
+            row = {"benchmark": name, "difference": difference, "won_pct": share, "verdict": judged}
+            rows.append(each._asdict() | row | by_much | often)
     return rows
-
-
-def _means(terms: pl.DataFrame, *keys: str) -> dict[tuple[Any, ...], float]:
-    return {row[:-1]: row[-1] for row in terms.group_by(keys).agg(col("term").mean()).rows()}

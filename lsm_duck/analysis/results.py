@@ -133,6 +133,11 @@ def _site_scores(sources: Sources) -> pl.DataFrame:
     return summarise_terms(terms, keys).join(counts, on=keys).sort(keys)
 
 
+def _score_terms(sources: Sources) -> pl.DataFrame:
+    is_evaluated = col("model").is_in(sources.settings.roles["evaluated"])
+    return sources.scores().terms.filter(is_evaluated).sort("model", "flux", "site", "metric")
+
+
 def _controls(sources: Sources) -> pl.DataFrame:
     controls = sources.scores().table().filter(col("control") != NO_CONTROL)
     if not (files := sources.files.get("cell_counts")):
@@ -182,6 +187,7 @@ RESULTS: dict[str, Callable[[Sources], pl.DataFrame | pa.Table | Rows]] = {
     "scores": _scores,
     "benchmark_scores": _benchmark_scores,
     "site_scores": _site_scores,
+    "score_terms": _score_terms,
     "controls": _controls,
     "score_intervals": lambda sources: intervals.score_intervals(sources.draws(sources.scores())),
     "head_to_head": _head_to_head,

@@ -8,6 +8,7 @@ from polars import col
 from lsm_duck.analysis.selections import LIKE_FOR_LIKE, NO_CONTROL, UNFILTERED
 from lsm_duck.metrics.definitions import metric_values
 from lsm_duck.metrics.inmv import comparable, improvement_pct, inmv_terms, summarise_terms
+from lsm_duck.metrics.verdicts import won
 
 MODEL_FLUX = ["draw", "model", "flux"]
 SELECTION = [*MODEL_FLUX, "filter", "control"]
@@ -57,6 +58,17 @@ class Scores:
     def benchmark_terms(self) -> pl.DataFrame:
         """The benchmarks' own terms, on each model's timesteps."""
         return self._terms(self.scale_values, self.scale_values)
+
+    @cached_property
+    def contests(self) -> pl.DataFrame:
+        """Each unfiltered term against each benchmark's: their `difference`, and `won`."""
+        keys = [*MODEL_FLUX, "site", "metric"]
+        own, theirs = col("own"), col("term")
+        return self.benchmark_terms.join(
+            self.terms.filter(IS_UNFILTERED).select(*keys, own="term"),
+            on=keys,
+            maintain_order="left",
+        ).select(*keys, "benchmark", difference=own - theirs, won=won(own, theirs))
 
     def like_for_like_terms(self, filtered: pl.DataFrame) -> pl.DataFrame:
         rescored = self.statistics.filter(col("control") == LIKE_FOR_LIKE)

@@ -20,7 +20,7 @@ RESTS_ON: dict[str, str | None] = {
     **dict.fromkeys(
         ("scores", "site_scores", "controls", "score_intervals", "head_to_head"), "benchmarks"
     ),
-    "benchmark_scores": "benchmarks",
+    **dict.fromkeys(("benchmark_scores", "score_terms"), "benchmarks"),
     **dict.fromkeys(("fingerprints", "combined_fingerprints", "fingerprint_intervals"), "best"),
     **dict.fromkeys(("loss_cells", "edges", "similarity"), "best"),
     **dict.fromkeys(("ranks", "metric_ranks"), "empirical"),

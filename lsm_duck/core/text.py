@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 CONTROLS_MEANING = (
-    "A loss-ratio filter drops timesteps by the errors that it then scores, so any model gains: "
-    "like for like rescores the benchmarks on the kept timesteps, shuffled is the gain from "
-    "selection alone, and held out is the gain that carries over to other weeks."
+    "A loss-ratio filter drops timesteps by the errors that it then scores, so any model gains. "
+    "Its controls are scores too, to set beside the unfiltered one. Like for like rescores the "
+    "benchmarks on the kept timesteps, shuffled is the score that selection alone gives, and held "
+    "out is the score when the filter is chosen on other weeks."
 )
 
 

@@ -17,7 +17,7 @@ def inmv_terms(
 ) -> pl.DataFrame:
     """`scored`, as from `metric_values`, with a `term` against the `benchmarks` that match `on`.
 
-    There is no row where the value is undefined, a benchmark has none, or the span is 0.
+    There is no row where the value is undefined, a benchmark has none, or their `span` is 0.
     """
     bad = badness(as_published)
     scale = (
@@ -29,7 +29,7 @@ def inmv_terms(
     return (
         scored.drop_nulls("value")
         .join(scale, on=[*on, "metric"], maintain_order="left")
-        .select(*scored.columns, term=(bad - col("best")) / col("span"))
+        .select(*scored.columns, "span", term=(bad - col("best")) / col("span"))
     )
 
 

@@ -25,7 +25,7 @@ from lsm_duck.pipeline.store import open_store
 # Small tables that come along whenever all that they need is built anyway.
 BY_PRODUCTS = (
     *("sites", "data_quality", "inputs", "models", "findings"),
-    *("metrics", "site_scores", "benchmark_scores"),
+    *("metrics", "site_scores", "score_terms", "benchmark_scores"),
 )
 
 

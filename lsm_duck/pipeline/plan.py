@@ -216,6 +216,7 @@ class Plan:
         self._table("scores", scored, analysis.as_published)
         self._table("benchmark_scores", self.unfiltered, analysis.as_published)
         self._table("site_scores", self.unfiltered, analysis.as_published)
+        self._table("score_terms", self.unfiltered, analysis.as_published)
         self._table("controls", scored + self.controls + self.cell_counts, analysis.as_published)
         resampling = analysis.as_published, analysis.seed, analysis.resamples
         self._table("score_intervals", scored + self.week_draws, resampling)

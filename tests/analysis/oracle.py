@@ -76,23 +76,27 @@ class Oracle:
             cell[self.site == site] = generator.permutation(cell[self.site == site])
         return ~self.dropped(model, threshold, cell)
 
-    def score(self, model, name, control=None):
-        """iNMV, its median and the share removed."""
+    def contests(self, model, name="none", control=None):
+        """The model's badness by site and metric, the benchmarks' too, and the share removed."""
         simulated = self.series(model)
         paired = ~np.isnan(simulated + self.observed)
         keep = paired & self.keeps(model, name, control)
         benchmarks = [self.series(each) for each in self.experiment.catalog["benchmarks"]]
-        terms = []
+        mine, scale = [], []
         for site in self.experiment.sites:
             own = keep & (self.site == site)
             theirs = own if control == "like_for_like" else paired & (self.site == site)
             masks = [theirs & ~np.isnan(each) for each in benchmarks]
             if min(mask.sum() for mask in [own, *masks]) > 1:
-                scale = np.array(
-                    [self._bad(b, mask) for b, mask in zip(benchmarks, masks, strict=True)]
-                )
-                terms.append((self._bad(simulated, own) - scale.min(0)) / np.ptp(scale, axis=0))
-        return np.nanmean(terms), np.nanmedian(terms), 100 * (1 - keep.sum() / paired.sum())
+                mine.append(self._bad(simulated, own))
+                scale.append([self._bad(*each) for each in zip(benchmarks, masks, strict=True)])
+        return np.array(mine), np.swapaxes(scale, 0, 1), 100 * (1 - keep.sum() / paired.sum())
+
+    def score(self, model, name, control=None):
+        """iNMV, its median and the share removed."""
+        own, scale, removed = self.contests(model, name, control)
+        terms = (own - scale.min(0)) / np.ptp(scale, axis=0)
+        return np.nanmean(terms), np.nanmedian(terms), removed
 
     def _bad(self, simulated, mask):
         return badness(metric_suite(self.observed[mask], simulated[mask]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.stats import rankdata
+from scipy.stats import rankdata, sem, t
 
 from tests.analysis.oracle import Oracle
 from tests.experiment import Experiment
@@ -133,8 +133,28 @@ def test_head_to_head_is_the_difference_in_inmv(built):
     for benchmark, difference, low, high, verdict in found:
         expected = oracle.score("other", "none")[0] - oracle.score(benchmark, "none")[0]
         assert low < difference == pytest.approx(expected)
-        assert (verdict == "unclear") == (low <= 0 <= high)
+        assert verdict != "unclear" or low <= 0 <= high
     assert found[-1][-1] == "beats"
+
+
+@pytest.mark.parametrize("flux", FLUXES)
+@pytest.mark.parametrize("model", ["lsm", "other"])
+def test_the_share_won_and_the_terms(built, model, flux):
+    own, scale, _ = Oracle(built, flux).contests(model)
+    where = f"where model = '{model}' and flux = '{flux}'"
+    for benchmark, theirs in zip(built.catalog["benchmarks"], scale, strict=True):
+        by_site = 100 * np.mean((own < theirs) + (own == theirs) / 2, axis=1)
+        query = f"select won_low, won_pct, won_high from head_to_head {where}"
+        [(low, share, high)] = built.rows(f"{query} and benchmark = '{benchmark}'")
+        assert share == pytest.approx(by_site.mean())
+        assert 0 <= low <= share <= high <= 100
+        # Whole sites are resampled, so the interval is about as wide as Student's for their mean.
+        width = 2 * t.ppf(0.975, len(by_site) - 1) * sem(by_site)
+        assert width / 3 <= high - low <= width * 1.5
+    terms, spans = zip(*built.rows(f"select term, span from score_terms {where}"), strict=True)
+    span = np.ptp(scale, axis=0)
+    assert sorted(spans) == pytest.approx(sorted(span.flat), rel=1e-4, abs=1e-6)
+    assert sorted(terms) == pytest.approx(sorted(((own - scale.min(0)) / span).flat), rel=1e-4)
 
 
 def test_a_benchmark_without_a_site_is_a_warning(built):

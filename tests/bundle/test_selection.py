@@ -87,13 +87,13 @@ def test_pooled_tables_stay_behind_without_the_series_to_pool(lake, tmp_path):
     first = lsm_duck.export(tmp_path / "first", lake)
     second = Lake(lsm_duck.export(tmp_path / "second", first, sites=SITES[:5]))
     by_site = {"sites", "data_quality", "inputs", "findings", "metrics", "site_scores"}
-    assert {*second.tables} == {"models", *by_site}
+    assert {*second.tables} == {"models", "score_terms", *by_site}
 
 
 def test_a_benchmark_takes_inmv_and_ranks_with_it(lake, tmp_path):
     bundle = Lake(lsm_duck.export(tmp_path, lake, without=["coarse"]))
     assert bundle.provenance["bundle"]["left_out"].keys() == {
-        "benchmark_scores",
+        *("benchmark_scores", "score_terms"),
         *("scores", "site_scores", "controls", "score_intervals", "head_to_head"),
         *("ranks", "metric_ranks"),
     }

@@ -75,6 +75,26 @@ SITE_SCORES = Table(
     ),
 )
 
+SCORE_TERMS = Table(
+    "score_terms",
+    "model, flux, site, metric",
+    "The terms whose mean is an evaluated model's unfiltered iNMV.",
+    (
+        MODEL,
+        FLUX,
+        SITE,
+        METRIC,
+        INMV._replace(name="term"),
+        Column("value", "DOUBLE", "The model's metric", "the metric's"),
+        Column(
+            "span",
+            "DOUBLE",
+            "From the best benchmark to the worst; a small span makes a large term",
+            "the metric's",
+        ),
+    ),
+)
+
 CONTROLS = Table(
     "controls",
     "model, flux, filter, control",
@@ -125,9 +145,22 @@ HEAD_TO_HEAD = Table(
         Column("difference", "DOUBLE", "The model's iNMV minus the benchmark's; below 0 is better"),
         Column("difference_low", "DOUBLE", "Lower end of its 95 % interval"),
         Column("difference_high", "DOUBLE", "Upper end of its 95 % interval"),
-        Column("verdict", "VARCHAR", "beats, loses, or unclear where the interval holds 0"),
+        Column(
+            "verdict",
+            "VARCHAR",
+            "beats or loses; unclear where neither iNMV nor the share won is sure; "
+            "mixed where one is sure and the other leans the opposite way",
+        ),
         RESAMPLED,
         COVERAGE,
+        Column(
+            "won_pct",
+            "DOUBLE",
+            "Share of sites and metrics at which the model is better; a tie is a half",
+            "%",
+        ),
+        Column("won_low", "DOUBLE", "Lower end of its 95 % interval", "%"),
+        Column("won_high", "DOUBLE", "Upper end of its 95 % interval", "%"),
     ),
 )
 
@@ -150,6 +183,7 @@ TABLES = (
     SCORES,
     BENCHMARK_SCORES,
     SITE_SCORES,
+    SCORE_TERMS,
     CONTROLS,
     SCORE_INTERVALS,
     HEAD_TO_HEAD,
