@@ -1,4 +1,4 @@
-"""Intervals for iNMV and the share won, from resamples of sites or, where there are few, of weeks."""
+"""Intervals for iNMV and the share won, from resamples of sites or, if they are few, of weeks."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple

@@ -1,6 +1,6 @@
 -- What each filter does to one model's iNMV, beside its controls.
--- Like for like rescores the benchmarks on the kept timesteps, shuffled is the gain from
--- selection alone, and held out is the gain that carries over to other weeks.
+-- The controls are scores too. Like for like rescores the benchmarks on the kept timesteps,
+-- shuffled is what selection alone gives, and held out chooses the filter on other weeks.
 select
     scores.model,
     scores.flux,

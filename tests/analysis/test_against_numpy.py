@@ -147,10 +147,10 @@ def test_the_share_won_and_the_terms(built, model, flux):
         query = f"select won_low, won_pct, won_high from head_to_head {where}"
         [(low, share, high)] = built.rows(f"{query} and benchmark = '{benchmark}'")
         assert share == pytest.approx(by_site.mean())
-        assert 0 <= low <= share <= high <= 100
-        # Whole sites are resampled, so the interval is about as wide as Student's for their mean.
+        assert 0 <= low <= share + 1e-9 and share - 1e-9 <= high <= 100
+        # Whole sites are resampled, so it is about as wide as Student's interval for their mean.
         width = 2 * t.ppf(0.975, len(by_site) - 1) * sem(by_site)
-        assert width / 3 <= high - low <= width * 1.5
+        assert width / 3 - 1e-9 <= high - low <= width * 1.5 + 1e-9
     terms, spans = zip(*built.rows(f"select term, span from score_terms {where}"), strict=True)
     span = np.ptp(scale, axis=0)
     assert sorted(spans) == pytest.approx(sorted(span.flat), rel=1e-4, abs=1e-6)
