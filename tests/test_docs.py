@@ -40,7 +40,8 @@ def test_the_files_that_the_architecture_names_exist():
     names = re.findall(r"`([\w/]+(?:\.py|\.sql|/))`", PAGES[ROOT / "docs/architecture.md"])
     folders = ROOT, ROOT / "lsm_duck", ROOT / "sql/analysis"
     lacking = {name for name in names if not any((each / name).exists() for each in folders)}
-    assert lacking == {"_store/versions/"}
+    # These lie in a lake, and in the folder of real data.
+    assert lacking == {"_store/versions/", "data/", "reference/"}
 
 
 def test_the_examples_of_querying_and_building_run(tmp_path, in_process, monkeypatch):
