@@ -17,9 +17,9 @@ VERDICTS = {
     "loses": "loses to",
 }
 # A few terms are one in twenty, and at most five. They carry a mean if leaving them out moves it
-# by a quarter, and by a tenth of the benchmarks' span.
+# by a third, and by a quarter of the benchmarks' span.
 MOST_HEAVY, TERMS_PER_HEAVY = 5, 20
-HEAVY_SHARE, HEAVY_SHIFT = 0.25, 0.1
+HEAVY_SHARE, HEAVY_SHIFT = 1 / 3, 0.25
 
 
 class Estimate(NamedTuple):
@@ -106,12 +106,14 @@ def heavy_words(heavy: Sequence[Term], terms: Sequence[Term], mean: str = "iNMV"
     """One sentence that names the `heavy` ones among the terms of `mean`, if there are any."""
     if not heavy:
         return ""
-    by_site: dict[str, list[str]] = {}
-    for site, metric, term in heavy:
-        by_site.setdefault(site, []).append(f"{METRICS[metric].label} {number(term, 1)}")
-    named = ", ".join(f"{site} ({', '.join(own)})" for site, own in by_site.items())
+    named = ", ".join(
+        f"{number(term, 1)} for {label.lower() if label.istitle() else label} at {site}"
+        for site, metric, term in heavy
+        for label in [METRICS[metric].label]
+    )
     rest = fmean(each.term for each in terms if each not in heavy)
     return (
         f"Without {len(heavy)} of its {len(terms):,} terms, {mean} would be {number(rest)}, "
-        f"not {number(fmean(each.term for each in terms))}: {named}."
+        f"not {number(fmean(each.term for each in terms))}. {'They are' if heavy[1:] else 'It is'} "
+        f"{named}."
     )

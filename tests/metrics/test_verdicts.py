@@ -78,8 +78,8 @@ def test_the_words_say_where_the_two_disagree():
 def test_a_few_terms_that_carry_the_mean_are_named():
     terms = terms_of([0.5] * 38 + [11, 50])
     assert heavy_words(heavy_terms(terms), terms) == (
-        "Without 2 of its 40 terms, iNMV would be 0.50, not 2.00: "
-        "S19 (Correlation 50.0, Bias 11.0)."
+        "Without 2 of its 40 terms, iNMV would be 0.50, not 2.00. "
+        "They are 50.0 for correlation at S19, 11.0 for bias at S19."
     )
     assert heavy_terms(terms_of([0.5] * 19 + [-30])) == [Term("S9", "corr", -30)]
 
