@@ -14,6 +14,7 @@ _HOMES = {
     "plot": "reporting.figures.plotting",
     "export": "bundle.export",
     "report": "reporting.html.report",
+    "score": "query.score",
     "verify": "bundle.checksums",
     "predictability": "pipeline.predictability",
 }

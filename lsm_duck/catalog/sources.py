@@ -2,7 +2,11 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, cast
+
+import yaml
 
 from lsm_duck.catalog.document import Entry
 from lsm_duck.catalog.spec import (
@@ -48,6 +52,14 @@ def read_model(entry: Entry) -> Source:
     if len({MEMBER in path for path in source.every_path}) > 1:
         entry.fail(f"has {MEMBER} in some of its paths. An ensemble needs it in all of them.")
     return source
+
+
+@lru_cache(maxsize=32)
+def read_overrides(settings: str, site: str) -> Source:
+    """A model's settings as a YAML mapping, for a run at one site that has no path."""
+    entry = Entry(cast(yaml.Node, yaml.compose(settings, Loader=yaml.BaseLoader)), Path("score"))
+    keys = (*COMMON_KEYS, "site_column", "confirm")
+    return Source(site=site, **_overrides(entry.settings((*keys, *MODEL_VARIABLES)), keys))
 
 
 def read_path(entry: Entry) -> str:

@@ -14,7 +14,7 @@ from lsm_duck.ingest.checks.measures import measure, wild_limit
 from lsm_duck.ingest.checks.placeholders import leave_out_fills, leave_out_still_values
 from lsm_duck.ingest.formats.numbers import LARGEST
 from lsm_duck.ingest.records import Run, Tower
-from lsm_duck.ingest.series import Series, Values, degrees_apart, read_series
+from lsm_duck.ingest.series import Opener, Series, Values, degrees_apart, open_file, read_series
 from lsm_duck.ingest.subject import Subject
 from lsm_duck.ingest.time.clock import show_span, show_time
 from lsm_duck.ingest.time.placing import Axis, place, sample_rows
@@ -30,20 +30,21 @@ def read_run(
     files: tuple[Path, ...],
     source: Source,
     fluxes: tuple[str, ...] = DEFAULT_FLUXES,
+    opener: Opener = open_file,
+    check: bool = True,
 ) -> Run:
+    """Without `check`, the values are only brought to the tower's times and units."""
     subject = Subject(model, tower.site, source)
     # The heat fluxes show a run's timing, so they are read even if they are not scored.
-    series = read_series(files, subject, tuple(dict.fromkeys((*fluxes, *HEAT))), ("SWdown",))
+    wanted = tuple(dict.fromkeys((*fluxes, *HEAT)))
+    series = read_series(files, subject, wanted, ("SWdown",), opener=opener)
     if series is None:
         subject.note("info", f"{files[0].name} has no rows for {tower.site}.")
         return _absent(files[0], subject)
-    return align_run(series, tower, subject, fluxes)
-
-
-def align_run(series: Series, tower: Tower, subject: Subject, fluxes: tuple[str, ...]) -> Run:
     axis = tower.axis
     _check_step(series, axis, subject)
-    leave_out_fills(series.values, subject)
+    if check:
+        leave_out_fills(series.values, subject)
     series, settled = settle(series, tower, subject)
     first, last = settled.placement.span(series)
     if last <= axis.start or first >= axis.end:
@@ -65,12 +66,29 @@ def align_run(series: Series, tower: Tower, subject: Subject, fluxes: tuple[str,
         advice = f"If the model does not simulate it, `{flux}: none` in its entry says so."
         message = f"{flux} has no value within the tower's record. {advice}"
         subject.note("warning" if flux in fluxes else "info", message, flux, "empty", 1)
-    leave_out_still_values(placed, tower.values["SWdown"], axis.step, subject)
+    if check:
+        leave_out_still_values(placed, tower.values["SWdown"], axis.step, subject)
     placed = {flux: v for flux, v in placed.items() if not np.isnan(np.fmax.reduce(v))}
     if not placed:
         return _absent(series.path, subject)
+    evidence = Evidence(file=series.path.name, fluxes={})
+    scored = {flux: placed[flux] for flux in fluxes if flux in placed}
+    if check:
+        evidence = _weigh(placed, sunlight, series, settled, tower, subject)
+        for flux, values in scored.items():
+            _describe(flux, values, tower.values[flux], evidence["fluxes"][flux], subject)
+    return Run(scored, evidence, subject.findings)
 
-    unseen = np.full(axis.length, np.nan, np.float32)
+
+def _weigh(
+    placed: Values,
+    sunlight: NDArray | None,
+    series: Series,
+    settled: Settled,
+    tower: Tower,
+    subject: Subject,
+) -> Evidence:
+    unseen = np.full(tower.axis.length, np.nan, np.float32)
     measures = {
         flux: measure(flux, values, tower.values.get(flux, unseen), series.applied[flux])
         for flux, values in placed.items()
@@ -81,10 +99,7 @@ def align_run(series: Series, tower: Tower, subject: Subject, fluxes: tuple[str,
     if not proved and (apart := degrees_apart(series.facts, tower.info) or 0) > 1:
         message = f"{series.path.name} lies {apart:.1f} degrees from the tower."
         subject.note("warning", message, cause="place")
-    scored = {flux: placed[flux] for flux in fluxes if flux in placed}
-    for flux, values in scored.items():
-        _describe(flux, values, tower.values[flux], measures[flux], subject)
-    return Run(scored, evidence, subject.findings)
+    return evidence
 
 
 def _absent(file: Path, subject: Subject) -> Run:

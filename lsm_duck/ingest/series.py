@@ -31,6 +31,7 @@ LONGEST_STEP = 6 * HOUR
 _STEPS = np.array([step for step in range(60, LONGEST_STEP + 1, 60) if DAY % step == 0])
 
 Values = dict[str, NDArray[np.float32]]
+Opener = Callable[[Path, Subject], AbstractContextManager[File]]
 
 
 @dataclass
@@ -83,11 +84,12 @@ def read_series(
     wanted: tuple[str, ...],
     optional: tuple[str, ...] = (),
     extras: Callable[[File, dict[str, Terms]], Values] | None = None,
+    opener: Opener = open_file,
 ) -> Series | None:
     """The files must hold one of `wanted`. None if they have no rows for the site."""
     parts, lacking = [], []
     for path in paths:
-        with open_file(path, subject) as file:
+        with opener(path, subject) as file:
             if file.model and not file.model.holds_output(path.name) and len(paths) > 1:
                 continue
             located = locate(file, (*wanted, *optional))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -45,7 +45,7 @@ def open_dataset(path: Path) -> netCDF4.Dataset:
 def open_netcdf(path: Path, subject: Subject) -> Iterator["NetcdfFile"]:
     try:
         with open_dataset(path) as dataset:
-            yield NetcdfFile(path, dataset, subject)
+            yield NetcdfFile(path, dataset, subject, dataset.__dict__)
     except (OSError, RuntimeError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise subject.refusal(
@@ -58,11 +58,14 @@ def open_netcdf(path: Path, subject: Subject) -> Iterator["NetcdfFile"]:
 class NetcdfFile:
     is_table = False
 
-    def __init__(self, path: Path, dataset: netCDF4.Dataset, subject: Subject) -> None:
+    def __init__(
+        self, path: Path, dataset: Any, subject: Subject, stated: Mapping[str, Any]
+    ) -> None:
+        """`dataset` is netCDF4's, or looks like it. `stated` holds its global attributes."""
         self.path, self.dataset, self.subject = path, dataset, subject
         self.variables = dataset.variables
         self.names = Names(self.variables)
-        stated = dataset.__dict__
+        self._stated = stated
         self.model = recognise(stated, self.variables)
         # ALMA's name for counting every flux as positive downward.
         downward = str(stated.get("SurfSgn_convention")).lower() == "mathematical"
@@ -76,11 +79,9 @@ class NetcdfFile:
     def attributes(self, name: str) -> dict[str, Any]:
         if name not in self._attributes:
             corrections = self.model.corrections.get(name, {}) if self.model else {}
-            self._attributes[name] = {
-                **self._defaults,
-                **self.variables[name].__dict__,
-                **corrections,
-            }
+            variable = self.variables[name]
+            own = {key: variable.getncattr(key) for key in variable.ncattrs()}
+            self._attributes[name] = {**self._defaults, **own, **corrections}
         return self._attributes[name]
 
     def stamps(self, example: str) -> clock.Stamps:
@@ -136,7 +137,7 @@ class NetcdfFile:
 
     def facts(self) -> dict[str, Any]:
         """The global attributes, and the place under the keys of PLACE_NAMES and `igbp`."""
-        facts = {key: str(value) for key, value in self.dataset.__dict__.items()}
+        facts = {key: str(value) for key, value in self._stated.items()}
         place: dict[str, Any] = dict.fromkeys((*PLACE_NAMES, "igbp"))
         for key, aliases in PLACE_NAMES.items():
             name = next(filter(None, map(self.names.find, aliases)), None)

@@ -19,6 +19,9 @@ SITES = Table(
         Column("igbp", "VARCHAR", "IGBP vegetation type"),
         Column("canopy_height", "DOUBLE", "Canopy height", "m"),
         Column("step_seconds", "INTEGER", "Length of a timestep", "s"),
+        Column(
+            "utc_offset", "DOUBLE", "How far local standard time is ahead of UTC, if known", "h"
+        ),
         Column("first_time", "TIMESTAMP", "Start of the first timestep"),
         Column("last_time", "TIMESTAMP", "Start of the last timestep"),
         Column("timesteps", "BIGINT", "Timesteps in the record"),
