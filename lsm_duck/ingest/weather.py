@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from lsm_duck.core.air import saturation_pa
 from lsm_duck.ingest.checks.towers import check_ranges
 from lsm_duck.ingest.flags import MEASURED
 from lsm_duck.ingest.series import Series, Values
@@ -31,18 +32,10 @@ def complete_weather(met: Series, subject: Subject) -> None:
 
 
 def _count_supersaturated(values: Values, subject: Subject) -> None:
-    excess = _vapour(values["Qair"], values["Psurf"]) > 1.001 * _saturation(values["Tair"])
+    excess = _vapour(values["Qair"], values["Psurf"]) > 1.001 * saturation_pa(values["Tair"])
     if count := np.count_nonzero(excess):
         message = f"Qair is above saturation at {count:,} of {len(excess):,} steps."
         subject.note("info", f"{message} They stay, and the filter `physical` drops them.", "Qair")
-
-
-def _saturation(tair: NDArray) -> NDArray:
-    """Saturation vapour pressure in Pa."""
-    celsius = tair.astype(np.float64) - 273.15
-    # The formula has a pole at 30 K, which only a faulty reading comes near.
-    celsius[celsius < -200] = np.nan
-    return 610.94 * np.exp(17.625 * celsius / (celsius + 243.04))
 
 
 def _vapour(qair: NDArray, psurf: NDArray) -> NDArray:
@@ -65,7 +58,7 @@ def _repair_rh(values: Values, subject: Subject) -> None:
     if len(low) < 0.01 * len(values["RH"]) or subject.settings.variable("RH").units:
         return
     rh, tair, qair, psurf = (values[name][low] for name in ("RH", "Tair", "Qair", "Psurf"))
-    implied = _vapour(qair, psurf) / _saturation(tair)
+    implied = _vapour(qair, psurf) / saturation_pa(tair)
     fractions = low[(rh > implied / 2) & (rh < implied * 2)]
     if len(fractions) > len(low) / 2:
         values["RH"] = values["RH"].copy()
@@ -78,12 +71,12 @@ def _vapour_by(basis: tuple[str, ...], values: Values) -> NDArray:
     """Vapour pressure in Pa, from one of _HUMIDITY_BASES."""
     if "Qair" in basis:
         return _vapour(values["Qair"], values["Psurf"])
-    saturation = _saturation(values["Tair"])
+    saturation = saturation_pa(values["Tair"])
     return saturation - 100.0 * values["VPD"] if "VPD" in basis else saturation * values["RH"] / 100
 
 
 def _vpd_ratios(basis: tuple[str, ...], values: Values) -> NDArray:
-    implied = (_saturation(values["Tair"]) - _vapour_by(basis, values)) / 100
+    implied = (saturation_pa(values["Tair"]) - _vapour_by(basis, values)) / 100
     dry = implied > 3
     return values["VPD"][dry] / implied[dry]
 
@@ -108,7 +101,7 @@ def _derive_humidity(values: Values, subject: Subject) -> None:
     for basis in [basis for basis in _HUMIDITY_BASES if values.keys() >= {*basis}]:
         if all(name in values and not np.isnan(values[name].sum()) for name in _HUMIDITIES):
             return
-        saturation, vapour = _saturation(values["Tair"]), _vapour_by(basis, values)
+        saturation, vapour = saturation_pa(values["Tair"]), _vapour_by(basis, values)
         _derive(values, "VPD", (saturation - vapour) / 100, basis, subject)
         _derive(values, "RH", 100 * vapour / saturation, basis, subject)
         if "Psurf" in values:

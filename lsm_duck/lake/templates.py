@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from lsm_duck.core.air import MAGNUS
 from lsm_duck.core.errors import UserError
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def render_user_query(
 
 
 def _context(grid: Grid | None, values: Mapping[str, Any]) -> dict[str, Any]:
-    context = {**(grid._asdict() if grid else {}), **values}
+    context = {"magnus": MAGNUS, **(grid._asdict() if grid else {}), **values}
     macros = vars(_macros().make_module(context))
     return {name: macro for name, macro in macros.items() if name[0] != "_"} | context
 

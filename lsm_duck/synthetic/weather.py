@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import lfilter
 
+from lsm_duck.core.air import saturation_pa
+
 STEPS_PER_DAY = 48
 Columns = dict[str, NDArray[np.float64]]
 
@@ -23,7 +25,7 @@ class Place(NamedTuple):
 
 
 def saturation_hpa(tair: NDArray) -> NDArray:
-    return 6.1094 * np.exp(17.625 * (tair - 273.15) / (tair - 30.11))
+    return saturation_pa(tair) / 100
 
 
 def make_weather(place: Place, days: int, generator: np.random.Generator) -> Columns:

@@ -1,6 +1,8 @@
 {#- Saturation vapour pressure in Pa, by the Magnus formula. -#}
 {% macro saturation_pa() -%}
-    (610.94 * exp(17.625 * (Tair::double - 273.15) / (Tair::double - 273.15 + 243.04)))
+    {%- set at_freezing, rate, offset = magnus -%}
+    {%- set celsius = '(Tair::double - 273.15)' -%}
+    ({{ at_freezing }} * exp({{ rate }} * {{ celsius }} / ({{ celsius }} + {{ offset }})))
 {%- endmacro %}
 
 {#- The built-in weather filters, as conditions on `observations`. -#}
