@@ -1,12 +1,13 @@
 """Out-of-sample skill of the empirical models, and the cluster models against refitting.
 
-    python benchmarks/skill.py TOWERS [--seed N] [--refit]
+    python benchmarks/skill.py TOWERS [--seed N] [--refit | --other-fluxes]
 
 TOWERS holds PLUMBER2's Met and Flux folders.
 """
 
 import argparse
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,16 +29,18 @@ from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.series import read_series
 
 MODELS = ("1lin", "ST_lin", "3km27", *HAUGHTON_ENSEMBLE[3:], "6km729lag", "RF", "LSTM", "GBM")
+# Those that most towers have, beyond the default three.
+OTHER_FLUXES = ("GPP", "Reco", "Rnet", "Qg")
+DEFAULT_MODELS = ("1lin", "3km27", "6km729lag", "RF", "GBM")
 REFITTED = ("3km27", "STH_km243", "long_term729")
 
 
-def build_lake(towers, folder, models, seed):
+def build_lake(towers, folder, models, seed, fluxes=DEFAULT_FLUXES):
     catalog = folder / "data_catalog.yaml"
     patterns = {kind.lower(): f"{towers}/{kind}/{{site}}_*_{kind}.nc" for kind in ("Met", "Flux")}
     roles = {"benchmarks": [], "best": [], "empirical": list(models)}
-    catalog.write_text(
-        yaml.safe_dump({"observations": patterns, "analysis": {"seed": seed}} | roles)
-    )
+    analysis = {"seed": seed, "fluxes": list(fluxes)}
+    catalog.write_text(yaml.safe_dump({"observations": patterns, "analysis": analysis} | roles))
     return Lake(lsm_duck.build(catalog, tables=["metrics"]))
 
 
@@ -48,7 +51,7 @@ def print_row(*cells):
 def median_nme(lake, model):
     query = "select flux, median(value) from metrics where metric = 'nme' and model = ? group by 1"
     medians = dict(lake.connect().execute(query, [model]).fetchall())
-    return [medians[flux] for flux in DEFAULT_FLUXES]
+    return [medians[flux] for flux in lake.fluxes]
 
 
 def print_skill(lake):
@@ -61,6 +64,13 @@ def print_skill(lake):
         [largest] = lake.connect().execute(query, [model]).fetchall()
         medians = (f"{value:.3f}" for value in median_nme(lake, model))
         print_row(f"`{model}`", *medians, *(f"{value:.0f}" for value in largest))
+
+
+def print_other_fluxes(lake):
+    print_row("Model", *OTHER_FLUXES)
+    print_row(*["---"] * (1 + len(OTHER_FLUXES)))
+    for model in DEFAULT_MODELS:
+        print_row(f"`{model}`", *(f"{value:.3f}" for value in median_nme(lake, model)))
 
 
 def site_files(lake):
@@ -140,11 +150,15 @@ if __name__ == "__main__":
     parser.add_argument("towers", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--refit", action="store_true", help="compare with refitting each fold")
+    parser.add_argument("--other-fluxes", action="store_true", help=", ".join(OTHER_FLUXES))
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        names = REFITTED if arguments.refit else MODELS
-        built = build_lake(arguments.towers.resolve(), Path(scratch), names, arguments.seed)
+        lake_of = partial(
+            build_lake, arguments.towers.resolve(), Path(scratch), seed=arguments.seed
+        )
         if arguments.refit:
-            print_refits(built, arguments.seed)
+            print_refits(lake_of(REFITTED), arguments.seed)
+        elif arguments.other_fluxes:
+            print_other_fluxes(lake_of(DEFAULT_MODELS, fluxes=OTHER_FLUXES))
         else:
-            print_skill(built)
+            print_skill(lake_of(MODELS))

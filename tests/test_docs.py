@@ -44,6 +44,12 @@ def test_the_files_that_the_architecture_names_exist():
     assert lacking == {"_store/versions/", "data/", "reference/"}
 
 
+def test_the_example_of_the_metric_functions_runs():
+    names = {}
+    exec(*blocks("methods.md", "python"), names)
+    assert names["error"] == names["suite"]["nme"] == 1
+
+
 def test_the_examples_of_querying_and_building_run(tmp_path, in_process, monkeypatch):
     monkeypatch.chdir(Experiment(tmp_path, days=14).write().folder)
     lines = "".join(blocks("building.md", "sh") + blocks("querying.md", "sh")).splitlines()
