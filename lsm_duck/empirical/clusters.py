@@ -91,8 +91,8 @@ def nearest(centres: NDArray, design: NDArray) -> NDArray:
         return labels
     # |x - c|^2 is |x|^2, which is the same for every centre, plus |c|^2 - 2 x.c.
     weights = np.vstack([(centres**2).sum(axis=1), -2 * centres.T]).astype(np.float32)
-    points = design.astype(np.float32).T
     block = max(64, BLOCK_DISTANCES // len(centres))
     for start in range(0, len(labels), block):
-        labels[start : start + block] = (points[start : start + block] @ weights).argmin(axis=1)
+        points = design[:, start : start + block].astype(np.float32).T
+        labels[start : start + block] = (points @ weights).argmin(axis=1)
     return labels

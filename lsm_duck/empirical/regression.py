@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lsm_duck.core.compiling import compiled
 from lsm_duck.core.empirical_models import Regression
 from lsm_duck.core.jobs import Runner
 from lsm_duck.empirical.clusters import REGIONS, Clusters, find_clusters, nearest, read_features
@@ -37,6 +38,8 @@ ROWS_PER_COEFFICIENT = 3
 JITTER = 1e-11
 # Sums are added in these batches whatever the number of workers, so rounding never varies.
 BATCHES = 16
+# Timesteps that are copied at once, to spare memory at a long site.
+ROWS_AT_ONCE = 100_000
 
 
 class Fit(NamedTuple):
@@ -105,19 +108,26 @@ def _site_sums(fit: Fit, file: SiteFile, design: NDArray, labels: NDArray) -> ND
     """For each flux and cluster, Z'Z of the training rows, where Z is [1, inputs, flux]."""
     count, width = len(fit.clusters.centres), len(design) + 1
     sums = np.zeros((len(fit.setup.fluxes), count, width, width))
-    order = np.argsort(labels, kind="stable")
-    order = order[~np.isnan(design).any(axis=0)[order]]
+    complete = ~np.isnan(design).any(axis=0)
     targets = fit.setup.targets(file, fit.spec.required + fit.spec.optional)
     for flux_sums, target in zip(sums, targets, strict=True):
-        rows = order[~np.isnan(target)[order]]
-        z = np.empty((width, len(rows)))
-        design.take(rows, axis=1, out=z[:-1], mode="clip")
-        z[-1] = target[rows]
-        edges = np.searchsorted(labels[rows], np.arange(count + 1, dtype=np.int16)).tolist()
-        for cluster in np.flatnonzero(np.diff(edges)).tolist():
-            block = z[:, edges[cluster] : edges[cluster + 1]]
-            np.matmul(block, block.T, out=flux_sums[cluster])
-    return sums
+        rows = np.flatnonzero(complete & ~np.isnan(target))
+        _add_products(design, target, rows, labels, np.empty(width), flux_sums)
+    return sums + np.tril(sums, -1).swapaxes(-1, -2)
+
+
+@compiled
+def _add_products(
+    design: NDArray, target: NDArray, rows: NDArray, labels: NDArray, z: NDArray, sums: NDArray
+) -> None:
+    """Only the lower triangle, since Z'Z is symmetric."""
+    for row in rows:
+        for i in range(len(design)):
+            z[i] = design[i, row]
+        z[-1], cluster = target[row], np.uint16(labels[row])
+        for i in range(len(z)):
+            for j in range(i + 1):
+                sums[cluster, i, j] += z[i] * z[j]
 
 
 def predict_batch(fit: Fit, sites: Sites, outputs: Mapping[str, Path]) -> dict[str, list[str]]:
@@ -163,24 +173,36 @@ def _predict(fit: Fit, sums: NDArray, design: NDArray, labels: NDArray) -> NDArr
     # Timesteps with an incomplete window, or in a thin cluster, are placed again.
     again = np.flatnonzero(np.isnan(design).any(axis=0) | ~enough[labels])
     labels = (np.cumsum(enough) - 1).take(labels)
-    if len(again):
-        training_mean = pooled[0, :-1, None] / pooled[0, 0]
-        design = np.where(np.isnan(design), training_mean, design)
-        labels[again] = nearest(fit.clusters.centres[enough], design[:, again])
+    training_mean = pooled[0, :-1] / pooled[0, 0]
+    for rows in np.array_split(again, len(again) // ROWS_AT_ONCE + 1):
+        filled = np.where(np.isnan(design[:, rows]), training_mean[:, None], design[:, rows])
+        labels[rows] = nearest(fit.clusters.centres[enough], filled)
 
     if fit.spec.clusters is None:
-        return _solve(sums)[0] @ design
-    # Where a cluster's own rows say little about a slope, it falls back on its region's.
-    regions = fit.clusters.regions
-    regional = np.stack([sums[regions == region].sum(axis=0) for region in range(REGIONS)])
-    # A region without rows is never used, but must be solvable.
-    regional[:, 0, 0] = regional[:, 0, 0].clip(1)
-    pull = RIDGE * _solve(regional, RIDGE)[regions[enough], 1:]
-    coefficients = _solve(sums[enough], _penalties(design, labels, enough.sum()), pull)
-    values = np.zeros(len(labels))
-    for column, row in zip(coefficients.T, design, strict=True):
-        values += column.take(labels) * row
+        coefficients = _solve(sums)
+    else:
+        # Where a cluster's own rows say little about a slope, it falls back on its region's.
+        regions = fit.clusters.regions
+        regional = np.stack([sums[regions == region].sum(axis=0) for region in range(REGIONS)])
+        # A region without rows is never used, but must be solvable.
+        regional[:, 0, 0] = regional[:, 0, 0].clip(1)
+        pull = RIDGE * _solve(regional, RIDGE)[regions[enough], 1:]
+        coefficients = _solve(sums[enough], _penalties(design, labels, enough.sum()), pull)
+    values = np.empty(len(labels))
+    _apply(np.ascontiguousarray(coefficients), labels, design, training_mean, values)
     return values
+
+
+@compiled
+def _apply(
+    coefficients: NDArray, labels: NDArray, design: NDArray, stand_ins: NDArray, values: NDArray
+) -> None:
+    for row in range(len(values)):
+        total, cluster = 0.0, np.uint16(labels[row])
+        for i in range(len(design)):
+            x = design[i, row]
+            total += coefficients[cluster, i] * (stand_ins[i] if np.isnan(x) else x)
+        values[row] = total
 
 
 def _penalties(design: NDArray, labels: NDArray, count: int) -> NDArray:
