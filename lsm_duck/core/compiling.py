@@ -1,23 +1,37 @@
-"""Compiling a loop with Numba. Importing this takes a third of a second, so only jobs do."""
+"""Compiling a loop with Numba."""
 
 from collections.abc import Callable
+from functools import cache, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
-import numba
-from filelock import FileLock
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
-def compiled(loop: Callable[..., Any], any_order: bool = False) -> Callable[..., Any]:
+def compiled(
+    loop: Callable[Arguments, Result], any_order: bool = False
+) -> Callable[Arguments, Result]:
     """Compile on first use, and keep the result beside the source or in the user's cache.
 
     With `any_order`, a sum may be taken several terms at a time, which is quicker.
     """
-    options: dict[str, Any] = {
-        "nogil": True,
-        "error_model": "numpy",
-        "fastmath": {"reassoc"} if any_order else False,
-    }
+
+    @wraps(loop)
+    def call(*arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+        return _compile(loop, any_order)(*arguments, **named)
+
+    return call
+
+
+@cache
+def _compile(loop: Callable[..., Any], any_order: bool) -> Any:
+    # Only here, since Numba takes a third of a second to start, and few processes run a loop.
+    import numba
+    from filelock import FileLock
+
+    fastmath = {"reassoc"} if any_order else False
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
     try:
         function: Any = numba.njit(loop, cache=True, **options)
     except RuntimeError:

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from polars import col
 
 from lsm_duck.core.errors import UserError
+from lsm_duck.metrics.summariser import Summariser
 from lsm_duck.metrics.summary import summary_frame
 
 Better = Literal["lower", "higher", "zero"]
@@ -170,9 +171,6 @@ PLUMBER2_METRICS = ("mbe", "sd_diff", "corr", "nme", "p5_diff", "p95_diff", "ove
 
 
 def _evaluate(metric: Metric, observed: ArrayLike, simulated: ArrayLike) -> float:
-    # Only here, since whoever reads the records should not wait for Numba.
-    from lsm_duck.metrics.summariser import Summariser
-
     tower, model = _as_series(observed, "observed"), _as_series(simulated, "simulated")
     if len(tower) != len(model):
         raise UserError(f"`observed` has {len(tower)} timesteps and `simulated` has {len(model)}.")

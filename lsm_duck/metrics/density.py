@@ -31,8 +31,8 @@ def density(
     step = span / (POINTS - 1)
     mass = np.zeros((len(n), POINTS))
     grids = np.column_stack([low, high, low - 4 * width, step]).tolist()
-    for points, grid, row in zip(samples, grids, mass, strict=True):
-        loops.bin_linearly(*points, *grid, row)
+    for (points, counts), (least, most, first, gap), row in zip(samples, grids, mass, strict=True):
+        loops.bin_linearly(points, counts, least, most, first, gap, row)
     # The grid's margins are eight bandwidths in all, so the FFT needs no padding against wrapping.
     spectrum = np.fft.rfft(mass)
     spectrum *= _kernel_spectrum(width / step) / (step * n)[:, None]

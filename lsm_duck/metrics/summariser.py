@@ -104,8 +104,10 @@ class Summariser:
     def _sum_powers(
         self, model: SortedSeries, keep: NDArray, origins: NDArray, starts: NDArray
     ) -> NDArray:
-        sums, series = np.empty((len(starts) - 1, 12)), (self._tower.series, model.series)
-        loops.sum_powers(*series, *origins, keep, starts.astype(np.uint32), sums)
+        sums, edges = np.empty((len(starts) - 1, 12)), starts.astype(np.uint32)
+        loops.sum_powers(
+            self._tower.series, model.series, origins[0], origins[1], keep, edges, sums
+        )
         return sums
 
 

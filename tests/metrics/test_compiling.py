@@ -11,7 +11,7 @@ from lsm_duck.core.compiling import compiled
 def double(x):
     return x + x
 """
-CALL = "import loop; print(loop.double({}), sum(loop.double.stats.cache_hits.values()))"
+CALL = "import loop; print(loop.double({}))"
 
 
 def start(folder, argument, **environment):
@@ -23,7 +23,7 @@ def start(folder, argument, **environment):
 
 
 def outputs(*processes):
-    return [process.communicate()[0].split() for process in processes]
+    return [process.communicate()[0] for process in processes]
 
 
 def read_only_install(folder):
@@ -35,12 +35,14 @@ def read_only_install(folder):
 def test_workers_share_the_users_cache_if_the_install_is_read_only(tmp_path):
     read_only_install(tmp_path)
     home = dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(tmp_path / "home"))
-    for hits in "01":
-        found = outputs(start(tmp_path, 2, **home), start(tmp_path, 0.25, **home))
-        assert found == [["4", hits], ["0.5", hits]]
+    for verb in ("saved to", "loaded from"):
+        workers = [start(tmp_path, x, NUMBA_DEBUG_CACHE="1", **home) for x in (2, 0.25)]
+        found = outputs(*workers)
+        assert [text.split()[-1] for text in found] == ["4", "0.5"]
+        assert all(f"data {verb} '{tmp_path}/home" in text for text in found)
 
 
 def test_a_loop_runs_with_no_place_for_a_cache(tmp_path):
     read_only_install(tmp_path)
     home = dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(tmp_path / "__pycache__"))
-    assert outputs(start(tmp_path, 2, **home)) == [["4", "0"]]
+    assert outputs(start(tmp_path, 2, **home)) == ["4\n"]
