@@ -106,7 +106,15 @@ def outcome_findings(
         unpredicted = [flux for flux in fluxes if flux not in predicted.get(site, ())]
         notes = _site_notes(name, spec, gaps[site], unused.get(site, ()), unpredicted)
         found += [
-            warn(text, site=site, variable=v, cause=cause, share=gaps[site][v])
+            finding(
+                "warning" if cause else "info",
+                text,
+                model=name,
+                site=site,
+                variable=v,
+                cause=cause,
+                share=gaps[site][v],
+            )
             for v, cause, text in notes
             if v not in nowhere
         ]
@@ -119,8 +127,8 @@ def _site_notes(
     shares: Mapping[str, float],
     unused: Sequence[str],
     unpredicted: Sequence[str],
-) -> Iterator[tuple[str, str, str]]:
-    """Each is a variable, a cause and a message."""
+) -> Iterator[tuple[str, str | None, str]]:
+    """Each is a variable, a cause if it calls for a warning, and a message."""
     if lacking := absent(spec.required, shares):
         yield from (
             (v, "no model", f"The site has no {v}, so {name} predicts nothing there.")
@@ -136,7 +144,7 @@ def _site_notes(
         elif shares[v] and v in spec.required:
             yield v, "gaps in a model", f"{missing}, so {name} has gaps."
         elif shares[v]:
-            yield v, "filled input", f"{missing}, and is filled in for {name}."
+            yield v, None, f"{missing}, and is filled in for {name}."
     for flux in unpredicted:
         if shares[flux] < 1:
             why = f"The other sites have too little measured {flux}"
