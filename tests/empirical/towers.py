@@ -5,14 +5,15 @@ from tempfile import mkdtemp
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.testing import assert_allclose
 from sklearn.linear_model import LinearRegression
 
 from lsm_duck.catalog.spec import Training
-from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES
+from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.empirical.training import SiteFile, train
-from lsm_duck.lake.series import read_series, write_series
-from lsm_duck.lake.tables.definition import Contents
+from lsm_duck.lake.parquet import write_bulk
+from lsm_duck.lake.series import read_series
 
 KINDS = ["ST_lin", "STHWdT_lR1d_lT6hM_km27", "RF", "GBM", "LSTM"]
 
@@ -55,12 +56,7 @@ def synthetic_towers(count=4, days=20):
 def write_sites(folder, towers):
     folder, sites = Path(mkdtemp(dir=folder)), {}
     for site, tower in towers.items():
-        write_series(
-            folder / f"{site}.parquet",
-            "observations",
-            tower,
-            Contents(tuple(f for f in FLUXES if f in tower)),
-        )
+        write_bulk(folder / f"{site}.parquet", pa.table(tower))
         info = {
             "step_seconds": int(np.diff(tower["time"][:2])[0] / np.timedelta64(1, "s")),
             "fingerprint": b"".join(tower[name].tobytes() for name in ("SWdown", *DEFAULT_FLUXES)),
