@@ -21,6 +21,7 @@ from threadpoolctl import threadpool_limits
 import lsm_duck
 from lsm_duck.catalog.spec import Training
 from lsm_duck.core.empirical_models import HAUGHTON_ENSEMBLE, parse_name
+from lsm_duck.core.jobs import run_in_turn
 from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.empirical.clusters import read_features
 from lsm_duck.empirical.sites import SiteFile
@@ -121,13 +122,14 @@ def refit_every_fold(name, sites, seed):
 def our_seconds(name, sites, seed):
     """CPU seconds from Parquet to Parquet, in this process."""
 
-    def in_turn(title, jobs):
-        return [job() for job in jobs]
-
     with TemporaryDirectory() as folder:
         outputs = {name: {site: Path(folder, f"{site}.parquet") for site in sites}}
         start = time.process_time()
-        list(train({name: DEFAULT_FLUXES}, sites, outputs, Training(), seed, in_turn, Path(folder)))
+        list(
+            train(
+                {name: DEFAULT_FLUXES}, sites, outputs, Training(), seed, run_in_turn, Path(folder)
+            )
+        )
         return time.process_time() - start
 
 

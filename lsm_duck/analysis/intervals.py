@@ -41,7 +41,7 @@ def all_draws(
         if is_weekly := (model, flux) in by_week:
             names, sums, counts = _sums(by_week[model, flux], "draw")
             weights = np.eye(sums.shape[1])
-            rows = weekly.statistics.filter(model=model, flux=flux).unique(["site", "filter"])
+            rows = weekly.summaries.filter(model=model, flux=flux).unique(["site", "filter"])
             weeks = dict(rows.group_by("filter").agg(col("weeks").sum()).rows())
             blocks = [
                 weeks[name if kind == "filter" else UNFILTERED.filter] for kind, name in names

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 from polars import col
 
 from lsm_duck.analysis import intervals
@@ -64,7 +65,8 @@ class Sources:
     def coverage(self) -> pl.DataFrame:
         """The share of those timesteps that each model has."""
         own = self.summaries().filter(IS_OWN, IS_UNFILTERED).group_by("model", "flux")
-        observed = col("flux").replace_strict(dict(self.observed), return_dtype=pl.Int64)
+        totals = {flux: self.observed.get(flux, 0) for flux in self.settings.analysis.fluxes}
+        observed = col("flux").replace_strict(totals, return_dtype=pl.Int64)
         return own.agg(col("n").sum()).select(
             "model", "flux", coverage_pct=100 * col("n") / observed
         )
@@ -83,8 +85,11 @@ def write_result(table: str, sources: Sources, out: Path) -> None:
     if "summaries" not in sources.files or size >= len(fluxes):
         write_table(out, table, _as_arrow(table, make(sources)))
         return
-    groups = (sources.of_fluxes(fluxes[first:][:size]) for first in range(0, len(fluxes), size))
-    rows = pa.concat_tables(_as_arrow(table, make(each)) for each in groups)
+    groups = (fluxes[first : first + size] for first in range(0, len(fluxes), size))
+    rows = pa.concat_tables(
+        _as_arrow(table, make(sources.of_fluxes(own))).filter(pc.field("flux").isin(own))
+        for own in groups
+    )
     order = [(name, "ascending") for name in ("evaluated", "model") if name in rows.column_names]
     write_table(out, table, rows.sort_by(order))
 
@@ -164,8 +169,8 @@ def _head_to_head(sources: Sources) -> Rows:
 
 
 def _ranks(average: Callable[..., pl.DataFrame], sources: Sources) -> pl.DataFrame:
-    statistics = sources.summaries().filter(IS_OWN, IS_UNFILTERED)
-    values = metric_values(statistics, ["model", "flux", "site"])
+    summaries = sources.summaries().filter(IS_OWN, IS_UNFILTERED)
+    values = metric_values(summaries, ["model", "flux", "site"])
     empirical = values.filter(col("model").is_in(sources.settings.roles["empirical"]))
     contests = [empirical.with_columns(evaluated=pl.lit(None, pl.String))]
     for model in (*sources.settings.roles["evaluated"], MEAN_MODEL):

@@ -1,4 +1,4 @@
-"""From the sites' statistics to iNMV: scores, controls and their intervals."""
+"""From the sites' summaries to iNMV: scores, controls and their intervals."""
 
 from functools import cached_property
 
@@ -17,24 +17,24 @@ IS_UNFILTERED = col("filter") == UNFILTERED.filter
 
 
 class Scores:
-    """`statistics` has the columns of `site_summaries.KEYS`, and every model's unfiltered rows."""
+    """`summaries` has the columns of `site_summaries.KEYS`, and every model's unfiltered rows."""
 
-    def __init__(self, statistics: pl.DataFrame, benchmarks: list[str], as_published: bool) -> None:
-        self.statistics = statistics if benchmarks else statistics.clear()
+    def __init__(self, summaries: pl.DataFrame, benchmarks: list[str], as_published: bool) -> None:
+        self.summaries = summaries if benchmarks else summaries.clear()
         self.benchmarks, self.as_published = benchmarks, as_published
 
     @cached_property
     def own_values(self) -> pl.DataFrame:
-        return metric_values(self.statistics.filter(IS_OWN), [*SELECTION, "site"])
+        return metric_values(self.summaries.filter(IS_OWN), [*SELECTION, "site"])
 
     @cached_property
     def scale_values(self) -> pl.DataFrame:
         """The unfiltered benchmarks' metrics over the timesteps that each model covers."""
         keys = [*MODEL_FLUX, "site", "benchmark"]
-        rescored = metric_values(self.statistics.filter(IS_UNFILTERED, ~IS_OWN), keys)
+        rescored = metric_values(self.summaries.filter(IS_UNFILTERED, ~IS_OWN), keys)
         whole = self.own_values.filter(IS_UNFILTERED, col("model").is_in(self.benchmarks))
         shared = (
-            self.statistics.filter(IS_UNFILTERED, "complete")
+            self.summaries.filter(IS_UNFILTERED, "complete")
             .select(*MODEL_FLUX, "site")
             .join(
                 whole.rename({"model": "benchmark"}),
@@ -71,7 +71,7 @@ class Scores:
         ).select(*keys, "benchmark", difference=own - theirs, won=won(own, theirs))
 
     def like_for_like_terms(self, filtered: pl.DataFrame) -> pl.DataFrame:
-        rescored = self.statistics.filter(col("control") == LIKE_FOR_LIKE)
+        rescored = self.summaries.filter(col("control") == LIKE_FOR_LIKE)
         keys = [*MODEL_FLUX, "site", "benchmark"]
         scale = metric_values(rescored, [*keys, "filter"])
         scale = scale.join(self.scale_values, on=keys, how="semi", maintain_order="left")
@@ -79,10 +79,10 @@ class Scores:
 
     def table(self) -> pl.DataFrame:
         """One row per selection, the controls among them."""
-        kept = self.statistics.filter(IS_OWN).group_by(SELECTION).agg(kept=col("n").sum())
+        kept = self.summaries.filter(IS_OWN).group_by(SELECTION).agg(kept=col("n").sum())
         terms = self.terms
         is_filter = ~IS_UNFILTERED & (col("control") == NO_CONTROL)
-        if (self.statistics["control"] == LIKE_FOR_LIKE).any():
+        if (self.summaries["control"] == LIKE_FOR_LIKE).any():
             terms = pl.concat([terms, self.like_for_like_terms(self.own_values.filter(is_filter))])
             kept = pl.concat(
                 [kept, kept.filter(is_filter).with_columns(control=pl.lit(LIKE_FOR_LIKE))]

@@ -24,7 +24,7 @@ def write_series(
 
 
 def write_simulation(
-    path: Path, time: NDArray, fluxes: Mapping[str, NDArray], contents: Contents = DEFAULT_CONTENTS
+    path: Path, time: NDArray, fluxes: Mapping[str, NDArray], contents: Contents
 ) -> None:
     """Those of the lake's fluxes that `fluxes` lacks are written as missing."""
     columns = {

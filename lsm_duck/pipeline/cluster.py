@@ -2,7 +2,10 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from typing import Generic
+
+from threadpoolctl import threadpool_limits
 
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.jobs import Job, Result
@@ -25,8 +28,6 @@ class ClusterPool:
             raise UserError(f"No Dask scheduler answers at {address}: {error}") from error
 
     def completed(self, jobs: Sequence[Job[Result]]) -> Iterator[tuple[int, Result]]:
-        from concurrent.futures import CancelledError
-
         from distributed import KilledWorker, as_completed
 
         futures = {
@@ -51,8 +52,6 @@ class _Call(Generic[Result]):
         self.job = job
 
     def __call__(self) -> Result:
-        from threadpoolctl import threadpool_limits
-
         # One thread, as in local workers, so that sums come out the same to the last bit.
         with _ONE_JOB_AT_A_TIME, threadpool_limits(1):
             return self.job()

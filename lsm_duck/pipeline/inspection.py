@@ -4,18 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
 
 from lsm_duck.catalog.discovery import Files, TowerFiles, survey_inputs
 from lsm_duck.catalog.spec import Catalog
+from lsm_duck.core.empirical_models import parse_name
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.findings import Finding, finding, gather
+from lsm_duck.core.jobs import Runner
+from lsm_duck.empirical.coverage import obstacle
+from lsm_duck.empirical.training import SiteFile, check_installed
 from lsm_duck.ingest.checks.evidence import Evidence
 from lsm_duck.ingest.checks.guards import judge_model
 from lsm_duck.ingest.checks.twins import judge_towers
-
-if TYPE_CHECKING:
-    from lsm_duck.core.jobs import Runner
+from lsm_duck.ingest.run import read_run
+from lsm_duck.ingest.tower import read_tower
 
 
 @dataclass
@@ -34,7 +39,7 @@ class SiteSummary:
     findings: list[Finding] = field(default_factory=list)
 
 
-def inspect_inputs(catalog: Catalog, run: "Runner") -> tuple[dict[str, SiteSummary], list[Finding]]:
+def inspect_inputs(catalog: Catalog, run: Runner) -> tuple[dict[str, SiteSummary], list[Finding]]:
     inputs = survey_inputs(catalog)
     jobs = [
         partial(
@@ -58,9 +63,6 @@ def inspect_inputs(catalog: Catalog, run: "Runner") -> tuple[dict[str, SiteSumma
 
 
 def _training_obstacles(catalog: Catalog, sites: dict[str, SiteSummary]) -> Iterator[Finding]:
-    from lsm_duck.core.empirical_models import parse_name
-    from lsm_duck.empirical.coverage import obstacle
-    from lsm_duck.empirical.training import SiteFile, check_installed
 
     # Nothing is written, and an obstacle is judged without the files.
     towers = {name: SiteFile(Path(), site.steps, site.info) for name, site in sites.items()}
@@ -79,10 +81,6 @@ def _training_obstacles(catalog: Catalog, sites: dict[str, SiteSummary]) -> Iter
 
 
 def inspect_site(catalog: Catalog, site: str, files: TowerFiles, runs: Files) -> SiteSummary:
-    import numpy as np
-
-    from lsm_duck.ingest.run import read_run
-    from lsm_duck.ingest.tower import read_tower
 
     fluxes = catalog.analysis.fluxes
     try:

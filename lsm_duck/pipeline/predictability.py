@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lsm_duck.core.errors import UserError
+from lsm_duck.core.names import known_names
 from lsm_duck.empirical.experiments.designs import EXPERIMENTS
 from lsm_duck.pipeline.build import build
 
@@ -20,11 +20,6 @@ def predictability(
     `experiments` are among clusters, variables, lags, correlations, ensemble and greedy.
     `jobs`, `memory`, `scheduler` and `progress` are as for `build`.
     """
-    names = [experiments] if isinstance(experiments, str) else list(experiments or EXPERIMENTS)
-    for name in names:
-        if name not in EXPERIMENTS:
-            raise UserError(
-                f"There is no experiment `{name}`. There are: {', '.join(EXPERIMENTS)}."
-            )
+    names = known_names("experiment", experiments, list(EXPERIMENTS)) or EXPERIMENTS
     tables = [table for name in names for table in EXPERIMENTS[name]]
     return build(catalog, lake, tables, **resources)

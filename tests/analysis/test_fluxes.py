@@ -31,6 +31,24 @@ def test_seventy_models_in_nine_fluxes_score_as_each_does_alone(tmp_path, in_pro
     assert experiment.rows("select count(distinct (model, flux)) from loss_cells") == [(630,)]
 
 
+def test_a_flux_that_towers_or_best_models_lack_stops_nothing(tmp_path, in_process):
+    experiment = Experiment(tmp_path, sites=2, days=14)
+    experiment.add_fluxes()
+    for site in experiment.sites:
+        del experiment.observed[site]["Qg"], experiment.runs["good"][site]["GPP"]
+    experiment.catalog["analysis"]["fluxes"] = ["Qh", "GPP", "Qg"]
+    experiment.write().build()
+    for table, fluxes in {
+        "scores": ["GPP", "Qh"],
+        "loss_cells": ["Qh"],
+        "fingerprints": ["Qh"],
+        "fingerprint_intervals": ["Qh"],
+    }.items():
+        assert experiment.rows(f"select list(distinct flux order by flux) from {table}") == [
+            (fluxes,)
+        ]
+
+
 RECORD = """_FLUXES = (
     Flux("Qstore", "W/m2", "Heat going into storage", (-900, 1500), positive="down"),
 """

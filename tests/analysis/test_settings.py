@@ -93,7 +93,8 @@ def test_a_pair_cannot_be_counted_twice(experiment):
 
 def test_towers_alone_can_be_built(experiment):
     experiment.catalog |= {"benchmarks": [], "best": [], "models": {}}
-    experiment.write().build()
+    experiment.write().build("observations")
+    experiment.build()
     assert experiment.rows(
         "select (select count(*) from observations), (select count(*) from errors)"
     ) == [(6720, 0)]

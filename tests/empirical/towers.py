@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import LinearRegression
 
 from lsm_duck.catalog.spec import Training
+from lsm_duck.core.jobs import run_in_turn
 from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.empirical.training import SiteFile, train
 from lsm_duck.lake.parquet import write_bulk
@@ -67,11 +68,7 @@ def write_sites(folder, towers):
     return sites
 
 
-def in_turn(title, jobs):
-    return [job() for job in jobs]
-
-
-def train_all(folder, names, sites, seed=0, run=in_turn, fluxes=DEFAULT_FLUXES, **training):
+def train_all(folder, names, sites, seed=0, run=run_in_turn, fluxes=DEFAULT_FLUXES, **training):
     """By name: the outcome, and each site's predictions."""
     folder, results = Path(mkdtemp(dir=folder)), {}
     outputs = {name: {site: folder / name / f"{site}.parquet" for site in sites} for name in names}

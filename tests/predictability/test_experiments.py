@@ -134,7 +134,7 @@ def test_one_site_gives_correlations_and_a_reason(tmp_path):
 def test_an_unknown_experiment_is_refused(tmp_path):
     result = invoke(tmp_path / "data_catalog.yaml", "lag")
     assert result.exit_code == 1
-    assert "There are: clusters, variables, lags" in result.stderr
+    assert "Did you mean `lags`?" in result.stderr
 
 
 def test_the_greedy_choice_averages_over_all_members():

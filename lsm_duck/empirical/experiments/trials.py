@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lsm_duck.core.empirical_models import Regression, parse_name
-from lsm_duck.core.jobs import Job, Result
+from lsm_duck.core.jobs import run_in_turn
 from lsm_duck.empirical.coverage import NO_ROWS, Gaps, obstacle, usable_sites
 from lsm_duck.empirical.regression import fit_regression, predictions
 from lsm_duck.empirical.sites import Columns, Setup, SiteFile, Sites
@@ -47,7 +47,7 @@ def run_trial(
     rows = []
     usable = usable_sites(spec, sites, gaps)
     with TemporaryDirectory(dir=setup.scratch) as scratch:
-        fit = fit_regression(name, spec, usable, replace(setup, scratch=Path(scratch)), _in_turn)
+        fit = fit_regression(name, spec, usable, replace(setup, scratch=Path(scratch)), run_in_turn)
         for site, fluxes in predictions(fit, usable) if fit else ():
             observed = scored_fluxes(sites[site], setup.fluxes, measured_only)
             for flux, values in fluxes.items():
@@ -74,11 +74,6 @@ def scored_fluxes(file: SiteFile, fluxes: Sequence[str], measured_only: bool) ->
 
 def _sample(site: str, file: SiteFile, share: float, setup: Setup) -> NDArray:
     return setup.random(site, "errors").choice(file.rows, int(share * file.rows), replace=False)
-
-
-def _in_turn(title: str, jobs: Sequence[Job[Result]]) -> list[Result]:
-    """A sweep has more models than there are workers, so each model stays in one."""
-    return [job() for job in jobs]
 
 
 def _write(path: Path, rows: pl.DataFrame) -> None:

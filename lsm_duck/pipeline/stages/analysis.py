@@ -19,7 +19,8 @@ def settings_of(session: Session) -> Settings:
 def check_filters(session: Session) -> None:
     """Before anything slow, so that a typing mistake costs a second."""
     plan = session.plan
-    if session.catalog.filters and session.due([*plan.filtered, *plan.filter_counts.values()]):
+    users = [*plan.filtered, *plan.week_draws, *plan.filter_counts.values()]
+    if session.catalog.filters and session.due(users):
         check_conditions(session.catalog.filters, plan.contents)
 
 
