@@ -23,6 +23,8 @@ class Headline(NamedTuple):
     words: dict[str, str]
     # A sentence that names the sites and metrics that carry iNMV, where a few do.
     carried: str
+    # By benchmark. A lake of the first release has none.
+    won_pct: dict[str, float]
 
     @property
     def brief(self) -> str:
@@ -54,9 +56,11 @@ def read_headlines(lake: Lake) -> dict[Key, Headline]:
     for model, flux, benchmark, verdict, *figures in rows:
         difference = Estimate(*figures[:3])
         won = None if figures[3] is None else Estimate(*figures[3:])
-        own = headlines.setdefault((model, flux), Headline({}, {}, ""))
+        own = headlines.setdefault((model, flux), Headline({}, {}, "", {}))
         own.verdicts[benchmark] = verdict
         own.words[benchmark] = verdict_words(model, benchmark, verdict, difference, won)
+        if won:
+            own.won_pct[benchmark] = won.value
         if verdict == "mixed":
             leans[model, flux] = difference.value
     return {

@@ -24,7 +24,10 @@ def command(tables: tuple[str, ...], catalog: Path, lake: Path | None, **resourc
 
     folder = build(catalog, lake, tables, **resources)
 
-    from lsm_duck.cli.summary import summarise
+    from lsm_duck.cli.summary import next_steps, summarise
     from lsm_duck.lake.reader import Lake
 
-    click.echo(summarise(Lake(folder)))
+    options = [] if catalog == Path("data_catalog.yaml") else ["--catalog", str(catalog)]
+    options += ["--lake", str(lake)] if lake else []
+    built = Lake(folder)
+    click.echo(f"{summarise(built)}\n\n{next_steps(built, options)}")

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from statistics import fmean, median
 
-from lsm_duck.core.text import number, printable, text_table
+from lsm_duck.cli.standings import LEAST_COVERAGE_PCT
+from lsm_duck.core.text import Row, abridged, fit_table, number, wrap
 from lsm_duck.lake.database import Connection
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.templates import render
 
 MOST_SHOWN = 12
-LEAST_COVERAGE_PCT = 99
 
 
 @dataclass
@@ -47,9 +47,9 @@ def summarise_ensembles(lake: Lake, connection: Connection) -> tuple[list[str], 
     measure = "iNMV" if by_inmv else "NME (median over sites)"
     for ensemble, unsorted in ensembles.items():
         members = sorted(unsorted, key=lambda m: (not m.is_ranked, m.mean_rank(unsorted)))
-        title = f"Ensemble {printable(ensemble)}: {measure}, in order of mean rank over the fluxes."
+        title = f"Ensemble {ensemble}: {measure}, in order of mean rank over the fluxes."
         fluxes = [flux for flux in lake.fluxes if any(flux in m.scores for m in members)]
-        tables.append(f"{title}\n{_table(members, fluxes)}")
+        tables.append(f"{wrap(title)}\n{_table(members, fluxes)}")
         others |= {member.model for member in members[1:]}
     return tables, others
 
@@ -59,16 +59,18 @@ def _table(members: list[Member], fluxes: list[str]) -> str:
         return [*map(member.scores.get, fluxes), member.mean_rank(members)]
 
     ranked = [member for member in members if member.is_ranked]
-    rows = [[str(rank), m.model, *map(number, values(m))] for rank, m in enumerate(ranked, 1)]
-    if (more := len(rows) - MOST_SHOWN) > 1:
-        rows[MOST_SHOWN - 1 : -1] = [["", f"{more} more", *[""] * (len(fluxes) + 1)]]
+    rows: list[Row] = [
+        [str(rank), m.model, *map(number, values(m))] for rank, m in enumerate(ranked, 1)
+    ]
+    rows = abridged(rows, MOST_SHOWN)
     every = zip(*map(values, ranked), strict=True)
     columns = [[value for value in column if value is not None] for column in every]
     for label, statistic in (("median", median), ("spread", lambda x: max(x) - min(x))):
         rows.append(["", label, *(number(statistic(x) if x else None) for x in columns)])
-    notes = ["The spread is the highest value less the lowest."] + [
-        f"{printable(member.model)} is not ranked: it has {member.coverage_pct:.1f} % "
-        "of the others' timesteps."
-        for member in members[len(ranked) :]
+    rows.append("The spread is the highest value less the lowest.")
+    unranked = [
+        f"{m.model} is not ranked: it has {m.coverage_pct:.1f} % of the others' timesteps."
+        for m in members[len(ranked) :]
     ]
-    return "\n".join([text_table(["rank", "member", *fluxes, "mean rank"], rows, left=2), *notes])
+    rows += abridged(unranked, MOST_SHOWN)
+    return fit_table(["rank", "member", *fluxes, "mean rank"], rows, left=2)

@@ -1,6 +1,16 @@
 """Plain text for a terminal."""
 
+import textwrap
 from collections.abc import Sequence
+from typing import TypeVar
+
+WIDTH = 100
+# The least room that `fit_table` leaves for names.
+NAME_WIDTH = 10
+
+T = TypeVar("T")
+# A table's cells, or a line of text between its rows.
+Row = list[str] | str
 
 CONTROLS_MEANING = (
     "A loss-ratio filter drops timesteps by the errors that it then scores, so any model gains. "
@@ -16,7 +26,7 @@ def printable(text: str) -> str:
 
 
 def number(value: float | None, digits: int = 2, unit: str = "") -> str:
-    return "-" if value is None else f"{value:,.{digits}f}{unit}"
+    return "-" if value is None else f"{value:z,.{digits}f}{unit}"
 
 
 def text_table(header: Sequence[str], rows: Sequence[Sequence[str]], left: int = 1) -> str:
@@ -30,3 +40,51 @@ def text_table(header: Sequence[str], rows: Sequence[Sequence[str]], left: int =
         ).rstrip()
         for line in lines
     )
+
+
+def wrap(text: str, indent: str = "") -> str:
+    """A number stays on one line with its per cent sign."""
+    text = printable(text).replace(" %", "\N{NO-BREAK SPACE}%")
+    lines = textwrap.fill(text, WIDTH, subsequent_indent=indent, break_on_hyphens=False)
+    return lines.replace("\N{NO-BREAK SPACE}", " ")
+
+
+def abridged(rows: Sequence[T], most: int) -> list[T | str]:
+    """The first rows and the last one, with a line for those between them."""
+    if (more := len(rows) - most) < 2:
+        return list(rows)
+    return [*rows[: most - 1], f"    ({more} more)", rows[-1]]
+
+
+def fit_table(header: Sequence[str], rows: Sequence[Row], left: int = 1) -> str:
+    """A `text_table` within `WIDTH`. The last of its `left` columns holds names.
+
+    A name that is too long gets a line of its own, and columns that still do not fit go below.
+    """
+    cells = [row for row in rows if not isinstance(row, str)]
+    widths = [max(len(printable(c)) for c in each) + 2 for each in zip(header, *cells, strict=True)]
+    name = left - 1
+    room = WIDTH - sum(widths[:name])
+    end = len(header)
+    while end > left + 1 and sum(widths[left:end]) + min(widths[name] - 2, NAME_WIDTH) > room:
+        end -= 1
+    room -= sum(widths[left:end])
+    short = [
+        [*row[:name], row[name] * (len(printable(row[name])) <= room), *row[left:end]]
+        for row in cells
+    ]
+    head, *body = text_table(header[:end], short, left).split("\n")
+    lines, margin = [head], sum(widths[:name])
+    for row in rows:
+        if isinstance(row, str):
+            lines.append(wrap(row, " " * (len(row) - len(row.lstrip()))))
+        elif len(printable(row[name])) <= room:
+            lines.append(body.pop(0))
+        else:
+            line = body.pop(0)
+            lines.append(wrap(line[:margin].ljust(margin) + row[name], " " * margin))
+            lines.append(" " * margin + line[margin:])
+    if end < len(header):
+        rest = [[*row[:left], *row[end:]] for row in cells if any(row[end:])]
+        lines += ["", fit_table([*header[:left], *header[end:]], rest, left)]
+    return "\n".join(lines)

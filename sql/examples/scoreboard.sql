@@ -1,4 +1,4 @@
--- Each evaluated model's iNMV with its interval, and the benchmarks that it beats.
+-- Each evaluated model's iNMV with its interval and median, and the benchmarks that it beats.
 select
     scores.flux,
     scores.model,
@@ -6,6 +6,7 @@ select
     round(scores.inmv, 2) as inmv,
     round(score_intervals.inmv_low, 2) as low,
     round(score_intervals.inmv_high, 2) as high,
+    round(scores.inmv_median, 2) as median,
     (
         select string_agg(head_to_head.benchmark, ', ' order by head_to_head.benchmark)
         from head_to_head

@@ -1,3 +1,4 @@
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -11,25 +12,22 @@ from tests.experiment import Experiment
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_summary_puts_the_controls_beside_a_gain(built, invoke):
+def test_the_summary_ends_with_commands_that_work(built, invoke, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     result = invoke("build", "--catalog", built.path)
-    line = next(line for line in result.stdout.splitlines() if line.startswith("Qh    lsm"))
-    where = "where model = 'lsm' and flux = 'Qh' and filter = 'lrf95'"
-    gains = dict(
-        built.rows(
-            f"select 'own', inmv from scores {where} "
-            f"union select control, inmv from controls {where}"
-        )
-    )
-    expected = [f"{gains[name]:.2f}" for name in ("own", "like_for_like", "shuffled", "held_out")]
-    assert line.split()[-6:-2] == expected
-    assert "selection alone" in " ".join(result.stdout.split())
+    assert "lrf" not in result.stdout
+    lines = result.stdout.split("Try next:")[1].splitlines()
+    commands = [words[1:] for line in lines if (words := shlex.split(line, comments=True))]
+    assert [words[0] for words in commands] == ["explain", "compare", "report", "sql", "sql"]
+    outputs = [invoke(*words) for words in commands]
+    assert [each.exit_code for each in outputs] == [0] * 5
+    assert all(name in outputs[3].stdout for name in ("like_for_like", "shuffled", "held_out"))
 
 
-def test_without_controls_no_filtered_score_is_shown(built, invoke, tmp_path):
+def test_a_build_of_the_scores_alone_says_how_to_get_the_rest(built, invoke, tmp_path):
     result = invoke("build", "scores", "--catalog", built.path, "--lake", tmp_path)
     assert "iNMV" in result.stdout
-    assert "lrf" not in result.stdout
+    assert "lsm-duck build --catalog" in result.stdout.split("Try next:")[1]
     assert "Scoring sites" in result.stderr
     assert "lsm-duck build controls" in invoke("sql", "--lake", tmp_path, "from controls").stderr
 
@@ -38,7 +36,7 @@ def test_one_tower_and_the_default_roles_give_metrics_and_the_reason(tmp_path, i
     experiment = Experiment(tmp_path, sites=1)
     del experiment.catalog["benchmarks"], experiment.catalog["best"]
     result = invoke("build", "--catalog", experiment.write().path)
-    assert (result.exit_code, "nme" in result.stdout, "Not trained" in result.stdout) == (
+    assert (result.exit_code, "NME" in result.stdout, "Not trained" in result.stdout) == (
         0,
         True,
         True,

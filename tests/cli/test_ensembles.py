@@ -55,7 +55,7 @@ def test_the_summary_ranks_the_members_that_have_every_timestep(experiment):
 def test_a_large_ensemble_shows_its_best_and_its_worst(experiment, monkeypatch):
     monkeypatch.setattr(ensembles, "MOST_SHOWN", 2)
     rows = ranking(experiment.lake)[1]
-    assert [row[:2] for row in rows[2:5]] == [["1", "e-02"], ["2", "more"], ["4", "e-03"]]
+    assert [row[:2] for row in rows[2:5]] == [["1", "e-02"], ["(2", "more)"], ["4", "e-03"]]
 
 
 def test_without_benchmarks_the_members_are_ranked_by_nme(experiment, monkeypatch, tmp_path):

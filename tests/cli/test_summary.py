@@ -28,9 +28,9 @@ def partial(tmp_path_factory, in_process):
 
 
 def rows_of(lake, flux):
-    return [
-        line.split()[1:] for line in summarise(Lake(lake)).splitlines() if line.startswith(flux)
-    ]
+    """The lines of one flux's part of the summary, with single spaces."""
+    [part] = [part for part in summarise(Lake(lake)).split("\n\n") if part.startswith(f"{flux} (")]
+    return [" ".join(line.split()) for line in part.splitlines()]
 
 
 def test_a_short_run_stands_beside_the_benchmarks_on_its_own_timesteps(partial, tmp_path):
@@ -43,13 +43,14 @@ def test_a_short_run_stands_beside_the_benchmarks_on_its_own_timesteps(partial, 
     query = "select model, inmv from scores where flux = 'Qh' and filter = 'none'"
     short, whole = dict(alone.rows(query)), dict(partial.rows(query))
     benchmarks = partial.catalog["benchmarks"]
-    assert [row[:5] for row in rows_of(partial.lake, "Qh ")] == [
-        [name if name in ("lsm", "other") else f"({name})", *reach, f"{scores[name]:.2f}"]
-        for model, reach, scores in (
-            ("lsm", ["3", "100", "%"], whole),
-            ("other", ["1", "5", "%"], short),
-        )
-        for name in (model, *benchmarks)
+    on_its_own = ", ".join(f"{b} {short[b]:.2f}" for b in sorted(benchmarks, key=short.get))
+    assert rows_of(partial.lake, "Qh")[1:] == [
+        "model iNMV sites coverage",
+        f"1 lsm {whole['lsm']:.2f} 3 100 %",
+        *(f"({name}) {whole[name]:.2f} 3 100 %" for name in sorted(benchmarks, key=whole.get)),
+        "Not ranked, since they have other sites or timesteps:",
+        f"other {short['other']:.2f} 1 5 %",
+        f"(on its timesteps: {on_its_own})",
     ]
     theirs = "select benchmark, inmv from benchmark_scores where (model, flux) = ('other', 'Qh')"
     assert dict(partial.rows(theirs)) == pytest.approx({name: short[name] for name in benchmarks})
