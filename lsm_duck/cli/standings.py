@@ -28,6 +28,7 @@ NME_MEANING = (
     "With no scale of benchmarks, models are ranked by NME, the normalised mean error: 0 is "
     "perfect, and 1 is no better than the tower's mean. The metrics are medians over sites."
 )
+WEEKS_MEANING = "For a model at few sites, the intervals and verdicts say nothing of other sites."
 COVERAGE_MEANING = "Coverage is the share of the towers' record that a model has."
 
 
@@ -47,6 +48,7 @@ class Standing:
     coverage_pct: float | None = None
     inmv_low: float | None = None
     inmv_high: float | None = None
+    resampled: str | None = None
     headline: Headline | None = None
     # Each benchmark's iNMV on this model's sites and timesteps.
     benchmarks: dict[str, float] = field(default_factory=dict)
@@ -79,6 +81,7 @@ def summarise_standings(lake: Lake, connection: Connection, omitted: set[str]) -
         INMV_MEANING: any(table.by_inmv for table in tables),
         VERDICT_MEANING: any(table.has_shares for table in tables),
         NME_MEANING: any(not table.by_inmv for table in tables),
+        WEEKS_MEANING: any(each.resampled == "weeks" for each in standings),
         COVERAGE_MEANING: True,
     }
     legend = "\n".join(wrap(text) for text, applies in meanings.items() if applies)
@@ -131,9 +134,10 @@ class FluxTable:
     def _rows(self) -> list[Row]:
         fullest = max(self.models or self.standings, key=lambda e: (e.inmv is not None, e.n))
         ranked = [each for each in self.models if each.is_comparable(fullest)]
+        scores = [self._score(each) for each in ranked]
         rows: list[Row] = [
-            [str(rank), each.model, *self._cells(each).values()]
-            for rank, each in enumerate(ranked, 1)
+            [str(1 + scores.index(self._score(each))), each.model, *self._cells(each).values()]
+            for each in ranked
         ]
         rows = abridged(rows, MOST_SHOWN)
         for each in self._empirical(fullest):

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from lsm_duck.cli.ensembles import summarise_ensembles
-from lsm_duck.cli.standings import summarise_standings
+from lsm_duck.cli.standings import MOST_SHOWN, summarise_standings
 from lsm_duck.core.text import WIDTH, printable, wrap
 from lsm_duck.lake.database import Connection
 from lsm_duck.lake.reader import Lake
@@ -39,6 +39,11 @@ def next_steps(lake: Lake, options: Sequence[str] = ()) -> str:
         (not is_whole, ["build"], "the other tables, such as the verdicts"),
         (is_whole and has_losses, ["explain", *models[:1]], "where and why it loses"),
         (is_whole and len(models) > 1, ["compare", *models[:2]], "what differs between two runs"),
+        (
+            is_whole and has_scale and len(models) > MOST_SHOWN,
+            ["sql", "-f", "scoreboard"],
+            "the scores of every model",
+        ),
         (is_whole, ["report"], "all results, in one page for a browser"),
         (
             is_whole and has_scale and has_losses,

@@ -24,6 +24,7 @@ select
     {% if has_intervals %}
         score_intervals.inmv_low,
         score_intervals.inmv_high,
+        score_intervals.resampled,
     {% endif %}
     medians.* exclude (filter)
 from medians

@@ -23,11 +23,12 @@ LONG = "a-branch-with-a-new-stomatal-scheme-and-deeper-roots-second-try"
 
 @pytest.fixture(scope="module")
 def experiment(tmp_path_factory, in_process):
-    """`spoilt` is the best model, but for a large bias at one site."""
+    """`spoilt` is a good model but for a bias in Qh."""
     experiment = Experiment(tmp_path_factory.mktemp("standings"), sites=6, days=28)
-    experiment.add_model("spoilt", 0.3)
+    experiment.add_model("spoilt", 1.1)
     experiment.add_model(LONG, 3.0)
-    experiment.runs["spoilt"][experiment.sites[0]]["Qh"] += 40
+    for site in experiment.sites:
+        experiment.runs["spoilt"][site]["Qh"] += 4
     experiment.write()
     with netCDF4.Dataset(experiment.folder / f"flux/{experiment.sites[0]}.nc", "a") as file:
         flags = file.createVariable("Qh_qc", "f4", file["Qh"].dimensions)
@@ -40,15 +41,15 @@ def experiment(tmp_path_factory, in_process):
 def test_the_models_are_ranked_with_verdicts_and_shares_won(experiment):
     rows = rows_of(experiment.lake, "Qle")
     assert rows[1] == "model iNMV 95 % interval coverage vs rough won vs fair won vs fine won"
-    where = "where flux = 'Qle' and model = 'spoilt'"
+    where = "where flux = 'Qle' and model = 'other'"
     [(inmv, low, high)] = experiment.rows(
         f"select inmv, inmv_low, inmv_high from scores natural join score_intervals {where} "
         "and filter = 'none'"
     )
     shares = dict(experiment.rows(f"select benchmark, won_pct from head_to_head {where}"))
     verdicts = " ".join(f"beats {shares[name]:.0f} %" for name in ("rough", "fair", "fine"))
-    assert rows[2] == f"1 spoilt {inmv:z.2f} {low:z.2f} to {high:z.2f} 100 % {verdicts}"
-    assert [row.split()[:2] for row in rows[3:6]] == [["2", "other"], ["3", "lsm"], ["4", LONG]]
+    assert rows[2] == f"1 other {inmv:z.2f} {low:z.2f} to {high:z.2f} 100 % {verdicts}"
+    assert [row.split()[:2] for row in rows[3:6]] == [["2", "spoilt"], ["3", "lsm"], ["4", LONG]]
     assert rows[6].count("loses") == 3
     assert max(map(len, summarise(Lake(experiment.lake)).splitlines())) <= 100
 
@@ -60,16 +61,20 @@ def test_the_share_that_was_gap_filled(experiment):
 
 
 def test_a_bundle_of_results_names_the_terms_behind_a_mixed_verdict(experiment, tmp_path):
+    [(site, term)] = experiment.rows(
+        "select arg_max(site, term), max(term) from score_terms "
+        "where model = 'spoilt' and flux = 'Qh'"
+    )
     for lake in (experiment.lake, lsm_duck.export(tmp_path, experiment.lake)):
         notes = " ".join(rows_of(lake, "Qh")).split(" - ")[1]
         assert notes.startswith("spoilt has mixed results against rough: it is better in")
-        assert f"for bias at {experiment.sites[0]}" in notes
+        assert f"They are {term:.1f} for bias at {site}" in notes
 
 
 def test_many_models_show_the_best_and_the_worst(experiment, monkeypatch):
     monkeypatch.setattr(standings, "MOST_SHOWN", 2)
     rows = rows_of(experiment.lake, "Qle")
-    assert (rows[2].split()[:2], *rows[3:5]) == (["1", "spoilt"], "(2 more)", f"4 {LONG}")
+    assert (rows[2].split()[:2], *rows[3:5]) == (["1", "other"], "(2 more)", f"4 {LONG}")
 
 
 def test_a_lake_without_the_newer_columns_and_tables_keeps_its_verdicts(experiment, tmp_path):
