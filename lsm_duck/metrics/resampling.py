@@ -1,6 +1,7 @@
 """Seeded resampling of whole blocks, sites or weeks, since timesteps are far from independent."""
 
 import zlib
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +14,13 @@ def site_generator(seed: int, site: str, *purpose: int) -> np.random.Generator:
     return np.random.default_rng([seed, zlib.crc32(site.encode()), *purpose])
 
 
+@lru_cache(maxsize=1)
 def block_weights(blocks: int, resamples: int, seed: int) -> NDArray[np.float64]:
     """How often each block (column) is drawn in each resample (row)."""
     chances = np.full(blocks, 1 / blocks)
-    return np.random.default_rng(seed).multinomial(blocks, chances, resamples).astype(np.float64)
+    weights = np.random.default_rng(seed).multinomial(blocks, chances, resamples).astype(np.float64)
+    weights.flags.writeable = False
+    return weights
 
 
 def resampled_ratios(
@@ -24,7 +28,7 @@ def resampled_ratios(
 ) -> NDArray[np.floating]:
     """The pooled ratio in each resample (last axis), from sums by block (last axis); else NaN."""
     with np.errstate(invalid="ignore", divide="ignore"):
-        return (numerators @ weights.T) / (denominators @ weights.T)
+        return np.divide(numerators @ weights.T, denominators @ weights.T, dtype=np.float64)
 
 
 def interval(draws: NDArray, blocks: NDArray | int) -> tuple[NDArray, NDArray]:
@@ -64,7 +68,9 @@ def percentage_interval(hits: NDArray, n: NDArray, weights: NDArray) -> tuple[ND
     Blocks that happen to agree cannot make it narrower than independent timesteps would
     (Wilson's interval).
     """
-    low, high = interval(resampled_ratios(hits, n, weights), np.count_nonzero(n, axis=-1))
+    # Counts up to 16 million are exact in float32, which multiplies twice as fast.
+    draws = resampled_ratios(*(each.astype(np.float32) for each in (hits, n, weights)))
+    low, high = interval(draws, np.count_nonzero(n, axis=-1))
     hits, n, z2 = hits.sum(axis=-1), n.sum(axis=-1), 1.96**2
     centre = (hits + z2 / 2) / (n + z2)
     half = np.sqrt(z2 * (hits * (n - hits) / n + z2 / 4)) / (n + z2)

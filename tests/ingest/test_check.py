@@ -64,8 +64,14 @@ def test_check_foresees_a_model_that_cannot_be_trained(here):
     write_catalog(here)
     result = run("check")
     assert result.exit_code == 0
-    assert "6km729lag: A build will leave it out: it needs" in result.stdout
+    assert "leave it out" not in result.stdout
     write_catalog(here, rest="empirical: [SL_lin]")
     result = run("check")
     assert result.exit_code == 1
     assert "SL_lin cannot be trained: it needs LWdown, which no site has" in result.stdout
+    write_catalog(here)
+    for file in here.rglob("XX-Aa10*"):
+        file.unlink()
+    result = run("check")
+    assert result.exit_code == 0
+    assert "A build will leave it out: predicting a site from the others" in result.stdout
