@@ -24,14 +24,15 @@ def check_conditions(conditions: Mapping[str, str], contents: Contents) -> None:
         connection.execute(f"create table observations ({columns})")
         for name, text in conditions.items():
             try:
-                reason = _objection(connection, text)
+                reason = objection(connection, text)
             except duckdb.Error as error:
                 reason = str(error).split("\n\n")[0]
             if reason:
                 raise _wrong(name, reason)
 
 
-def _objection(connection: Connection, text: str) -> str | None:
+def objection(connection: Connection, text: str) -> str | None:
+    """Why `text` is no condition on the connection's table `observations`, if it is none."""
     condition, query = duckdb.SQLExpression(text), f"select (\n{text}\n) from observations"
     tree = syntax_tree(connection, query)
     if tree.count('"SELECT_NODE"') > 1:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from polars import col
 
 from lsm_duck.analysis import intervals
+from lsm_duck.analysis.conditions.worth import with_worth
 from lsm_duck.analysis.scores import IS_OWN, IS_UNFILTERED, Scores
 from lsm_duck.analysis.selections import NO_CONTROL, loss_ratio_filter
 from lsm_duck.analysis.site_summaries import KEYS
@@ -49,6 +50,12 @@ class Sources:
     def parts(self, kind: str, table: str) -> pa.Table:
         empty = file_schema(table).empty_table()
         return pa.concat_tables([empty, *map(read_table, self.files.get(kind, ()))])
+
+    def faults(self, table: str) -> pl.DataFrame:
+        """One of the tables that `faults.write_faults` wrote, for all models."""
+        parts = (pl.DataFrame(read_table(file, [table])) for file in self.files.get("faults", ()))
+        rows = [part.explode(table).drop_nulls().unnest(table) for part in parts]
+        return pl.concat(rows) if rows else pl.DataFrame()
 
     def summaries(self, kind: str = "summaries") -> pl.DataFrame:
         if not (files := self.files.get(kind)):
@@ -168,6 +175,18 @@ def _head_to_head(sources: Sources) -> Rows:
     ]
 
 
+def _faults(table: str, sources: Sources) -> Rows:
+    return sources.faults(table).to_dicts()
+
+
+def _conditions(sources: Sources) -> Rows:
+    if (conditions := sources.faults("conditions")).is_empty():
+        return []
+    summaries = pl.concat([sources.summaries(), sources.faults("fixed_summaries")])
+    asked = col("flux").is_in(sources.settings.analysis.fluxes)
+    return with_worth(conditions.filter(asked), summaries, sources.settings).to_dicts()
+
+
 def _ranks(average: Callable[..., pl.DataFrame], sources: Sources) -> pl.DataFrame:
     summaries = sources.summaries().filter(IS_OWN, IS_UNFILTERED)
     values = metric_values(summaries, ["model", "flux", "site"])
@@ -198,4 +217,9 @@ RESULTS: dict[str, Callable[[Sources], pl.DataFrame | pa.Table | Rows]] = {
     "head_to_head": _head_to_head,
     "ranks": partial(_ranks, ranks_by_group),
     "metric_ranks": partial(_ranks, ranks_by_metric),
+    "error_budget": partial(_faults, "error_budget"),
+    "daily_peaks": partial(_faults, "daily_peaks"),
+    "conditions": _conditions,
+    "condition_bounds": partial(_faults, "condition_bounds"),
+    "condition_means": partial(_faults, "condition_means"),
 }

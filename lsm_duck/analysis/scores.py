@@ -20,7 +20,7 @@ class Scores:
     """`summaries` has the columns of `site_summaries.KEYS`, and every model's unfiltered rows."""
 
     def __init__(self, summaries: pl.DataFrame, benchmarks: list[str], as_published: bool) -> None:
-        self.summaries = summaries if benchmarks else summaries.clear()
+        self.summaries = summaries
         self.benchmarks, self.as_published = benchmarks, as_published
 
     @cached_property
@@ -79,7 +79,8 @@ class Scores:
 
     def table(self) -> pl.DataFrame:
         """One row per selection, the controls among them."""
-        kept = self.summaries.filter(IS_OWN).group_by(SELECTION).agg(kept=col("n").sum())
+        own = self.summaries.filter(IS_OWN, pl.lit(bool(self.benchmarks)))
+        kept = own.group_by(SELECTION).agg(kept=col("n").sum())
         terms = self.terms
         is_filter = ~IS_UNFILTERED & (col("control") == NO_CONTROL)
         if (self.summaries["control"] == LIKE_FOR_LIKE).any():

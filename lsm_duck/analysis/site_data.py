@@ -41,6 +41,10 @@ class SiteData:
             values[rows] = found[name].to_numpy()
         return ratios
 
+    def restrict(self, keeps: Mapping[str, NDArray[np.bool_]]) -> None:
+        """From now on, only these timesteps of each flux are observed."""
+        self.observed |= {f: np.where(keep, self.observed[f], np.nan) for f, keep in keeps.items()}
+
     def simulated(self, model: str, flux: str) -> NDArray:
         if model == MEAN_MODEL:
             return self._mean_model(flux)

@@ -9,6 +9,7 @@ import polars as pl
 from lsm_duck.analysis.selections import LIKE_FOR_LIKE, MOST_WEEK_DRAWS, UNFILTERED
 from lsm_duck.analysis.site_data import RatioFiles, SiteData, Wanted
 from lsm_duck.analysis.study import Request, Settings, Site
+from lsm_duck.catalog.spec import Analysis
 from lsm_duck.lake.database import select
 from lsm_duck.lake.files import atomic
 from lsm_duck.lake.parquet import read_table, write_bulk
@@ -38,8 +39,11 @@ Row = tuple[object, ...]
 def summarise_site(
     site: Site, settings: Settings, wanted: Wanted, ratios: RatioFiles, out: Path
 ) -> None:
-    data = SiteData(site, settings, wanted, ratios)
-    _write_rows(out, [row for flux in data.fluxes for row in _summarise_flux(data, flux, wanted)])
+    _write_rows(out, summary_rows(SiteData(site, settings, wanted, ratios), wanted))
+
+
+def summary_rows(data: SiteData, wanted: Wanted) -> list[Row]:
+    return [row for flux in data.fluxes for row in _summarise_flux(data, flux, wanted)]
 
 
 def _summarise_flux(data: SiteData, flux: str, wanted: Wanted) -> Iterator[Row]:
@@ -68,11 +72,14 @@ def summarise_weeks(
 ) -> None:
     """The same for resamples of the site's weeks."""
     wanted = {subject: own for subject, own in wanted.items() if subject in site.scored}
-    draws = range(1, 1 + min(settings.analysis.resamples, MOST_WEEK_DRAWS))
-    data = SiteData(site, settings, wanted, ratios)
+    _write_rows(out, week_rows(SiteData(site, settings, wanted, ratios), wanted, settings.analysis))
+
+
+def week_rows(data: SiteData, wanted: Wanted, analysis: Analysis) -> list[Row]:
+    site, draws = data.site, range(1, 1 + min(analysis.resamples, MOST_WEEK_DRAWS))
     times = read_table(site.timesteps, ["time"])
     weeks = select(render("analysis/weeks"), timesteps=times)["week"].to_numpy()
-    weeks, weights = week_weights(weeks, settings.analysis.seed, site.name, draws)
+    weeks, weights = week_weights(weeks, analysis.seed, site.name, draws)
     rows: list[Row] = []
     for flux in data.fluxes:
         summariser = Summariser(data.observed[flux])
@@ -88,10 +95,10 @@ def summarise_weeks(
                         data.simulated(name, flux), kept, weeks, weights, name
                     )
                     rows += [
-                        (draw, *key, benchmark, False, *summary.for_seven())
+                        (draw, *key, benchmark, False, *summary)
                         for draw, summary in zip(draws, found, strict=True)
                     ]
-    _write_rows(out, rows)
+    return rows
 
 
 def _write_rows(out: Path, rows: Sequence[Row]) -> None:

@@ -1,6 +1,6 @@
 """What the analysis is given: the sites' files, the settings, and what is asked of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, TypedDict
 from lsm_duck.analysis.selections import FEW_SITES, UNFILTERED, Selection
 from lsm_duck.catalog.spec import MEAN_MODEL, Analysis
 from lsm_duck.lake.manifest import contents_of, grid_of
+from lsm_duck.lake.parquet import read_table
+from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.templates import Grid
 
 # A job holds about this many timesteps, of about this many models times fluxes, so that memory
@@ -105,3 +107,23 @@ class Study:
             return bool(roles["best"])
         lacks_best = selection.threshold and not roles["best"]
         return not (lacks_best or (selection.control and not roles["benchmarks"]))
+
+
+def lake_sites(lake: Lake, sites: Iterable[str], models: Iterable[str]) -> list[Site]:
+    """Some sites of a finished lake, in order, with the files of some models."""
+    names, found = sorted(sites), []
+    towers, timesteps = (lake.site_files(table, names) for table in ("observations", "timesteps"))
+    runs = {model: lake.site_files("simulations", names, model) for model in models}
+    for number, name in enumerate(names):
+        simulations = {model: files[name] for model, files in runs.items() if name in files}
+        observed = read_table(timesteps[name], lake.fluxes)
+        scored = frozenset(
+            ModelFlux(model, flux)
+            for model, file in simulations.items()
+            for simulated in [read_table(file, lake.fluxes)]
+            for flux in lake.fluxes
+            if max(observed[flux].null_count, simulated[flux].null_count) < len(observed)
+        )
+        files = towers[name], timesteps[name], simulations
+        found.append(Site(name, number, len(observed), *files, scored))
+    return found

@@ -1,15 +1,15 @@
 """Results pooled anew over a choice of sites, by the build's own analysis, without filters."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
 import polars as pl
 
+from lsm_duck.analysis.faults import write_faults
 from lsm_duck.analysis.passes import analyse
 from lsm_duck.analysis.results import Sources, write_result
-from lsm_duck.analysis.study import ModelFlux, Request, Settings, Site, Study
+from lsm_duck.analysis.study import ModelFlux, Request, Settings, Study, lake_sites
 from lsm_duck.bundle.selection import Selection
 from lsm_duck.catalog.spec import MEAN_MODEL
 from lsm_duck.core.jobs import run_in_turn
@@ -19,12 +19,13 @@ from lsm_duck.lake.reader import Lake
 REPOOLED = (
     *("scores", "benchmark_scores", "score_intervals", "head_to_head", "ranks", "metric_ranks"),
     *("fingerprints", "fingerprint_intervals", "combined_fingerprints", "edges", "similarity"),
+    *("conditions", "condition_bounds", "condition_means"),
 )
 
 
 def repool(lake: Lake, selection: Selection, scratch: Path) -> Sources:
     settings = Settings.of_lake(lake.provenance, selection.roles)
-    study = Study(settings, list(_sites(lake, selection)))
+    study = Study(settings, lake_sites(lake, selection.sites, selection.models))
     evaluated = selection.roles["evaluated"]
     paired = evaluated if lake.grid.pairs else []
     models = {
@@ -42,6 +43,9 @@ def repool(lake: Lake, selection: Selection, scratch: Path) -> Sources:
     for model in analyse(study, requests, run_in_turn, scratch):
         for each in requests:
             files[each.kind] += each.files if each.subject.model == model else ()
+    for index, model in enumerate(evaluated):
+        files["faults"].append(out := scratch / f"faults-{index}")
+        write_faults(study, model, out)
     observed = Counter[str]()
     for site in study.sites:
         rows = read_table(site.timesteps, lake.fluxes)
@@ -55,20 +59,3 @@ def repooled_table(name: str, sources: Sources, scratch: Path) -> pl.DataFrame:
     rows = pl.DataFrame(read_table(out))
     # The mean of the models is scored for the ranks alone.
     return rows.filter(pl.col("model") != MEAN_MODEL) if name == "scores" else rows
-
-
-def _sites(lake: Lake, selection: Selection) -> Iterator[Site]:
-    names = sorted(selection.sites)
-    towers, timesteps = (lake.site_files(table, names) for table in ("observations", "timesteps"))
-    runs = {model: lake.site_files("simulations", names, model) for model in selection.models}
-    for number, name in enumerate(names):
-        simulations = {model: files[name] for model, files in runs.items() if name in files}
-        observed = read_table(timesteps[name], lake.fluxes)
-        scored = frozenset(
-            ModelFlux(model, flux)
-            for model, file in simulations.items()
-            for simulated in [read_table(file, lake.fluxes)]
-            for flux in lake.fluxes
-            if max(observed[flux].null_count, simulated[flux].null_count) < len(observed)
-        )
-        yield Site(name, number, len(observed), towers[name], timesteps[name], simulations, scored)

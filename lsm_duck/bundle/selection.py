@@ -9,7 +9,7 @@ from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import Names, known_names
 from lsm_duck.core.text import printable
 from lsm_duck.lake.reader import Lake
-from lsm_duck.lake.tables import predictability
+from lsm_duck.lake.tables import faults, predictability
 
 MODEL_COLUMNS = ("model", "other_model", "evaluated", "benchmark")
 # The role whose members every row of a table is computed from. A table that is not listed may
@@ -23,6 +23,7 @@ RESTS_ON: dict[str, str | None] = {
     **dict.fromkeys(("benchmark_scores", "score_terms"), "benchmarks"),
     **dict.fromkeys(("fingerprints", "combined_fingerprints", "fingerprint_intervals"), "best"),
     **dict.fromkeys(("loss_cells", "edges", "similarity"), "best"),
+    **dict.fromkeys((table.name for table in faults.TABLES), "best"),
     **dict.fromkeys(("ranks", "metric_ranks"), "empirical"),
     **dict.fromkeys((table.name for table in predictability.TABLES), "empirical"),
 }

@@ -23,6 +23,8 @@ def command(
     b: str,
     fail_on_regression: bool,
     flux: tuple[str, ...],
+    where: str | None,
+    by: str | None,
     form: str,
     catalog: Path,
     lake: Path | None,
@@ -33,12 +35,12 @@ def command(
 
     \b
     Example:
-      lsm-duck compare main my-branch
+      lsm-duck compare main my-branch --by days_since_rain
       lsm-duck compare main my-branch --format markdown --fail-on-regression
     """
     from lsm_duck.diagnosis.comparison import compare
 
-    result = compare(a, b, lake, catalog, flux)
+    result = compare(a, b, lake, catalog, flux, where=where, by=by)
     click.echo(result.formatted(form))
     if fail_on_regression and result.regression:
         click.get_current_context().exit(REGRESSION_STATUS)

@@ -1,19 +1,44 @@
 """`compare`: what changed from a baseline, A, to a candidate, B."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from lsm_duck.core.errors import UserError
-from lsm_duck.core.text import printable
+import polars as pl
+
+from lsm_duck.analysis.conditions.tallies import BETTER, WORSE
+from lsm_duck.core.names import Names
 from lsm_duck.core.variables import UNITS
+from lsm_duck.diagnosis import comparison_words, frames
 from lsm_duck.diagnosis.changes import Changes
-from lsm_duck.diagnosis.contest import Contest
-from lsm_duck.diagnosis.regressions import failures, site_records, worsenings
-from lsm_duck.diagnosis.results import Comparison, FluxComparison, Group
-from lsm_duck.diagnosis.sources import Sources, chosen_fluxes, chosen_model
-from lsm_duck.diagnosis.survey import BETTER, WORSE, Survey
+from lsm_duck.diagnosis.examination import Examination
+from lsm_duck.diagnosis.grouping import UNKNOWN
+from lsm_duck.diagnosis.regressions import Record, failures, site_records, worsenings
+from lsm_duck.diagnosis.results import Change, Figures, FluxComparison, Group, Result
+from lsm_duck.diagnosis.sources import Sources, chosen_model
+from lsm_duck.diagnosis.writeup import Writeup
 from lsm_duck.lake.reader import Lake, find_lake
+
+
+@dataclass(frozen=True)
+class Comparison(Result):
+    """Every change is B, the candidate, minus A, the baseline."""
+
+    a: str
+    b: str
+    regression: bool
+    fluxes: dict[str, FluxComparison]
+    # Fluxes that have no common timestep, and those of them that A has, which is a regression.
+    skipped: tuple[str, ...]
+    lost: tuple[str, ...]
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return frames.comparison_tables(self.fluxes.values())
+
+    def writeup(self) -> Writeup:
+        title = f"From {self.a} (A, the baseline) to {self.b} (B, the candidate)"
+        return comparison_words.writeup(title, self, [*self.fluxes.values()], self.skipped)
 
 
 def compare(
@@ -21,54 +46,77 @@ def compare(
     b: str,
     lake: str | Path | None = None,
     catalog: str | Path = "data_catalog.yaml",
-    flux: str | Iterable[str] | None = None,
+    flux: Names | None = None,
+    *,
+    where: str | None = None,
+    by: str | None = None,
 ) -> Comparison:
-    """Every change is `b`, the candidate, minus `a`, the baseline, on their common timesteps."""
-    fluxes, opened = chosen_fluxes(flux), Lake(find_lake(lake, catalog))
+    """Every change is `b`, the candidate, minus `a`, the baseline, on their common timesteps.
+
+    `where` keeps the timesteps that meet an SQL condition, and `by` adds figures by a column.
+    """
+    opened = Lake(find_lake(lake, catalog))
     a, b = chosen_model(opened, a), chosen_model(opened, b)
-    sources = Sources(opened, [a, b])
-    survey = Survey(Contest(sources, b, [a], fluxes), versions=True)
-    if not survey.samples:
-        raise UserError(
-            f"There is no timestep of {' or '.join(fluxes)} at which a tower, "
-            f"`{printable(a)}` and `{printable(b)}` all have a value."
-        )
-    changes = Changes(sources, a, b, {flux: survey.sites(flux) for flux in survey.samples})
-    compared = {flux: _compare_flux(survey, changes, flux) for flux in survey.samples}
-    skipped = tuple(flux for flux in fluxes if flux not in compared)
-    lost = tuple(
-        flux
-        for flux in skipped
-        if any(record.only_a for record in site_records(sources, a, b, flux).values())
+    sources = Sources(opened, b, [a], states_of=a, flux=flux, where=where)
+    examination, records = Examination(sources, by, versions=True), site_records(sources.everywhere)
+    sites = {f: each.rows["site"].unique().to_list() for f, each in examination.tallies.items()}
+    changes = Changes(sources.contest, sites)
+    compared = {f: _compare_flux(examination, changes, records[f], f) for f in sites}
+    skipped = tuple(flux for flux in records if flux not in compared)
+    lost = tuple(flux for flux in skipped if any(each.only_a for each in records[flux].values()))
+    return Comparison(
+        summary=tuple(comparison_words.summary([*compared.values()], lost)),
+        where=where,
+        by=examination.grouping.column if examination.grouping else None,
+        a=a,
+        b=b,
+        regression=bool(lost) or any(each.regressions for each in compared.values()),
+        fluxes=compared,
+        skipped=skipped,
+        lost=lost,
     )
-    regression = bool(lost) or any(each.regressions for each in compared.values())
-    return Comparison(a, b, regression, compared, skipped, lost)
 
 
-def _compare_flux(survey: Survey, changes: Changes, flux: str) -> FluxComparison:
+def _compare_flux(
+    examination: Examination, changes: Changes, records: dict[str, Record], flux: str
+) -> FluxComparison:
+    by_site = examination.tallies[flux].rows.partition_by("site", as_dict=True)
+
     def group(name: str, sites: Sequence[str]) -> Group:
-        return Group(name, survey.overall(flux, sites), *changes.of(flux, sites))
+        figures = examination.figures(flux, pl.concat(by_site[site,] for site in sites))
+        return Group(name, figures, *changes.of(flux, sites))
 
-    sources, sites = survey.sources, survey.sites(flux)
-    by_type = defaultdict(list)
+    sites, by_type = sorted(site for (site,) in by_site), defaultdict(list)
     for site in sites:
-        by_type[sources.igbp[site] or "unknown"].append(site)
-    whole, worse = group("all", sites), survey.conditions(flux, WORSE)
+        by_type[examination.sources.igbp[site] or UNKNOWN].append(site)
+    whole, worse = group("all", sites), examination.conditions(flux, WORSE)
     each_site = tuple(group(site, [site]) for site in sites)
-    records = site_records(sources, changes.a, changes.b, flux)
-    reasons = *failures(records), *worsenings(whole, each_site, records, worse, len(survey.samples))
+    fluxes = len(examination.samples)
     return FluxComparison(
         flux=flux,
         unit=UNITS[flux],
-        regressions=reasons,
+        verdict=_verdict(whole.figures, whole.inmv),
+        regressions=(*failures(records), *worsenings(whole, each_site, records, worse, fluxes)),
         only_a=sum(record.only_a for record in records.values()),
         only_b=sum(record.only_b for record in records.values()),
-        coverage_pct=100 * whole.figures.n / sources.observed(flux),
+        coverage_pct=examination.coverage_pct(flux),
         overall=whole.figures,
         inmv=whole.inmv,
         metrics=whole.metrics,
         sites=each_site,
         vegetation=tuple(group(*each) for each in sorted(by_type.items())),
+        groups=examination.groups(flux),
         worse=worse,
-        better=survey.conditions(flux, BETTER),
+        better=examination.conditions(flux, BETTER),
     )
+
+
+def _verdict(figures: Figures, inmv: Change | None) -> str:
+    """Of iNMV and the mean absolute error, one must be sure and the other lean the same way."""
+    if not figures.departure:
+        return "same"
+    sure = {figures.standing, inmv.verdict if inmv else ""} & {"better", "worse"}
+    rises = {figures.excess.value > 0, (inmv.change if inmv else figures.excess).value > 0}
+    if not sure:
+        return "unclear"
+    return sure.pop() if len(sure) == len(rises) == 1 else "mixed"

@@ -3,7 +3,7 @@
 import polars as pl
 import pyarrow as pa
 
-from lsm_duck.core.names import known_names
+from lsm_duck.analysis.study import Site
 from lsm_duck.diagnosis.sources import Sources, chosen_model
 from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import read_table
@@ -18,18 +18,17 @@ def difference_fingerprints(lake: Lake, a: str, b: str, flux: str) -> pl.DataFra
     is in the flux's unit. As in `fingerprints`, a bin is null where its driver is missing.
     There are no rows if one of the two lacks the flux.
     """
-    (flux,) = known_names("flux", flux, lake.fluxes)
     a, b = chosen_model(lake, a), chosen_model(lake, b)
-    sources = Sources(lake, [a, b])
+    contest = Sources(lake, b, [a], states_of=a, flux=flux).contest
+    (flux,) = contest.fluxes
     query = render("diagnosis/site_differences", lake.grid, flux=flux)
 
-    def site_pixels(site: str) -> pa.Table:
-        rows = read_table(sources.timesteps[site], ["cell", flux, f"{flux}_bar"])
+    def site_pixels(site: Site) -> pa.Table:
+        rows = read_table(site.timesteps, ["cell", flux, f"{flux}_bar"])
         for name, model in (("a", a), ("b", b)):
-            simulated = read_table(sources.simulations[model][site], [flux])
-            rows = rows.append_column(name, simulated[flux])
+            rows = rows.append_column(name, read_table(site.simulations[model], [flux])[flux])
         return select(query, site_rows=rows)
 
-    pixels = pa.concat_tables(sources.each_site(site_pixels))
+    pixels = pa.concat_tables(contest.each(site_pixels, contest.sites))
     pooling = render("diagnosis/differences", lake.grid, flux=flux)
     return pl.DataFrame(select(pooling, site_differences=pixels))

@@ -1,16 +1,19 @@
 """Runs of consecutive timesteps that meet a condition."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lsm_duck.analysis.contest import SiteRows
 from lsm_duck.diagnosis.results import Episode, Episodes
-from lsm_duck.diagnosis.tallies import Sums
+from lsm_duck.lake.database import select
+from lsm_duck.lake.templates import render
 
 WORST_SHOWN = 3
 LONG_HOURS = 3
+GAP_FILLED, IMPOSSIBLE = "mostly gap-filled", "impossible forcing"
 
 
 class Runs(NamedTuple):
@@ -21,26 +24,44 @@ class Runs(NamedTuple):
     worst: list[Episode]
 
 
+def impossible_forcing(rows: SiteRows) -> NDArray[np.bool_]:
+    weather = rows.table(["Tair", "Qair", "VPD", "Psurf"])
+    return select(render("diagnosis/impossible_forcing"), observations=weather)[0].to_numpy()
+
+
 def site_runs(
-    site: str, time: NDArray, step_seconds: int, inside: NDArray[np.bool_], sums: Sums, sign: int
+    rows: SiteRows, flux: str, inside: NDArray, impossible: NDArray, step_seconds: int, sign: int
 ) -> Runs:
     """`sign` is 1 to keep the episodes with most excess, and -1 for those with most gain."""
-    rows, step = np.flatnonzero(inside), np.timedelta64(step_seconds, "s")
-    times = time[rows]
+    series, step = rows.series(flux), np.timedelta64(step_seconds, "s")
+    inside = inside & series.counted
+    times, errors = rows.column("time")[inside], series._replace(counted=inside).errors()
     starts = np.flatnonzero(np.diff(times, prepend=times[:1]) != step)
-    steps = np.diff(starts, append=len(rows))
-    error = np.add.reduceat(sums.error[rows], starts)
-    excess = np.add.reduceat(sums.absolute[rows] - sums.reference_absolute[rows], starts)
+    steps = np.diff(starts, append=len(times))
+    measured = rows.table([f"{flux}_measured"])[0].fill_null(True).to_numpy()
+    error, excess, n_measured, n_impossible = (
+        np.add.reduceat(values, starts, dtype=np.float64)
+        for values in (
+            errors[0],
+            np.abs(errors[0]) - np.abs(errors[1:]).mean(axis=0),
+            measured[inside],
+            impossible[inside],
+        )
+    )
+    doubts = {GAP_FILLED: 2 * n_measured < steps, IMPOSSIBLE: n_impossible > 0}
+    order = np.argsort(-sign * excess, kind="stable")
+    sound = order[~np.logical_or(*doubts.values())[order]]
     worst = [
         Episode(
-            site,
+            rows.site.name,
             start=_minute(times[starts[run]]),
             end=_minute(times[starts[run]] + steps[run] * step),
             hours=float(steps[run] * step_seconds / 3600),
             mean_error=float(error[run] / steps[run]),
             excess=float(excess[run] / steps[run]),
+            doubts=tuple(doubt for doubt, runs in doubts.items() if runs[run]),
         )
-        for run in np.argsort(-sign * excess)[:WORST_SHOWN]
+        for run in dict.fromkeys([*order[:WORST_SHOWN], *sound[:1]])
     ]
     return Runs(steps, step_seconds / 3600, worst)
 
@@ -54,11 +75,16 @@ def pool_runs(sites: Sequence[Runs], sign: int) -> Episodes:
         pattern = "lone timesteps"
     else:
         pattern = "long episodes" if typical >= LONG_HOURS else "short episodes"
-    worst = sorted(
-        (episode for site in sites for episode in site.worst),
-        key=lambda episode: -sign * episode.excess * episode.hours,
-    )
-    return Episodes(pattern, len(steps), typical, lone_pct, tuple(worst[:WORST_SHOWN]))
+    worst = _worst((episode for site in sites for episode in site.worst), sign)
+    return Episodes(pattern, len(steps), typical, lone_pct, worst)
+
+
+def _worst(episodes: Iterable[Episode], sign: int) -> tuple[Episode, ...]:
+    """A doubtful episode never leads, so there are none if all are doubtful."""
+    ordered = sorted(episodes, key=lambda episode: -sign * episode.excess * episode.hours)
+    if not (first := next((each for each in ordered if not each.doubts), None)):
+        return ()
+    return first, *[each for each in ordered if each is not first][: WORST_SHOWN - 1]
 
 
 def _minute(time: np.datetime64) -> str:

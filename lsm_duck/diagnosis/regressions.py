@@ -8,11 +8,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from lsm_duck.analysis.contest import Contest, SiteRows
 from lsm_duck.core.names import abridge
 from lsm_duck.diagnosis.results import Condition, Estimate, Figures, Group
-from lsm_duck.diagnosis.sources import Sources, in_threads
 from lsm_duck.lake.database import select
-from lsm_duck.lake.series import read_series, to_arrow
+from lsm_duck.lake.series import to_arrow
 from lsm_duck.lake.templates import render
 
 # A smaller rise in the mean absolute error, as a share of A's, is no regression by itself.
@@ -36,34 +36,30 @@ class Record(NamedTuple):
     wild_days: list[str]
 
 
-def site_records(sources: Sources, a: str, b: str, flux: str) -> dict[str, Record]:
-    """At every tower, also those at which one of the two did not run."""
-
-    def record(site: str) -> Record:
-        tower = read_series(sources.timesteps[site], ["time", flux])
-        absent = np.full(len(tower[flux]), np.nan, np.float32)
-        runs = (
-            sources.simulated(model, site, flux) if site in sources.simulations[model] else absent
-            for model in (a, b)
-        )
-        return record_of(tower["time"], tower[flux], *runs)
-
-    return dict(zip(sources.timesteps, in_threads(record, sources.timesteps), strict=True))
+def site_records(contest: Contest) -> dict[str, dict[str, Record]]:
+    """By flux and site. `contest` has every tower, even where one of the two did not run."""
+    records = contest.each_site(lambda rows: {f: _record(rows, f) for f in contest.fluxes})
+    return {
+        flux: {site.name: own[flux] for site, own in zip(contest.sites, records, strict=True)}
+        for flux in contest.fluxes
+    }
 
 
-def record_of(time: NDArray, observed: NDArray, a: NDArray, b: NDArray) -> Record:
-    columns = {"time": time, "observed": observed, "a": a, "b": b}
+def _record(site: SiteRows, flux: str) -> Record:
+    observed, b, a = site.series(flux).stacked
+    columns = {"time": site.column("time"), "observed": observed, "a": a, "b": b}
     rows = pa.table({name: to_arrow(values) for name, values in columns.items()})
     days = select(render("diagnosis/daily_changes"), site_rows=rows)
     a_rmse, b_rmse = days["a_rmse"].to_numpy(), days["b_rmse"].to_numpy()
     bad_day = np.quantile(a_rmse, BAD_DAYS) if len(days) else 0
     wild = days["day"].to_numpy()[b_rmse > WILD * np.maximum(a_rmse, bad_day)]
     in_tower, in_a, in_b = (~np.isnan(values) for values in (observed, a, b))
+    lacking = in_a & ~in_b & site.asked_for
     return Record(
         only_a=int((in_tower & in_a & ~in_b).sum()),
         only_b=int((in_tower & in_b & ~in_a).sum()),
         # Some models do not write the first or the last step of a run.
-        lacking=int((~in_b[in_a][1:-1]).sum()),
+        lacking=int(lacking[in_a][1:-1].sum()),
         growth=days["growth"].to_numpy(),
         wild_days=[str(day) for day in wild],
     )

@@ -4,10 +4,15 @@ The reference is the mean of the best models for `explain`, and model A for `com
 """
 
 import json
+from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from lsm_duck.diagnosis.thresholds import Bound
+import polars as pl
+
+from lsm_duck.analysis.conditions.bounds import Bound
+from lsm_duck.analysis.conditions.tallies import Mean
+from lsm_duck.diagnosis.writeup import Writeup
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class Figures:
     reference_mean_error: float
     absolute_error: float
     reference_absolute_error: float
+    # The mean absolute difference between the model's flux and the reference's.
+    departure: float
     # The model's mean absolute error minus the reference's.
     excess: Estimate
 
@@ -67,6 +74,8 @@ class Episode:
     hours: float
     mean_error: float
     excess: float
+    # Any of "mostly gap-filled" and "impossible forcing".
+    doubts: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -78,6 +87,7 @@ class Episodes:
     typical_hours: float
     lone_pct: float
     # Those with the largest summed excess; for a condition that got better, the largest gain.
+    # The first is one without doubts, and there are none if all have some.
     worst: tuple[Episode, ...]
 
 
@@ -90,23 +100,25 @@ class Condition:
     confirmed_on: str
     # The share of the excess, or gain, that it holds and no earlier condition does.
     excess_pct: float
+    # Its whole share of the excess, or gain, over its share of the timesteps.
+    concentration: float
     figures: Figures
     sites: tuple[SiteShare, ...]
     episodes: Episodes
+    # The states, and the errors in other fluxes, inside and outside it.
+    means: tuple[Mean, ...]
+    # From `explain` alone: iNMV as it is, and with the best models' mean in the model's place here.
+    inmv: float | None = None
+    inmv_if_fixed: float | None = None
 
 
 @dataclass(frozen=True)
-class FluxExplanation:
-    flux: str
-    unit: str
-    # "conditions", or if none holds up: "worse everywhere", "worse", "better" or "unclear".
-    verdict: str
-    # The judged timesteps, as a share of those that the towers have.
-    coverage_pct: float
-    overall: Figures
-    conditions: tuple[Condition, ...]
-    # Outside all the conditions, if there are any.
-    elsewhere: Figures | None
+class BudgetPart:
+    """A part of the mean squared error over all sites, and the mean of the best models'."""
+
+    component: str
+    mse: float
+    best_mse: float
 
 
 @dataclass(frozen=True)
@@ -123,18 +135,39 @@ class Change:
 
 @dataclass(frozen=True)
 class Group:
-    """One site, or the sites of one vegetation type."""
+    """A site, a vegetation type, or a group of `by`, which has figures alone."""
 
     name: str
     figures: Figures
-    inmv: Change | None
-    metrics: tuple[Change, ...]
+    inmv: Change | None = None
+    metrics: tuple[Change, ...] = ()
+
+
+@dataclass(frozen=True)
+class FluxExplanation:
+    flux: str
+    unit: str
+    # "conditions", or if none holds up: "worse everywhere", "worse", "better" or "unclear".
+    verdict: str
+    # The judged timesteps, as a share of those that the towers have.
+    coverage_pct: float
+    overall: Figures
+    budget: tuple[BudgetPart, ...]
+    # How much later in the day than the tower's the flux peaks: the median over sites.
+    lag_minutes: float | None
+    conditions: tuple[Condition, ...]
+    # Outside all the conditions, if there are any.
+    elsewhere: Figures | None
+    # Those of `by`.
+    groups: tuple[Group, ...]
 
 
 @dataclass(frozen=True)
 class FluxComparison:
     flux: str
     unit: str
+    # "better", "worse", "mixed", "unclear" or "same", by iNMV and the mean absolute error.
+    verdict: str
     # Why this is a regression; empty if it is none.
     regressions: tuple[str, ...]
     # Observed timesteps that only one of the two has, and that are left out.
@@ -147,12 +180,24 @@ class FluxComparison:
     metrics: tuple[Change, ...]
     sites: tuple[Group, ...]
     vegetation: tuple[Group, ...]
+    groups: tuple[Group, ...]
     worse: tuple[Condition, ...]
     better: tuple[Condition, ...]
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(ABC):
+    # The paragraphs with which it opens.
+    summary: tuple[str, ...]
+    where: str | None
+    by: str | None
+
+    @abstractmethod
+    def tables(self) -> dict[str, pl.DataFrame]: ...
+
+    @abstractmethod
+    def writeup(self) -> Writeup: ...
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -163,32 +208,11 @@ class Result:
         """As the command prints it: "table", "markdown" or "json"."""
         if form == "json":
             return self.to_json()
-        from lsm_duck.diagnosis.wording import page_of
-
-        page = page_of(self)
-        return {"table": page.text, "markdown": page.markdown}[form]()
+        return {"table": Writeup.text, "markdown": Writeup.markdown}[form](self.writeup())
 
     def __str__(self) -> str:
         return self.formatted()
 
-
-@dataclass(frozen=True)
-class Explanation(Result):
-    model: str
-    best: tuple[str, ...]
-    fluxes: dict[str, FluxExplanation]
-    # Fluxes that have no judged timestep.
-    skipped: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Comparison(Result):
-    """Every change is B, the candidate, minus A, the baseline."""
-
-    a: str
-    b: str
-    regression: bool
-    fluxes: dict[str, FluxComparison]
-    # Fluxes that have no common timestep, and those of them that A has, which is a regression.
-    skipped: tuple[str, ...]
-    lost: tuple[str, ...]
+    def _repr_html_(self) -> str:
+        """What Jupyter shows."""
+        return self.writeup().html()

@@ -1,31 +1,25 @@
-"""A lake's per-site files, checked once and read side by side."""
+"""The part of a lake that a model and its rivals are judged on."""
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from collections.abc import Sequence
+from dataclasses import replace
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
+from lsm_duck.analysis.conditions.tallies import meeting
+from lsm_duck.analysis.contest import Contest, SiteRows
+from lsm_duck.analysis.filters import objection
+from lsm_duck.analysis.study import Settings, lake_sites
 from lsm_duck.core.errors import UserError
-from lsm_duck.core.names import known_names
+from lsm_duck.core.names import Names, known_names
 from lsm_duck.core.text import printable
-from lsm_duck.core.variables import DEFAULT_FLUXES
+from lsm_duck.lake.database import open_database
 from lsm_duck.lake.reader import Lake
-from lsm_duck.lake.series import read_series
 
-T = TypeVar("T")
-U = TypeVar("U")
 # Each thread holds one site in memory, and more than a few only queue for the interpreter.
 MOST_THREADS = 4
-
-
-def chosen_fluxes(flux: str | Iterable[str] | None) -> list[str]:
-    """In the usual order and spelling. All three, if none is named."""
-    named = known_names("flux", flux or DEFAULT_FLUXES, DEFAULT_FLUXES)
-    return [name for name in DEFAULT_FLUXES if name in named]
 
 
 def chosen_model(lake: Lake, name: str) -> str:
@@ -33,9 +27,18 @@ def chosen_model(lake: Lake, name: str) -> str:
 
 
 class Sources:
-    """The sites at which every one of `models` has output."""
+    """`contest` is at the sites that have all the models, and `everywhere` the same at all."""
 
-    def __init__(self, lake: Lake, models: Sequence[str]) -> None:
+    def __init__(
+        self,
+        lake: Lake,
+        model: str,
+        rivals: Sequence[str],
+        states_of: str,
+        flux: Names | None = None,
+        where: str | None = None,
+    ) -> None:
+        named = known_names("flux", flux or lake.fluxes, lake.fluxes)
         if not {"observations", "timesteps", "simulations"} <= lake.datasets.keys():
             fix = (
                 "Ask for a bundle that was exported with --timesteps."
@@ -43,43 +46,61 @@ class Sources:
                 else "Run `lsm-duck build scores fingerprints`."
             )
             raise UserError(f"{lake.folder} lacks the timestep tables that this needs. {fix}")
-        self.lake = lake
         with lake.connect(["sites"]) as connection:
-            rows = connection.sql(
-                "select site, igbp, step_seconds, timesteps from sites"
-            ).fetchall()
-        self.igbp, self.step_seconds, self.lengths = (
-            {row[0]: row[column] for row in rows} for column in (1, 2, 3)
+            rows = connection.sql("select site, igbp, step_seconds from sites").fetchall()
+        self.igbp, self.step_seconds = ({row[0]: row[i] for row in rows} for i in (1, 2))
+        self.columns = [each.name for each in lake.definitions["observations"].columns]
+        models = [model, *rivals]
+        sites = lake_sites(lake, self.igbp, {*models, *lake.roles["benchmarks"]})
+        for name in models:
+            if not any(name in site.simulations for site in sites):
+                raise UserError(f"{lake.folder} has no timesteps of `{printable(name)}`.")
+        self.everywhere = Contest(
+            Settings.of_lake(lake.provenance, lake.roles),
+            sites,
+            model,
+            rivals,
+            [name for name in lake.fluxes if name in named],
+            states_of,
+            threads=min(MOST_THREADS, pa.cpu_count()),
         )
-        settings = lake.provenance["analysis"]
-        self.seed, self.resamples = int(settings["seed"]), int(settings["resamples"])
-        self.observations = lake.site_files("observations", self.igbp)
-        self.timesteps = lake.site_files("timesteps", self.igbp)
-        self.simulations = {
-            model: lake.site_files("simulations", self.igbp, model)
-            for model in {*models, *lake.roles["benchmarks"]}
-        }
-        for model in models:
-            if not self.simulations[model]:
-                raise UserError(f"{lake.folder} has no timesteps of `{printable(model)}`.")
-        files = self.observations, self.timesteps, *(self.simulations[m] for m in models)
-        self.sites = sorted(site for site in self.igbp if all(site in each for each in files))
-        if not self.sites:
+        self.columns = list(dict.fromkeys([*self.columns, "igbp", *self.everywhere.drivers]))
+        if where is not None:
+            self.everywhere = replace(self.everywhere, only=self._meeting(where))
+        self.contest = self.everywhere.where_all_ran()
+        if not self.contest.sites:
             raise UserError(printable(f"There is no site that has all of: {', '.join(models)}."))
 
-    def simulated(self, model: str, site: str, flux: str) -> NDArray:
-        return read_series(self.simulations[model][site], [flux])[flux]
+    def table(self, rows: SiteRows, names: Sequence[str]) -> pa.Table:
+        """Some of `columns`, at one site."""
+        constants = {"site": rows.site.name, "igbp": self.igbp[rows.site.name]}
+        table = rows.table(["time", *(name for name in names if name not in constants)])
+        for name in constants.keys() & names:
+            table = table.append_column(
+                name, pa.repeat(pa.scalar(constants[name], pa.string()), len(table))
+            )
+        return table
+
+    def _meeting(self, where: str) -> dict[str, NDArray[np.bool_]]:
+        contest = self.everywhere
+        try:
+            with open_database() as connection:
+                first = self.table(SiteRows(contest, contest.sites[0]), self.columns)
+                connection.from_arrow(first.slice(0, 0)).create("observations")
+                connection.execute("set enable_external_access = false")
+                reason = objection(connection, where)
+            if not reason:
+                flags = contest.each_site(
+                    lambda r: meeting(self.table(r, self.columns), [where])[0]
+                )
+                return dict(zip((site.name for site in contest.sites), flags, strict=True))
+        except duckdb.Error as error:
+            reason = str(error).split("\n\n")[0]
+        raise UserError(
+            f"--where cannot be used: {reason}\nWrite a condition on the columns of "
+            "`observations`, igbp or a state, such as \"igbp = 'GRA' and SWdown > 10\"."
+        )
 
     def observed(self, flux: str) -> int:
-        """The timesteps at which any tower has this flux."""
-        towers = (read_series(file, [flux])[flux] for file in self.timesteps.values())
-        return sum(int(np.count_nonzero(~np.isnan(values))) for values in towers)
-
-    def each_site(self, work: Callable[[str], T]) -> list[T]:
-        return in_threads(work, self.sites)
-
-
-def in_threads(work: Callable[[U], T], items: Iterable[U]) -> list[T]:
-    """Reading, DuckDB and NumPy all release the interpreter."""
-    with threadpool_limits(1), ThreadPoolExecutor(min(MOST_THREADS, pa.cpu_count())) as pool:
-        return list(pool.map(work, items))
+        """The timesteps of this flux that all the towers have, of those that were asked for."""
+        return sum(self.everywhere.each_site(lambda r: int((~np.isnan(r.observed(flux))).sum())))

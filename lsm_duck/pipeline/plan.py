@@ -144,6 +144,10 @@ class Plan:
         self.week_draws = self._per_flux(
             "week_draws", evaluated if benchmarks else (), resampling, self.filters, scaled=True
         )
+        self.faults = [
+            step("faults", analysis.seed, needs=[self.outputs[model]], model=model)
+            for model in judged
+        ]
         self.analysed = [
             *self.unfiltered,
             *self.mean_model,
@@ -223,6 +227,9 @@ class Plan:
         self._table("head_to_head", self.unfiltered + self.week_draws, resampling)
         self._table("ranks", self.unfiltered + self.mean_model)
         self._table("metric_ranks", self.unfiltered + self.mean_model)
+        for name in ("error_budget", "daily_peaks", "condition_bounds", "condition_means"):
+            self._table(name, self.faults)
+        self._table("conditions", self.faults + self.unfiltered, analysis.as_published)
 
     def _table(self, name: str, needs: list[Step], *inputs: object) -> None:
         catalog = self.catalog

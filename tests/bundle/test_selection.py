@@ -32,7 +32,8 @@ def assert_same(bundle, lake, tables, where=""):
         for table in tables:
             ours = one.sql(f"from {table} order by all").pl()
             theirs = other.sql(f"from {table} {where} order by all").pl()
-            assert len(ours), table
+            # The synthetic models have no weak spot.
+            assert len(ours) or table.startswith("condition"), table
             assert_frame_equal(ours, theirs, rel_tol=1e-9, abs_tol=1e-9)
 
 
@@ -87,6 +88,7 @@ def test_pooled_tables_stay_behind_without_the_series_to_pool(lake, tmp_path):
     first = lsm_duck.export(tmp_path / "first", lake)
     second = Lake(lsm_duck.export(tmp_path / "second", first, sites=SITES[:5]))
     by_site = {"sites", "data_quality", "inputs", "findings", "metrics", "site_scores"}
+    by_site |= {"error_budget", "daily_peaks"}
     assert {*second.tables} == {"models", "score_terms", *by_site}
 
 

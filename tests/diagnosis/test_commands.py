@@ -1,9 +1,12 @@
 """Both commands on a small synthetic lake, against queries and NumPy."""
 
 import json
+from copy import deepcopy
+from datetime import datetime
 from itertools import groupby
 
 import numpy as np
+import polars as pl
 import pytest
 from click.testing import CliRunner
 
@@ -14,6 +17,7 @@ from lsm_duck.lake.reader import Lake
 from tests.experiment import Experiment
 
 ODD = "<b>x</b> 'y' \"z\" a|b"
+FAULT_TABLES = ("scores", "error_budget", "conditions", "condition_bounds", "condition_means")
 
 
 def make_experiment(folder, sites, days):
@@ -32,7 +36,7 @@ def make_experiment(folder, sites, days):
     experiment.add_model(ODD, 1)
     for site, run in experiment.runs["other"].items():
         experiment.runs[ODD][site] = run | {"Qh": run["Qh"] + 60 * (site == experiment.sites[0])}
-    experiment.write().build("scores", "fingerprints")
+    experiment.write().build("fingerprints", *FAULT_TABLES)
     return experiment
 
 
@@ -59,7 +63,7 @@ def meeting(condition, columns, rest=""):
 
 
 def test_the_figures_are_those_of_the_printed_predicate(experiment, condition):
-    assert condition.words == "SWdown above 300 W/m2 and Wind above 2 m/s"
+    assert condition.words == "SWdown above 300 W/m² and Wind above 2 m/s"
     figures = condition.figures
     columns = "count(*), 100 * avg(is_loss::int), avg(error), avg(abs(error))"
     assert experiment.rows(meeting(condition, columns))[0] == pytest.approx(
@@ -91,6 +95,126 @@ def test_excess_and_episodes_match_a_plain_loop(experiment, condition):
     assert (worst.site, worst.excess) == (site, pytest.approx(total / steps))
     within = f"and site = '{site}' and time >= '{worst.start}' and time < '{worst.end}'"
     assert experiment.rows(meeting(condition, "count(*)", within)) == [(steps,)]
+
+
+def test_the_tables_hold_what_explain_says(experiment, condition):
+    figures, key = condition.figures, "where model = 'branch' and flux = 'Qle'"
+    (row,) = experiment.rows(
+        "select words, predicate, n, timesteps_pct, excess_pct, concentration, loss_ratio, "
+        f"best_absolute_error, inmv, inmv_if_fixed from conditions {key}"
+    )
+    assert row == pytest.approx(
+        (
+            *(condition.words, condition.predicate, figures.n, figures.timesteps_pct),
+            *(condition.excess_pct, condition.concentration, figures.loss_ratio.value),
+            *(figures.reference_absolute_error, condition.inmv, condition.inmv_if_fixed),
+        )
+    )
+    bounds = experiment.rows(f"select driver, low, high from condition_bounds {key}")
+    assert bounds == [("SWdown", 300, None), ("Wind", 2, None)]
+    result = lsm_duck.explain("branch", experiment.lake, flux="Qle")
+    budget = f"select component, sum(n * mse) / sum(n) from error_budget {key} group by all"
+    parts = {part.component: part.mse for part in result.fluxes["Qle"].budget}
+    assert dict(experiment.rows(budget)) == pytest.approx(parts)
+    ((mse,),) = experiment.rows(f"select avg(error * error) from errors {key}")
+    assert sum(parts.values()) == pytest.approx(mse)
+
+
+def test_other_fluxes_errors_are_given_inside_and_outside(experiment, condition):
+    expected = experiment.rows(
+        f"""
+        select avg(h.error) from errors as le join errors as h using (model, site, time)
+        join observations using (site, time)
+        where model = 'branch' and le.flux = 'Qle' and h.flux = 'Qh'
+        group by ({condition.predicate}) order by ({condition.predicate}) desc
+        """
+    )
+    (mean,) = condition.means
+    assert (mean.kind, mean.variable) == ("error", "Qh")
+    assert [mean.inside, mean.outside] == pytest.approx(np.ravel(expected), abs=1e-5)
+    stored = "select inside, outside from condition_means where model = 'branch'"
+    assert experiment.rows(stored) == [pytest.approx((mean.inside, mean.outside))]
+
+
+def test_a_fix_is_worth_what_the_fixed_model_scores(experiment, condition, tmp_path):
+    ((held_out,),) = experiment.rows(
+        "select held_out_predicate from conditions where model = 'branch'"
+    )
+    fixed = deepcopy(experiment)
+    fixed.add_model("fixed", 1)
+    for site in fixed.sites:
+        query = f"select {held_out} from observations where site = '{site}' order by time"
+        own, *best = (fixed.runs[model][site]["Qle"] for model in ("branch", "good", "fine"))
+        inside = np.ravel(experiment.rows(query)) & ~np.isnan(own)
+        fixed.runs["fixed"][site]["Qle"] = np.where(inside, np.mean(best, axis=0), own)
+    fixed.write_model("fixed")
+    fixed.path, fixed.lake = fixed.folder / "fixed.yaml", tmp_path
+    fixed.build("scores")
+    scores = "select inmv from scores where flux = 'Qle' and filter = 'none' and model = '{}'"
+    (before,), (after,) = (fixed.rows(scores.format(model))[0] for model in ("branch", "fixed"))
+    assert (condition.inmv, condition.inmv_if_fixed) == pytest.approx((before, after))
+    assert after < before / 2
+
+
+@pytest.mark.parametrize("by", ["site", "IGBP", "Wind", "Precip", "Qle_measured"])
+def test_where_and_by_agree_with_a_query(experiment, by):
+    where = f"Tair > 290 and site <> '{experiment.sites[1]}' -- warm"
+    flux = lsm_duck.explain("branch", experiment.lake, flux="Qle", where=where, by=by).fluxes["Qle"]
+    rows = experiment.rows(
+        f"select error from errors join observations using (site, time) join sites using (site) "
+        f"where model = 'branch' and flux = 'Qle' and {where}\n order by {by}"
+    )
+    # In order of the column, the timesteps fall into the groups in turn.
+    parts = np.split(np.ravel(rows), np.cumsum([group.figures.n for group in flux.groups])[:-1])
+    assert flux.overall.n == len(rows)
+    assert [g.figures.mean_error for g in flux.groups] == pytest.approx([p.mean() for p in parts])
+    assert sum(part.mse for part in flux.budget) == pytest.approx(np.square(rows).mean())
+
+
+def test_where_and_by_show_where_a_change_acts(experiment):
+    options = {"flux": "Qle", "where": f"site <> '{experiment.sites[0]}' and SWdown <= 300"}
+    result = lsm_duck.compare("other", "branch", experiment.lake, **options)
+    assert not result.regression and result.summary[0].startswith("Qle did not change")
+    result = lsm_duck.compare("branch", "other", experiment.lake, flux="Qle", by="Wind")
+    calm, *_, windy = result.fluxes["Qle"].groups
+    assert (calm.figures.departure, windy.figures.standing) == (0, "better")
+    assert result.summary[0].startswith("Qle got better") and windy.name in str(result)
+
+
+def test_a_doubtful_episode_is_marked_and_never_leads(experiment, condition, tmp_path):
+    worst, second, _ = condition.episodes.worst
+    lsm_duck.export(tmp_path, lake=experiment.lake, timesteps=True)
+
+    def spoil(episode, **values):
+        (file,) = tmp_path.glob(f"observations/site={episode.site}/*.parquet")
+        during = pl.col("time").is_between(
+            *map(datetime.fromisoformat, (episode.start, episode.end))
+        )
+        rows = pl.read_parquet(file.read_bytes())
+        spoilt = {
+            k: pl.when(during).then(v).otherwise(k).cast(rows[k].dtype) for k, v in values.items()
+        }
+        rows.with_columns(**spoilt).write_parquet(file)
+
+    assert not worst.doubts and not second.doubts
+    spoil(worst, Qle_measured=False)
+    spoil(second, VPD=199)
+    result = lsm_duck.explain("branch", tmp_path, flux="Qle")
+    episodes = result.fluxes["Qle"].conditions[0].episodes.worst
+    assert [e.doubts for e in episodes] == [(), ("mostly gap-filled",), ("impossible forcing",)]
+    assert (episodes[1].start, episodes[2].start) == (worst.start, second.start)
+
+
+def test_a_notebook_shows_tables_in_which_names_stay_text(experiment):
+    result = lsm_duck.compare(ODD, "branch", experiment.lake, flux="Qle")
+    assert "<b>" not in result._repr_html_() and ">sd_diff</td>" in result._repr_html_()
+    tables = result.tables()
+    assert (
+        tables["metrics"].row(0, named=True)["change_low"] == result.fluxes["Qle"].inmv.change.low
+    )
+    assert tables["sites"]["name"].to_list() == experiment.sites
+    tables = lsm_duck.explain("branch", experiment.lake, flux="Qle").tables()
+    assert tables["conditions"]["words"].to_list() == [result.fluxes["Qle"].worse[0].words]
 
 
 def test_the_predicate_keeps_the_same_timesteps_as_a_filter(experiment, condition):
@@ -196,6 +320,12 @@ def test_names_stay_text_in_markdown(experiment):
         (["explain", "brunch"], "no model `brunch`. Did you mean `branch`?"),
         (["explain", "GOOD"], "one of the best models"),
         (["explain", "branch", "--flux", "GPP"], "no flux `GPP`"),
+        (["explain", "branch", "--by", "Wnd"], "Did you mean `Wind`?"),
+        (["explain", "branch", "--where", "Tair > 400"], "that meets --where"),
+        (["explain", "branch", "--where", "Tair"], "not true or false"),
+        (["explain", "branch", "--where", "Tiar > 3"], "--where cannot be used"),
+        (["compare", "other", "branch", "--where", "site::int > 3"], "--where cannot be used"),
+        (["compare", "other", "branch", "--where", "Tair > (select 1)"], "a subquery"),
         (["explain", "branch", "--flux", "NEE"], "no timestep of NEE"),
         (["compare", "other", "branch", "--flux", "NEE"], "no timestep of NEE"),
     ],

@@ -26,7 +26,7 @@ HONEST = {
     "lacks its first and last step": ([0, -1], np.nan),
     "a little off for a day": (slice(DAY, 2 * DAY), 10),
 }
-TWINS = [f"twin{seed}" for seed in range(3)]
+TWINS = ["twin", "triplet"]
 
 
 @pytest.fixture(scope="module")
@@ -69,13 +69,12 @@ def test_gains_elsewhere_do_not_pay_for_a_wild_day(experiment):
     assert (status(experiment, "better"), status(experiment, "better_but_wild")) == (0, 3)
 
 
-def test_an_equally_good_model_fails_only_by_the_stated_chance(experiment):
-    """That is 1 in 20."""
+def test_an_equally_good_model_passes(experiment):
     pairs = permutations(["A", *TWINS], 2)
-    assert sum(lsm_duck.compare(*pair, experiment.lake).regression for pair in pairs) <= 1
+    assert not any(lsm_duck.compare(*pair, experiment.lake).regression for pair in pairs)
 
 
 def test_the_verdict_says_how_much_of_the_record_it_rests_on(experiment):
     result = lsm_duck.compare("local", "A", experiment.lake, flux="Qle")
     assert not result.regression and result.fluxes["Qle"].coverage_pct == pytest.approx(20)
-    assert "20 %" in str(result).split("\n\n")[1]
+    assert "20 %" in result.summary[0]

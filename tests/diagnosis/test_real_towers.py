@@ -68,9 +68,10 @@ def case(shared, tmp_path_factory, in_process):
             )
     for model, fluxes in runs.items():
         write_model(folder / model, towers, fluxes)
+    # The stand-ins share a year in which one tower's fluxes are a step early.
     catalog = {
         "observations": observations,
-        "models": {model: model + "/{site}.nc" for model in runs},
+        "models": {model: {"path": model + "/{site}.nc", "confirm": ["phase"]} for model in runs},
         "benchmarks": ["rough", "best0"],
         "best": BEST,
         "analysis": {"thresholds": [95]},

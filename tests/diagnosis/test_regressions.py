@@ -1,13 +1,14 @@
 from types import SimpleNamespace
 
 import numpy as np
+import polars as pl
 
+from lsm_duck.diagnosis.estimates import figures, pooled_ratio
+from lsm_duck.diagnosis.phrases import estimated
 from lsm_duck.diagnosis.regressions import broken_sites, surely_rose
 from lsm_duck.diagnosis.results import Estimate
-from lsm_duck.diagnosis.tallies import Sums, figures, pooled_ratio
-from lsm_duck.diagnosis.wording import _estimate
 
-SOURCES = SimpleNamespace(resamples=1000, seed=0)
+ANALYSIS = SimpleNamespace(resamples=1000, seed=0)
 
 
 def test_sites_are_broken_only_if_others_do_not_win_it_back():
@@ -24,7 +25,7 @@ def test_sites_are_broken_only_if_others_do_not_win_it_back():
 
 
 def test_an_end_that_rounds_to_zero_keeps_its_sign():
-    assert _estimate(Estimate(-0.002, -0.003, -0.0003), 3, "+") == "-0.002 (-0.003 to -0.000)"
+    assert estimated(Estimate(-0.002, -0.003, -0.0003), 3, "+") == "-0.002 (-0.003 to -0.000)"
 
 
 def test_three_fluxes_need_a_wider_margin():
@@ -38,13 +39,14 @@ def test_three_fluxes_need_a_wider_margin():
 def test_an_equal_model_seldom_fails_in_any_of_three_fluxes():
     changes = np.random.default_rng(0).normal(size=(600, 3, 10))
     failures = [
-        any(surely_rose(pooled_ratio(flux, np.ones(10), "sites", SOURCES), 3) for flux in trial)
+        any(surely_rose(pooled_ratio(flux, np.ones(10), "sites", ANALYSIS), 3) for flux in trial)
         for trial in changes
     ]
     assert 0.005 < np.mean(failures) < 0.045
 
 
 def test_a_loss_ratio_over_two_weeks_stays_a_percentage():
-    n, losses = np.array([100.0, 100.0]), np.array([10.0, 80.0])
-    ratio = figures([Sums(n, n, losses, losses, n, n, n, n)], 200, SOURCES, False).loss_ratio
+    same = dict.fromkeys(("n", "judged", "error", "rival_error", "absolute", "rival_absolute"), 100)
+    weeks = {"site": "A", "week": [0, 1], "losses": [10, 80], "rival_losses": 0, "departure": 0}
+    ratio = figures(pl.DataFrame(weeks | same), 200, ANALYSIS, False).loss_ratio
     assert (ratio.low, ratio.value, ratio.high) == (0, 45, 100)

@@ -4,11 +4,12 @@ from itertools import product
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from lsm_duck.diagnosis.boxes import Plane
-from lsm_duck.diagnosis.sample import LIGHT_EDGES, Sample
-from lsm_duck.diagnosis.search import find_conditions
-from lsm_duck.diagnosis.thresholds import Bound, Thresholds
+from lsm_duck.analysis.conditions.bounds import Bound, Thresholds
+from lsm_duck.analysis.conditions.sample import Sample
+from lsm_duck.analysis.conditions.search import find_conditions
 from tests.diagnosis.planting import overlap
 
 SITES, WEEKS, WEEK = 8, 20, 168
@@ -32,16 +33,15 @@ def make_case(seed):
 
 
 def search(weather, own, noise):
-    thresholds = [Thresholds(*each) for each in weather.items()]
-    sample = Sample(
-        SITE,
-        np.arange(STEPS) // WEEK,
-        np.searchsorted(LIGHT_EDGES, weather.get("SWdown", np.zeros(STEPS))),
-        np.stack([each.bin(weather[each.driver]) for each in thresholds]),
-        np.abs(own),
-        np.abs([noise() for _ in range(3)]),
-    )
-    return list(find_conditions(sample, thresholds, seed=0))
+    """`own` is the model's error. The tower follows the sun."""
+    light = weather.get("SWdown", np.zeros(STEPS))
+    columns = weather | {
+        "site": SITE,
+        "time": (np.arange(STEPS) % (WEEKS * WEEK)).astype("M8[h]"),
+        "SWdown": light,
+        "fluxes": 0.3 * light + np.array([np.zeros(STEPS), own, noise(), noise(), noise()]),
+    }
+    return list(find_conditions(Sample.of(columns, list("ABCDEFGH"), list(weather)), searches=3))
 
 
 def meets(weather, found):
@@ -53,6 +53,8 @@ REGIONS = {
     "band": lambda w: (abs(w["Tair"] - 287) < 3) & (abs(w["Wind"] - 2.5) < 0.6),
     "night": lambda w: (w["SWdown"] <= 0) & (w["Wind"] <= 1.5),
     "rain": lambda w: w["Precip"] > 0,
+    "sunshine": lambda w: w["SWdown"] > 600,
+    "three drivers": lambda w: (w["Tair"] > 288) & (w["Wind"] > 2.5) & (w["SWdown"] <= 300),
 }
 
 
@@ -107,17 +109,16 @@ def test_one_driver_is_enough():
     assert found.predicate == "Wind > 5"
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_box_has_the_merit_of_its_own_pixels(seed):
-    generator = np.random.default_rng(seed)
-    counts = generator.integers(1, 9, (25, 18))
-    scores = generator.normal(size=counts.shape)
-    scores[7:12, 3:9] += 5
-    plane = Plane(counts, scores, counts.sum(), 0.5)
-    box = plane.refined(plane.rough_box())
-    assert (box.x, box.y) == ((7, 12), (3, 9))
-    share = counts[7:12, 3:9].sum() / counts.sum()
-    assert box.merit == pytest.approx(scores[7:12, 3:9].sum() / share**0.5)
+@given(st.lists(st.floats(-1e9, 1e9, width=32), min_size=1), st.sampled_from(["Tair", "own"]))
+@settings(derandomize=True, deadline=None)
+def test_a_bin_holds_the_values_that_meet_its_bound(values, driver):
+    values = np.array(values, "f4")
+    thresholds = Thresholds(driver, values)
+    for value, number in zip(values, thresholds.bin(values).tolist(), strict=True):
+        low, high = thresholds.bound(number, number + 1).stored
+        assert (low is None or value > np.float32(low)) and (
+            high is None or value <= np.float32(high)
+        )
 
 
 @pytest.mark.parametrize(

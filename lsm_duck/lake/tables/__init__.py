@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from functools import cache
 
-from lsm_duck.lake.tables import inputs, losses, predictability, scores
+from lsm_duck.lake.tables import faults, inputs, losses, predictability, scores
 from lsm_duck.lake.tables.definition import DEFAULT_CONTENTS, Contents, Table
 
 _ALL: tuple[Table | Callable[[Contents], Table], ...] = (
     *inputs.TABLES,
     *losses.TABLES,
     *scores.TABLES,
+    *faults.TABLES,
     *predictability.TABLES,
     losses.timesteps,
     losses.cell_counts,

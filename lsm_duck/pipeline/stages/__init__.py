@@ -9,6 +9,7 @@ from lsm_duck.pipeline.stages.analysis import (
     analyse_models,
     check_filters,
     count_filters,
+    find_faults,
     prepare_timesteps,
 )
 from lsm_duck.pipeline.stages.experiments import run_experiments
@@ -26,6 +27,7 @@ STAGES = (
     stop_at_training_errors,
     prepare_timesteps,
     analyse_models,
+    find_faults,
     write_tables,
     run_experiments,
 )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import partial
 
+from lsm_duck.analysis.faults import write_faults
 from lsm_duck.analysis.filters import check_conditions, count_outcomes
 from lsm_duck.analysis.passes import analyse, part_count
 from lsm_duck.analysis.study import ModelFlux, Request, Settings, Site, Study
@@ -80,6 +81,14 @@ def analyse_models(session: Session) -> None:
     # Nothing could be given for these.
     for rest in list(by_model):
         finish(rest)
+
+
+def find_faults(session: Session) -> None:
+    if not (due := session.due(session.plan.faults)):
+        return
+    study = Study(settings_of(session), [_site(session, site) for site in session.plan.towers])
+    jobs = {s: partial(write_faults, study, str(s.model), session.store.path(s)) for s in due}
+    session.run_steps("Seeking conditions", jobs)
 
 
 def _site(session: Session, name: str) -> Site:

@@ -1,0 +1,139 @@
+"""Measuring conditions on every timestep: sums of errors, by site, week and conditions met."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from numpy.typing import NDArray
+from polars import col
+
+from lsm_duck.analysis.conditions.search import Found
+from lsm_duck.analysis.contest import Contest, SiteRows
+from lsm_duck.lake.database import select
+from lsm_duck.lake.series import read_series, to_arrow
+from lsm_duck.lake.templates import render
+
+EXCESS = col("absolute") - col("rival_absolute")
+WORSE, BETTER = 1, -1
+
+
+class Companion(NamedTuple):
+    """Something whose mean inside a condition may show its cause."""
+
+    # "state", or "error" for the model's error in another flux.
+    kind: str
+    variable: str
+
+
+@dataclass(frozen=True)
+class Mean:
+    kind: str
+    variable: str
+    inside: float | None
+    outside: float | None
+
+
+class Share(NamedTuple):
+    """What one condition holds. `number` is its place among those found."""
+
+    number: int
+    # Of the excess, or gain, that no earlier condition holds.
+    excess_pct: float
+    # Its whole share of the excess, over its share of the timesteps.
+    concentration: float
+
+
+def companions(contest: Contest, flux: str) -> list[Companion]:
+    errors = [Companion("error", name) for name in contest.settings.analysis.fluxes if name != flux]
+    return [*(Companion("state", name) for name in contest.states), *errors]
+
+
+def meets(rows: SiteRows, found: Sequence[Found], held_out: bool = False) -> list[NDArray]:
+    """For each condition, the site's timesteps that meet it."""
+    if not found:
+        return []
+    drivers = rows.table(["time", *(bound.driver for each in found for bound in each.bounds)])
+    predicates = [each.held_out_predicate if held_out else each.predicate for each in found]
+    return meeting(
+        drivers.append_column("site", pa.repeat(rows.site.name, len(drivers))), predicates
+    )
+
+
+def meeting(observations: pa.Table, predicates: Sequence[str]) -> list[NDArray]:
+    """As filters, so that the figures come from the very SQL that is printed."""
+    filters = [(str(number), predicate) for number, predicate in enumerate(predicates)]
+    flags = select(render("analysis/weather_filters", filters=filters), observations=observations)
+    return [flags[number].to_numpy() for number in range(len(filters))]
+
+
+def tally(
+    rows: SiteRows, flux: str, flags: Sequence[NDArray], groups: NDArray | None = None
+) -> pl.DataFrame:
+    """`flags` are from `meets`, and `groups` has a number for each timestep."""
+    contest, series = rows.contest, rows.series(flux)
+    met = {f"meets_{index}": values for index, values in enumerate(flags)}
+    beside = {
+        f"companion_{index}": rows.column(name)
+        if kind == "state"
+        else rows.simulated(contest.model, name) - rows.observed(name)
+        for index, (kind, name) in enumerate(companions(contest, flux) if flags else ())
+    }
+    columns = met | beside | {
+        "time": rows.column("time"),
+        "bar": read_series(rows.site.timesteps, [f"{flux}_bar"])[f"{flux}_bar"],
+        "group_number": np.zeros(rows.site.rows, np.int32) if groups is None else groups,
+    }  # fmt: skip
+    if not series.counted.all():
+        columns = {name: values[series.counted] for name, values in columns.items()}
+    errors = series.errors()
+    columns |= {
+        "error": errors[0],
+        "rival_error": errors[1:].mean(axis=0),
+        "rival_absolute": np.abs(errors[1:]).mean(axis=0),
+    }
+    site_rows = pa.table({name: to_arrow(values) for name, values in columns.items()})
+    sums = select(render("conditions/tallies", flags=met, companions=beside), site_rows=site_rows)
+    return pl.DataFrame(sums).with_columns(site=pl.lit(rows.site.name))
+
+
+@dataclass(frozen=True)
+class Tallies:
+    """One flux's, over all sites. `rows` are those of `tally`."""
+
+    rows: pl.DataFrame
+    companions: Sequence[Companion]
+
+    def inside(self, index: int) -> pl.DataFrame:
+        return self.rows.filter(f"meets_{index}")
+
+    def outside(self, indices: Sequence[int]) -> pl.DataFrame:
+        return self.rows.filter(True, *(~col(f"meets_{index}") for index in indices))
+
+    def shares(self, indices: Sequence[int], sign: int = WORSE) -> Iterator[Share]:
+        """Of those conditions that hold some excess (or gain) on all timesteps too."""
+
+        def held(rows: pl.DataFrame) -> float:
+            return max(sign * rows.select(EXCESS.sum()).item(), 0)
+
+        added = [
+            held(self.outside(indices[:place]).filter(f"meets_{index}"))
+            for place, index in enumerate(indices)
+        ]
+        # Doing better than the rivals elsewhere does not raise a share above 100 %.
+        total = sum(added) + held(self.outside(indices))
+        for index, excess in zip(indices, added, strict=True):
+            if excess and held(inside := self.inside(index)):
+                timesteps = int(inside["n"].sum()) / int(self.rows["n"].sum())
+                yield Share(index, 100 * excess / total, held(inside) / total / timesteps)
+
+    def means(self, index: int) -> Iterator[Mean]:
+        sides = self.inside(index), self.outside([index])
+        for number, companion in enumerate(self.companions):
+            name = f"companion_{number}"
+            mean = (col(name).sum() / col(f"{name}_n").sum()).fill_nan(None)
+            inside, outside = (side.select(mean).item() for side in sides)
+            if inside is not None or outside is not None:
+                yield Mean(*companion, inside, outside)

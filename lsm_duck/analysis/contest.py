@@ -1,0 +1,127 @@
+"""A model against its rivals, one site at a time. The rivals are the best models, or a baseline."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from lsm_duck.analysis.study import Settings, Site
+from lsm_duck.core.variables import FLUXES, FORCING
+from lsm_duck.lake.parquet import read_table
+from lsm_duck.lake.series import read_series
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+class FluxSeries(NamedTuple):
+    """One flux at one site, NaN where there is no value."""
+
+    # The rows are the tower, the model, and then each rival.
+    stacked: NDArray[np.float32]
+    # The timesteps at which all of them have a value.
+    counted: NDArray[np.bool_]
+
+    def errors(self) -> NDArray[np.float64]:
+        """Of the model and then each rival (rows), on the counted timesteps."""
+        kept = self.stacked if self.counted.all() else self.stacked.compress(self.counted, axis=1)
+        return np.subtract(kept[1:], kept[0], dtype=np.float64)
+
+
+@dataclass(frozen=True)
+class Contest:
+    settings: Settings
+    sites: Sequence[Site]
+    model: str
+    rivals: Sequence[str]
+    fluxes: Sequence[str]
+    # The model whose states are drivers.
+    states_of: str
+    # By site, the only timesteps that count. At a site that is not here, all do.
+    only: Mapping[str, NDArray[np.bool_]] = field(default_factory=dict)
+    threads: int = 1
+
+    def where_all_ran(self) -> "Contest":
+        """At the sites where the model and every rival have output. Without rivals, at none."""
+        models = {self.model, *self.rivals}
+        sites = [site for site in self.sites if self.rivals and models <= site.simulations.keys()]
+        return replace(self, sites=sites)
+
+    @property
+    def seed(self) -> int:
+        return self.settings.analysis.seed
+
+    @cached_property
+    def states(self) -> list[str]:
+        files = filter(None, (site.simulations.get(self.states_of) for site in self.sites))
+        return list(dict.fromkeys(name for file in files for name in _own_columns(file)))
+
+    @cached_property
+    def drivers(self) -> list[str]:
+        """Those of the cells, the derived ones and the states."""
+        derived = _own_columns(self.sites[0].observations)
+        return list(dict.fromkeys([*self.settings.grid.limits, *derived, *self.states]))
+
+    def each(self, work: Callable[[U], T], items: Iterable[U]) -> list[T]:
+        """Reading, DuckDB and NumPy all release the interpreter."""
+        with threadpool_limits(1), ThreadPoolExecutor(self.threads) as pool:
+            return list(pool.map(work, items))
+
+    def each_site(self, work: Callable[["SiteRows"], T]) -> list[T]:
+        return self.each(lambda site: work(SiteRows(self, site)), self.sites)
+
+
+def _own_columns(file: Path) -> list[str]:
+    """The numbers that it holds besides the forcing and the fluxes."""
+    columns = (each.name for each in pq.read_schema(file) if pa.types.is_floating(each.type))
+    return [name for name in columns if name not in (*FORCING, *FLUXES)]
+
+
+class SiteRows:
+    """One site's timesteps. Each column is read once, when it is first asked for."""
+
+    def __init__(self, contest: Contest, site: Site) -> None:
+        self.contest, self.site = contest, site
+        self.asked_for = contest.only.get(site.name, np.ones(site.rows, bool))
+        self._columns: dict[str, pa.ChunkedArray] = {}
+        self._series: dict[str, FluxSeries] = {}
+
+    def table(self, names: Iterable[str]) -> pa.Table:
+        """Columns of `observations`, and states. A state that the site lacks is NULL."""
+        names = list(dict.fromkeys(names))
+        new = [name for name in names if name not in self._columns]
+        states = [name for name in new if name in self.contest.states]
+        run = self.site.simulations.get(self.contest.states_of)
+        self._columns |= dict.fromkeys(states, pa.nulls(self.site.rows, pa.float32()))
+        for file, wanted in ((self.site.observations, {*new} - {*states}), (run, states)):
+            if file and wanted:
+                rows = read_table(file, wanted)
+                self._columns |= dict(zip(rows.column_names, rows.columns, strict=True))
+        return pa.table({name: self._columns[name] for name in names})
+
+    def column(self, name: str) -> NDArray:
+        return self.table([name])[0].to_numpy()
+
+    def observed(self, flux: str) -> NDArray[np.float32]:
+        """The tower's values that are scored."""
+        return np.where(self.asked_for, read_series(self.site.timesteps, [flux])[flux], np.nan)
+
+    def simulated(self, model: str, flux: str) -> NDArray[np.float32]:
+        if model not in self.site.simulations:
+            return np.full(self.site.rows, np.nan, np.float32)
+        return read_series(self.site.simulations[model], [flux])[flux]
+
+    def series(self, flux: str) -> FluxSeries:
+        if flux not in self._series:
+            models = self.contest.model, *self.contest.rivals
+            stacked = np.stack([self.observed(flux), *(self.simulated(m, flux) for m in models)])
+            self._series[flux] = FluxSeries(stacked, ~np.isnan(stacked).any(axis=0))
+        return self._series[flux]

@@ -1,0 +1,95 @@
+"""An explanation in words and tables."""
+
+from collections.abc import Sequence
+
+from lsm_duck.core.variables import display_unit
+from lsm_duck.diagnosis import phrases
+from lsm_duck.diagnosis.phrases import amount, estimated, estimated_amount
+from lsm_duck.diagnosis.results import Condition, Figures, FluxExplanation, Result
+from lsm_duck.diagnosis.writeup import Writeup
+
+NO_CONDITION = {
+    "worse everywhere": "It is worse everywhere: at low, middle and high values of every driver.",
+    "worse": "It is worse overall.",
+    "better": "Overall it is better than they are.",
+    "unclear": "Overall it cannot be told from them.",
+}
+
+
+def writeup(
+    model: str,
+    best: Sequence[str],
+    result: Result,
+    fluxes: Sequence[FluxExplanation],
+    skipped: Sequence[str],
+) -> Writeup:
+    out = phrases.opening(f"Where {model} loses to {', '.join(best)}", result)
+    out.paragraph(
+        "Below, excess is the model's absolute error minus the mean of the best models'.",
+        "A model as good as they are has none, and a loss ratio of",
+        f"{100 / (len(best) + 1):.0f} %.",
+        "Ranges are 95 % intervals.",
+        phrases.left_out(skipped, "no judged timestep"),
+    )
+    for flux in fluxes:
+        _add_flux(out, flux, result.by)
+    return out
+
+
+def _add_flux(out: Writeup, flux: FluxExplanation, by: str | None) -> None:
+    overall, name = flux.overall, flux.flux
+    out.heading(2, name)
+    out.paragraph(
+        f"On {phrases.extent(flux)}, the mean absolute error is",
+        f"{amount(overall.absolute_error, name)} against their",
+        f"{amount(overall.reference_absolute_error, name)}: {_standing(overall, name)}.",
+    )
+    if by:
+        _add_groups(out, flux, by)
+    if not flux.conditions:
+        out.paragraph(
+            NO_CONDITION[flux.verdict],
+            "No condition stands out from the rest and holds up where it was not found.",
+        )
+    for rank, condition in enumerate(flux.conditions, 1):
+        out.heading(3, f"{rank}. {condition.words}")
+        phrases.add_condition(out, condition, name, _weight(flux, condition, rank), versions=False)
+    if rest := flux.elsewhere:
+        out.paragraph(f"In the other {rest.timesteps_pct:.0f} %, {_standing(rest, name)}.")
+
+
+def _weight(flux: FluxExplanation, condition: Condition, rank: int) -> str:
+    """A share of the excess means nothing to a model that has none overall."""
+    if flux.overall.standing != "worse":
+        return phrases.moved(condition, flux.flux)
+    return (
+        f"and {condition.excess_pct:.0f} % of the excess{' beyond the above' * (rank > 1)}; "
+        f"concentration {condition.concentration:.1f}"
+    )
+
+
+def _standing(figures: Figures, flux: str) -> str:
+    assert figures.loss_ratio
+    return (
+        f"the excess is {estimated_amount(figures.excess, flux)} and the loss ratio "
+        f"{estimated(figures.loss_ratio, 0, unit='%')}"
+    )
+
+
+def _add_groups(out: Writeup, flux: FluxExplanation, by: str) -> None:
+    header = [by, "timesteps", "mean error", "absolute error", "theirs", "excess", "loss ratio"]
+    rows = [
+        [
+            group.name,
+            f"{figures.timesteps_pct:.1f} %",
+            amount(figures.mean_error, flux.flux, "+", unit=False),
+            amount(figures.absolute_error, flux.flux, unit=False),
+            amount(figures.reference_absolute_error, flux.flux, unit=False),
+            estimated_amount(figures.excess, flux.flux, unit=False),
+            f"{figures.loss_ratio.value:.0f} %" if figures.loss_ratio else "-",
+        ]
+        for group in flux.groups
+        for figures in [group.figures]
+    ]
+    out.paragraph(f"By {by}, with errors in {display_unit(flux.flux).label}:")
+    out.table(header, rows)

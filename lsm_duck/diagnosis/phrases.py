@@ -1,0 +1,132 @@
+"""What the write-ups of `explain` and `compare` share."""
+
+from collections.abc import Sequence
+
+from lsm_duck.analysis.conditions.tallies import Mean
+from lsm_duck.core.names import abridge
+from lsm_duck.core.text import number
+from lsm_duck.core.variables import display_unit
+from lsm_duck.diagnosis.results import (
+    Condition,
+    Episodes,
+    Estimate,
+    FluxComparison,
+    FluxExplanation,
+    Result,
+)
+from lsm_duck.diagnosis.writeup import Writeup
+
+SITES_NAMED = 5
+
+
+def amount(value: float, flux: str, sign: str = "", unit: bool = True) -> str:
+    return estimated_amount(Estimate(value), flux, sign, unit)
+
+
+def estimated_amount(value: Estimate, flux: str, sign: str = "+", unit: bool = True) -> str:
+    shown = display_unit(flux)
+    return estimated(value, shown.decimals + 1, sign, shown.label * unit)
+
+
+def estimated(estimate: Estimate, digits: int, sign: str = "", unit: str = "") -> str:
+    form = f",.{digits}f"
+    shown = f"{estimate.value:{sign}z{form}} {unit}".rstrip()
+    if estimate.low is None:
+        return shown
+    # An end that rounds to zero keeps its sign, on which the verdict rests.
+    return f"{shown} ({estimate.low:{sign}{form}} to {estimate.high:{sign}{form}})"
+
+
+def coverage(flux: FluxExplanation | FluxComparison) -> str:
+    """Rounded down, so that only the whole record is 100 %, bar a few timesteps."""
+    share = flux.coverage_pct
+    return f"{share:.2g} %" if share < 10 else f"{int(share + 0.05)} %"
+
+
+def extent(flux: FluxExplanation | FluxComparison) -> str:
+    n, sites = flux.overall.n, flux.overall.n_sites
+    return (
+        f"{n:,} timesteps at {sites} site{'s' * (sites != 1)} "
+        f"({coverage(flux)} of the towers' record)"
+    )
+
+
+def opening(title: str, result: Result) -> Writeup:
+    writeup = Writeup()
+    writeup.heading(1, title)
+    if result.where is not None:
+        writeup.paragraph(
+            f"All of this is for the timesteps where {' '.join(result.where.split())}."
+        )
+    for paragraph in result.summary:
+        writeup.paragraph(paragraph)
+    return writeup
+
+
+def left_out(fluxes: Sequence[str], reason: str) -> str:
+    return f"Left out, with {reason}: {', '.join(fluxes)}." if fluxes else ""
+
+
+def moved(condition: Condition, flux: str) -> str:
+    change = condition.figures.excess.value * condition.figures.timesteps_pct / 100
+    return f"which move the overall mean absolute error by {amount(change, flux, '+')}"
+
+
+def add_condition(
+    writeup: Writeup, condition: Condition, flux: str, weight: str, versions: bool
+) -> None:
+    """`weight` says how much it matters."""
+    figures = condition.figures
+    own, theirs, held = ("B ", "A", "change") if versions else ("", "the best models", "excess")
+    facts = {"Share": f"{figures.timesteps_pct:.1f} % of the timesteps ({figures.n:,}), {weight}"}
+    if condition.inmv_if_fixed is not None:
+        facts["If fixed"] = (
+            f"iNMV would go from {condition.inmv:.2f} to {condition.inmv_if_fixed:.2f}"
+        )
+    facts["Mean error"] = (
+        f"{own}{amount(figures.mean_error, flux, '+')}; "
+        f"{theirs} {amount(figures.reference_mean_error, flux, '+')}"
+    )
+    facts["Absolute error"] = (
+        f"{own}{amount(figures.absolute_error, flux)}; "
+        f"{theirs} {amount(figures.reference_absolute_error, flux)}; "
+        f"{held} {estimated_amount(figures.excess, flux, unit=False)}"
+    )
+    if figures.loss_ratio:
+        facts["Loss ratio"] = own + estimated(figures.loss_ratio, 0, unit="%")
+        if versions:
+            facts["Loss ratio"] += f"; A {number(figures.reference_loss_ratio, 0, ' %')}"
+    for mean in condition.means:
+        facts[f"Error in {mean.variable}" if mean.kind == "error" else f"Mean {mean.variable}"] = (
+            f"{_mean(mean, mean.inside)} here; {_mean(mean, mean.outside)} elsewhere"
+        )
+    shares = [f"{share.site} {share.excess_pct:z.0f} %" for share in condition.sites]
+    facts["Sites"] = f"{abridge(shares, SITES_NAMED)}, by share of the {held}"
+    facts["Confirmed"] = (
+        "on sites that did not set its thresholds"
+        if condition.confirmed_on == "sites"
+        else "on other weeks only; it occurs at too few sites to tell weather from place"
+    )
+    writeup.facts(facts | _episode_facts(condition.episodes, flux, held), condition.predicate)
+
+
+def _mean(mean: Mean, value: float | None) -> str:
+    if value is None:
+        return "none"
+    return amount(value, mean.variable, "+") if mean.kind == "error" else f"{value:.3g}"
+
+
+def _episode_facts(episodes: Episodes, flux: str, held: str) -> dict[str, str]:
+    hours = episodes.typical_hours
+    typical = f"{hours:.3g} h" if hours < 48 else f"{hours / 24:.0f} days"
+    facts = {"Timing": f"{episodes.pattern}, typically of {typical}"}
+    if not episodes.worst:
+        facts["Episodes"] = "every one is mostly gap-filled, or has impossible forcing"
+    for place, episode in enumerate(episodes.worst, 1):
+        facts[f"Episode {place}"] = (
+            f"{episode.site}, {episode.start} to {episode.end}, "
+            f"mean error {amount(episode.mean_error, flux, '+')}, "
+            f"{held} {amount(episode.excess, flux, '+', unit=False)}"
+            + "".join(f" ({doubt})" for doubt in episode.doubts)
+        )
+    return facts

@@ -1,0 +1,108 @@
+"""The tables that say what a model's faults are, and what fixing them is worth."""
+
+from lsm_duck.lake.tables.definition import FLUX, FLUX_UNIT, MODEL, SITE, Column, Table
+
+JUDGED = Column("n", "BIGINT", "Judged timesteps")
+RANK = Column("rank", "INTEGER", "The condition's place, from 1, in the order found")
+
+ERROR_BUDGET = Table(
+    "error_budget",
+    "model, flux, site, component",
+    "The parts of the mean squared error, which add up to it. Weight sites by n to pool them.",
+    (
+        MODEL,
+        FLUX._replace(meaning="The flux, or `Qle+Qh` for the sum of those two fluxes' squares"),
+        SITE,
+        Column(
+            "component",
+            "VARCHAR",
+            "bias, seasonal, daily, diurnal or rest; for `Qle+Qh`, available or partition",
+        ),
+        JUDGED,
+        Column(
+            "mse", "DOUBLE", "This part of the model's mean squared error", "the flux's, squared"
+        ),
+        Column(
+            "best_mse", "DOUBLE", "The mean of the same for the best models", "the flux's, squared"
+        ),
+    ),
+)
+
+DAILY_PEAKS = Table(
+    "daily_peaks",
+    "model, flux, site",
+    "When a flux peaks, by a 24-hour wave fitted to its mean day. NEE peaks when it is lowest.",
+    (
+        MODEL,
+        FLUX,
+        SITE,
+        JUDGED,
+        Column("observed_hour", "DOUBLE", "The tower's peak, in standard time", "h"),
+        Column("simulated_hour", "DOUBLE", "The model's peak", "h"),
+        Column("lag_minutes", "DOUBLE", "How much later the model peaks; below 0 is early", "min"),
+    ),
+)
+
+CONDITIONS = Table(
+    "conditions",
+    "model, flux, rank",
+    "Where a model's errors stand out from the best models', as `explain` gives it. "
+    "Excess is its absolute error minus the mean of theirs.",
+    (
+        MODEL,
+        FLUX,
+        RANK,
+        Column("words", "VARCHAR", "The condition in words"),
+        Column("predicate", "VARCHAR", "The same in SQL, on `observations` and the model's states"),
+        Column("confirmed_on", "VARCHAR", "sites, or weeks if fewer than five sites have it"),
+        JUDGED._replace(meaning="Judged timesteps that meet it"),
+        Column("n_sites", "INTEGER", "Sites at which it occurs"),
+        Column("timesteps_pct", "DOUBLE", "Its share of the judged timesteps", "%"),
+        Column("excess_pct", "DOUBLE", "Its share of the excess, less what earlier ones hold", "%"),
+        Column("concentration", "DOUBLE", "Its whole share of the excess, over timesteps_pct"),
+        Column("loss_ratio", "DOUBLE", "Share of its timesteps that are losses", "%"),
+        Column("mean_error", "DOUBLE", "Simulated minus observed", FLUX_UNIT),
+        Column("best_mean_error", "DOUBLE", "The same for the best models", FLUX_UNIT),
+        Column("absolute_error", "DOUBLE", "The model's mean absolute error", FLUX_UNIT),
+        Column("best_absolute_error", "DOUBLE", "The same for the best models", FLUX_UNIT),
+        Column("inmv", "DOUBLE", "The model's unfiltered iNMV"),
+        Column(
+            "inmv_if_fixed",
+            "DOUBLE",
+            "The same, with the best models' mean in its place where held_out_predicate is true",
+        ),
+        Column("held_out_predicate", "VARCHAR", "predicate, with thresholds chosen on other sites"),
+    ),
+)
+
+CONDITION_BOUNDS = Table(
+    "condition_bounds",
+    "model, flux, rank, driver",
+    "The sides of each condition: low < driver <= high.",
+    (
+        MODEL,
+        FLUX,
+        RANK,
+        Column("driver", "VARCHAR", "A column of `observations`, or a state of the model"),
+        Column("unit", "VARCHAR", "The unit in which it is stored; empty if that is not known"),
+        Column("low", "DOUBLE", "NULL if this side is open", "the driver's"),
+        Column("high", "DOUBLE", "NULL if this side is open", "the driver's"),
+    ),
+)
+
+CONDITION_MEANS = Table(
+    "condition_means",
+    "model, flux, rank, kind, variable",
+    "The model's mean states, and its mean errors in other fluxes, in and out of each condition.",
+    (
+        MODEL,
+        FLUX,
+        RANK,
+        Column("kind", "VARCHAR", "state or error"),
+        Column("variable", "VARCHAR", "The state, or the other flux"),
+        Column("inside", "DOUBLE", "Its mean on the judged timesteps inside", "the variable's"),
+        Column("outside", "DOUBLE", "Its mean on the other judged timesteps", "the variable's"),
+    ),
+)
+
+TABLES = (ERROR_BUDGET, DAILY_PEAKS, CONDITIONS, CONDITION_BOUNDS, CONDITION_MEANS)

@@ -1,0 +1,27 @@
+-- One row per week of one site, group of timesteps, and set of conditions met: sums of one flux's
+-- errors. `site_rows` has the timesteps at which the tower, the model and all its rivals have a
+-- value. `companions` are states and other fluxes' errors, whose means are wanted beside them.
+-- sqlfluff:templater:jinja:context:flags:['meets_0']
+-- sqlfluff:templater:jinja:context:companions:['companion_0']
+select
+    {{ week('time') }} as week,
+    group_number,
+    {% for flag in flags %}
+        {{ flag }},
+    {% endfor %}
+    {% for companion in companions %}
+        count({{ companion }}) as {{ companion }}_n,
+        sum({{ companion }}) as {{ companion }},
+    {% endfor %}
+    count(*) as n,
+    count(bar) as judged,
+    count_if({{ is_loss('error', 'bar') }})::bigint as losses,
+    count_if({{ is_loss('rival_absolute', 'bar') }})::bigint as rival_losses,
+    sum(error) as error,
+    sum(rival_error) as rival_error,
+    sum(abs(error)) as absolute,
+    sum(rival_absolute) as rival_absolute,
+    sum(abs(error - rival_error)) as departure
+from site_rows
+group by all
+order by all
