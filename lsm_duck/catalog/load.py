@@ -1,5 +1,6 @@
 """Read and validate a catalog."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -46,6 +47,9 @@ def load_catalog(path: Path) -> Catalog:
         if key in top:
             with _collected(problems):
                 fields[key] = read(top[key])
+    if "training" in fields:
+        with _collected(problems):
+            fields["training_cache"] = _training_cache(path, top["training"])
     with _collected(problems):
         fields |= _roles(root.named(TOP_KEYS), models)
     if problems:
@@ -77,6 +81,15 @@ def _towers(section: Entry) -> dict[str, Any]:
 def _lake(path: Path, top: dict[str, Entry]) -> Path:
     folder = sources.read_path(top["lake"]) if "lake" in top else "lake"
     return path.absolute().parent / user_path(folder)
+
+
+def _training_cache(path: Path, section: Entry) -> Path | None:
+    if not (entry := section.settings(settings.TRAINING_KEYS).get("cache")):
+        return None
+    folder = path.absolute().parent / user_path(sources.read_path(entry))
+    if os.path.isfile(folder):  # noqa: PTH113 (never raises)
+        entry.fail("is a file. Name a folder, which need not exist yet.")
+    return folder
 
 
 def _site_choice(section: Entry) -> dict[str, Any]:

@@ -34,7 +34,7 @@ _TRAINING: dict[str, Callable[[Entry], Any]] = {
     "groups": lambda entry: entry.integer(2, 10_000),
 }
 ANALYSIS_KEYS = (*_ANALYSIS, "drivers", "limits", "pairs")
-TRAINING_KEYS = tuple(_TRAINING)
+TRAINING_KEYS = (*_TRAINING, "cache")
 
 
 def read_analysis(section: Entry) -> Analysis:
@@ -57,7 +57,7 @@ def read_analysis(section: Entry) -> Analysis:
 
 def read_training(section: Entry) -> Training:
     given = section.settings(TRAINING_KEYS)
-    return Training(**{key: _TRAINING[key](entry) for key, entry in given.items()})
+    return Training(**{key: read(given[key]) for key, read in _TRAINING.items() if key in given})
 
 
 def _drivers(entry: Entry | None) -> tuple[str, ...]:

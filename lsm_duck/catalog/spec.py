@@ -159,6 +159,8 @@ class Catalog:
     filters: dict[str, str] = field(default_factory=dict)
     analysis: Analysis = field(default_factory=Analysis)
     training: Training = field(default_factory=Training)
+    # The folder `training.cache`. It is kept out of `training`, which lakes and bundles record.
+    training_cache: Path | None = field(default=None, compare=False)
 
     @property
     def empirical_models(self) -> tuple[str, ...]:

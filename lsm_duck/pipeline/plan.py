@@ -53,6 +53,16 @@ class Plan:
                 found.append(self.runs[model][site])
         return found
 
+    def learnt_together(self, model: str) -> tuple[str, ...]:
+        """The LSTM learns all its fluxes at once, so each depends on the others."""
+        spec = parse_name(model)
+        return self.fluxes if isinstance(spec, Learner) and spec.kind == "LSTM" else ()
+
+    def training_settings(self, model: str) -> tuple[object, ...]:
+        """All that a trained model depends on, but for the towers."""
+        catalog = self.catalog
+        return code(TRAINING), catalog.training, catalog.analysis.seed, self.learnt_together(model)
+
     def _plan_inputs(self) -> None:
         catalog = self.catalog
         treatment = catalog.analysis.closure, catalog.analysis.as_published
@@ -82,10 +92,7 @@ class Plan:
         return made
 
     def _training(self, model: str) -> Step[TrainingNote]:
-        catalog, spec = self.catalog, parse_name(model)
-        # The LSTM learns all its fluxes at once, so each depends on the others.
-        together = self.fluxes if isinstance(spec, Learner) and spec.kind == "LSTM" else ()
-        settings = code(TRAINING), catalog.training, catalog.analysis.seed, together
+        settings = self.training_settings(model)
         towers = self.towers.values()
         return step("simulations", settings, needs=towers, columns=self.fluxes, model=model)
 

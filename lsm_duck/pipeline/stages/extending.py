@@ -1,6 +1,6 @@
 """Adding a flux to a step's files, without working out again the fluxes that they have."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Generic
@@ -20,15 +20,21 @@ class Extension(Generic[Note]):
         known = self.earlier.columns if self.earlier else ()
         self.new_fluxes = tuple(flux for flux in step.columns if flux not in known)
 
-    def complete(self, written: Iterable[Path]) -> list[Path]:
-        """Add the earlier columns to the files that hold the new ones. Returns the step's files."""
-        if self.earlier is None:
+    def complete(
+        self, written: Iterable[Path], others: Sequence[tuple[Path, Path]] = ()
+    ) -> list[Path]:
+        """Add the earlier columns to the files that hold the new ones. Returns the step's files.
+
+        `others` pairs one of the step's files with a file that holds more of its columns.
+        """
+        session, earlier, sources = self.session, self.earlier, dict[Path, list[Path]]()
+        if earlier is None and not others:
             return list(written)
-        session, sources = self.session, dict[Path, list[Path]]()
-        for file in session.store.paths([self.earlier]):
-            sources[file.with_name(file.name.replace(self.earlier.key, self.step.key))] = [file]
-        for file in written:
-            sources.setdefault(file, []).append(file)
+        if earlier:
+            for file in session.store.paths([earlier]):
+                sources[file.with_name(file.name.replace(earlier.key, self.step.key))] = [file]
+        for out, file in (*others, *((file, file) for file in written)):
+            sources.setdefault(out, []).append(file)
         table, contents = self.step.kind, session.plan.contents
         session.executor(
             "", [partial(_merge, own, table, contents, out) for out, own in sources.items()]
