@@ -52,6 +52,12 @@ def read_tower(
     for name in FORCING:
         placed = place(met.series, name, met.placement, axis) if name in met.series.values else None
         _add(tower, name, placed, met)
+    if any(np.isnan(values.sum()) for values in tower.values.values()):
+        of_met.note(
+            "info",
+            "Missing weather stays missing. It has a bin of its own in the cells, and a filter "
+            "that needs it drops the timestep, as `windy` does where there is no Wind.",
+        )
 
     placed_fluxes = {name: place(flux.series, name, flux.placement, axis) for name in held}
     leave_out_still_values(placed_fluxes, tower.values["SWdown"], axis.step, of_flux)

@@ -15,6 +15,6 @@
 {%- endmacro %}
 
 {% macro physical() -%}
-    Qair <= 0.622 * {{ saturation_pa() }} / (Psurf - {{ saturation_pa() }})
+    coalesce(Qair <= 0.622 * {{ saturation_pa() }} / (Psurf - {{ saturation_pa() }}), VPD >= 0)
     and VPD::double * 100 <= {{ saturation_pa() }}
 {%- endmacro %}

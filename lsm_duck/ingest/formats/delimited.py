@@ -58,13 +58,15 @@ class Csv:
 
     def some_columns(self, positions: Sequence[int], most_lines: int, glance: bool) -> Table:
         """Read block by block, so that the rest is never held. A `glance` reads only the first."""
-        lines, blocks, count = self._first_lines, list[pl.DataFrame](), 0
+        lines, blocks, count = self._first_lines, list[bytes](), 0
         while not blocks or len(lines) > 1 or lines[0]:
             if (count := count + len(lines)) > most_lines:
                 raise UserError(f"has more than {most_lines:,} lines, the limit.")
-            blocks.append(self._rows(lines).select(pl.nth(positions)).collect())
+            # As Parquet, the text takes a tenth of the memory.
+            self._rows(lines).select(pl.nth(positions)).collect().write_parquet(block := BytesIO())
+            blocks.append(block.getvalue())
             lines = self._next_lines(0 if glance else _BLOCK_CHARACTERS)
-        rows = pl.concat(blocks).lazy()
+        rows = pl.scan_parquet(blocks)
         headings = [self.headings[position] for position in positions]
         units = ["".join(self._units[position : position + 1]) for position in positions]
         return Table(rows, headings, units, _has_decimal_commas(rows))

@@ -8,6 +8,8 @@ from typing import NamedTuple
 MISSING = (-9999.0, -6999.0)
 # Precipitation is a total over the step.
 PER_STEP = "mm"
+# Names that show a table to be a tower's, since a land model would not write them.
+INSTRUMENTS = r"USTAR.*|FC|WD|.+_\d+_\d+_\d+"
 _ENERGY, _CARBON = "W/m2", "umol/m2/s"
 
 
@@ -127,11 +129,10 @@ FORMATS = (ONEFLUX, REDDYPROC, BASE)
 
 def format_of(names: Sequence[str]) -> TowerFormat | None:
     for known in FORMATS:
-        if all(any(_matches(sign, name) for name in names) for sign in known.known_by):
+        if all(first_match(sign, names) for sign in known.known_by):
             return known
     return None
 
 
-def shows_instruments(names: Iterable[str]) -> bool:
-    """Whether a table has columns that a land model would not write under such names."""
-    return any(_matches(r"USTAR.*|FC|WD|.+_\d+_\d+_\d+", name) for name in names)
+def first_match(pattern: str, names: Iterable[str]) -> str | None:
+    return next((name for name in names if _matches(pattern, name)), None)

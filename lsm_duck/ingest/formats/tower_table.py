@@ -23,13 +23,14 @@ from lsm_duck.ingest.formats.table_time import read_stamps
 from lsm_duck.ingest.formats.tabular import HEADER_NAMES, TableFile, load_table
 from lsm_duck.ingest.formats.tower_formats import (
     FORMATS,
+    INSTRUMENTS,
     MISSING,
     ONEFLUX,
     PER_STEP,
     TowerFormat,
+    first_match,
     format_of,
     is_gap_filled,
-    shows_instruments,
 )
 from lsm_duck.ingest.products import product_of
 from lsm_duck.ingest.subject import Subject
@@ -93,6 +94,7 @@ class TowerTable(TableFile):
             return self._inferred_flags(name.removesuffix(_INFERRED_FLAGS))
         if name not in self._series:
             values = decode(self.numbers(name), {"missing_value": MISSING}, name, self.subject)
+            self._read.pop(name, None)
             is_flag = name.lower().endswith(self.format.flag_ending.lower())
             self._series[name] = np.nan_to_num(values, nan=_NOT_MEASURED) if is_flag else values
         return self._series[name]
@@ -104,7 +106,7 @@ class TowerTable(TableFile):
             "product": product.name if product else self.format.name,
             "licence": product.licence if product else None,
             "site_code": site_code(self._file_name),
-            "observed": bool(product) or shows_instruments(self.names),
+            "observed": bool(product or first_match(INSTRUMENTS, self.names)),
         }
 
     @cached_property
@@ -193,6 +195,8 @@ def _narrowed(text: Csv, wish: _Wish) -> Table:
     known, names = _format(text.headings), [split_units(cell)[0] for cell in text.headings]
     assert known
     needed = [*HEADER_NAMES, *SITE_COLUMNS, *wish.columns]
+    # With these, the narrowed table still shows its format and that it was observed.
+    needed += filter(None, (first_match(sign, names) for sign in (*known.known_by, INSTRUMENTS)))
     for variable in {stem.variable for stem in known.stems.values()}:
         needed += known.columns_for(variable, names)
     endings = ("", known.flag_ending, *FLAG_SUFFIXES)
@@ -200,7 +204,7 @@ def _narrowed(text: Csv, wish: _Wish) -> Table:
     positions = [
         position
         for position, name in enumerate(names)
-        if name.casefold() in folded or _TIME_COLUMN.fullmatch(name) or shows_instruments([name])
+        if name.casefold() in folded or _TIME_COLUMN.fullmatch(name)
     ]
     return text.some_columns(positions, MAX_LINES, wish.glance)
 
