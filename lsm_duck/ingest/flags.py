@@ -53,7 +53,7 @@ def read_measured(file: File, located: dict[str, Terms]) -> Values:
 
 
 def _look_like_shares(flags: NDArray) -> bool:
-    return bool(np.fmax.reduce(flags) <= 1 and ((flags > 0) & (flags < 1)).any())
+    return bool(np.fmax.reduce(flags, initial=0) <= 1 and ((flags > 0) & (flags < 1)).any())
 
 
 def flag_name(file: File, name: str) -> str | None:

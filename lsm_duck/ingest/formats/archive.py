@@ -41,6 +41,12 @@ class Archive:
             raise UserError("needs a password. Unpack it.")
         return self._archive.open(self._entries[file])
 
+    def check(self, file: PurePosixPath) -> None:
+        """Raises if it is damaged, which its checksum shows only once it is read to its end."""
+        with self._archive.open(self._entries[file]) as stream:
+            while stream.read(1 << 24):
+                pass
+
 
 @contextmanager
 def open_zip(file: Path | IO[bytes]) -> Iterator[Archive]:
@@ -51,9 +57,3 @@ def open_zip(file: Path | IO[bytes]) -> Iterator[Archive]:
         raise DamagedZipError("is a damaged or incomplete zip. Download it again.") from error
     except NotImplementedError as error:
         raise UserError(f"is packed in a way that cannot be read ({error}). Unpack it.") from error
-
-
-def read_to_end(stream: IO[bytes]) -> None:
-    """A file's checksum is compared only at its end."""
-    while stream.read(1 << 24):
-        pass

@@ -14,9 +14,7 @@ from fastexcel import FastExcelError
 from lsm_duck.catalog.downloads import ZIP, bifs_among
 from lsm_duck.core.errors import UserError
 from lsm_duck.ingest.formats.archive import DamagedZipError, open_zip
-from lsm_duck.ingest.formats.delimited import Csv
 from lsm_duck.ingest.formats.lookup import Names
-from lsm_duck.ingest.formats.table import Table
 from lsm_duck.ingest.subject import Subject
 
 MAX_BYTES = 500_000_000
@@ -75,31 +73,31 @@ def _tables(file: Path, sites: Sequence[str]) -> Iterator[tuple[str, list[_Row]]
 @lru_cache(maxsize=2)
 def _rows(name: str, content: bytes) -> list[_Row]:
     table = _from_csv(content) if PurePath(name).suffix.lower() == ".csv" else _from_excel(content)
-    headings = [heading.strip().upper() for heading in table.headings]
+    headings = [heading.strip().upper() for heading in table.columns]
     if lacking := [heading for heading in _HEADINGS if heading not in headings]:
         raise UserError(f"it has no column {' or '.join(lacking)}.")
     columns = (pl.nth(headings.index(heading)).str.strip_chars() for heading in _HEADINGS)
-    rows = table.rows.select(columns).filter(pl.nth(2).is_in(_VARIABLES)).fill_null("")
-    return [row for row in map(_Row._make, rows.collect().iter_rows()) if row.value]
+    rows = table.select(columns).filter(pl.nth(2).is_in(_VARIABLES)).fill_null("")
+    return [row for row in map(_Row._make, rows.iter_rows()) if row.value]
 
 
-def _from_csv(content: bytes) -> Table:
+def _from_csv(content: bytes) -> pl.DataFrame:
     """Only the lines that matter are parsed: ICOS leaves commas in its free text unquoted."""
     wanted = re.compile(rf"(?i:\bDATAVALUE\b)|[,;\t][ \"]*({'|'.join(_VARIABLES)})[ \"]*[,;\t]")
-    lines = filter(wanted.search, TextIOWrapper(BytesIO(content), "utf-8-sig", "replace"))
-    if not (text := "".join(lines)):
+    lines = list(filter(wanted.search, TextIOWrapper(BytesIO(content), "utf-8-sig", "replace")))
+    if not lines or "DATAVALUE" not in lines[0].upper():
         raise UserError("it has no column DATAVALUE, or is not UTF-8 text.")
-    return Csv(BytesIO(text.encode()), _HEADINGS).whole()
+    separator = max(",;\t", key=lines[0].count)
+    return pl.read_csv("".join(lines).encode(), separator=separator, infer_schema=False)
 
 
-def _from_excel(content: bytes) -> Table:
+def _from_excel(content: bytes) -> pl.DataFrame:
     try:
         with open_zip(BytesIO(content)) as workbook:
             workbook.require_within(MAX_BYTES, *workbook.files)
     except DamagedZipError as error:
         raise UserError("it is damaged, or is no Excel workbook.") from error
-    sheet = pl.read_excel(content, infer_schema_length=0)
-    return Table(sheet.lazy(), sheet.columns)
+    return pl.read_excel(content, infer_schema_length=0)
 
 
 def _facts(rows: list[_Row], file_name: str, subject: Subject) -> dict[str, Any]:

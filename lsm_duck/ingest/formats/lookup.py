@@ -10,13 +10,13 @@ class Names:
         self._exact = dict.fromkeys(names)
         self._folded: dict[str, list[str]] = {}
         for name in self._exact:
-            self._folded.setdefault(_fold(name), []).append(name)
+            self._folded.setdefault(fold(name), []).append(name)
 
     def find(self, name: str) -> str | None:
         """The name as the file spells it; None if it is absent, or if two would do."""
         if name in self._exact:
             return name
-        alike = self._folded.get(_fold(name), [])
+        alike = self._folded.get(fold(name), [])
         return alike[0] if len(alike) == 1 else None
 
     def __iter__(self) -> Iterator[str]:
@@ -26,5 +26,5 @@ class Names:
         return abridge(self._exact, 25)
 
 
-def _fold(name: str) -> str:
+def fold(name: str) -> str:
     return name.casefold().replace(" ", "_").replace("-", "_").replace(".", "_")

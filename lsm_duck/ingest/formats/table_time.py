@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from lsm_duck.catalog.spec import Stamp
 from lsm_duck.ingest.dialects import TIME_NAMES
+from lsm_duck.ingest.formats.lookup import fold
 from lsm_duck.ingest.formats.table import Columns
 from lsm_duck.ingest.time import clock, dates
 
@@ -158,7 +159,7 @@ def _counted_time_of_day(table: Columns, name: str) -> NDArray:
 
 def _as_headed(stamps: clock.Stamps, table: Columns, name: str) -> clock.Stamps:
     """What a heading such as `TIMESTAMP_END` or `time (UTC)` says."""
-    stamps.stamp = stamps.stamp or _STAMP_IN_NAME.get(name.lower())
+    stamps.stamp = stamps.stamp or _STAMP_IN_NAME.get(fold(name))
     if table.units[name].upper() in ("UTC", "GMT"):
         stamps.zone = 0
     return stamps

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from lsm_duck.ingest.formats.lookup import fold
+
 MISSING = (-9999.0, -6999.0)
 # Precipitation is a total over the step.
 PER_STEP = "mm"
@@ -37,7 +39,7 @@ class TowerFormat:
     def columns_for(self, variable: str, names: Iterable[str]) -> list[str]:
         """In order of preference. With one stem and ending, the bare name and then by position."""
         stems = [text for text, stem in self.stems.items() if stem.variable == variable]
-        named = [name for name in names if name.lower().startswith(tuple(map(str.lower, stems)))]
+        named = [name for name in names if fold(name).startswith(tuple(map(fold, stems)))]
         return [
             name
             for ending in self.endings
@@ -52,11 +54,11 @@ class TowerFormat:
 
 
 def _matches(pattern: str, name: str) -> bool:
-    return bool(re.fullmatch(pattern, name, re.IGNORECASE))
+    return bool(re.fullmatch(pattern, fold(name), re.IGNORECASE))
 
 
 def _position(name: str) -> tuple[list[int], int]:
-    return [int(index) for index in re.findall(r"_(\d+)", name)], len(name)
+    return [int(index) for index in re.findall(r"_(\d+)", fold(name))], len(name)
 
 
 def is_gap_filled(name: str) -> bool:

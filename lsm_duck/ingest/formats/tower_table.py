@@ -15,8 +15,9 @@ from lsm_duck.catalog.spec import CSV_SUFFIXES
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import abridge
 from lsm_duck.ingest.dialects import FLAG_SUFFIXES, SITE_COLUMNS
-from lsm_duck.ingest.formats.archive import Archive, open_zip, read_to_end
+from lsm_duck.ingest.formats.archive import Archive, open_zip
 from lsm_duck.ingest.formats.delimited import Csv
+from lsm_duck.ingest.formats.lookup import fold
 from lsm_duck.ingest.formats.numbers import decode
 from lsm_duck.ingest.formats.table import Table, reading, split_units
 from lsm_duck.ingest.formats.table_time import read_stamps
@@ -81,7 +82,12 @@ class TowerTable(TableFile):
 
     def attributes(self, name: str) -> dict[str, Any]:
         stem = self.format.stem_of(name)
-        units = self.units[name] or (stem.units if stem else "")
+        # A catalog that names the column and scales it does the converting itself.
+        overrides = self.subject.settings.variables.values()
+        by_hand = any(
+            own.scale and self.names.find(own.variable or "") == name for own in overrides
+        )
+        units = self.units[name] or (stem.units if stem and not by_hand else "")
         if units == PER_STEP:
             units = f"{PER_STEP}/{self._step_minutes} min"
         flags = self.names.find(name + self.format.flag_ending)
@@ -95,7 +101,7 @@ class TowerTable(TableFile):
         if name not in self._series:
             values = decode(self.numbers(name), {"missing_value": MISSING}, name, self.subject)
             self._read.pop(name, None)
-            is_flag = name.lower().endswith(self.format.flag_ending.lower())
+            is_flag = fold(name).endswith(fold(self.format.flag_ending))
             self._series[name] = np.nan_to_num(values, nan=_NOT_MEASURED) if is_flag else values
         return self._series[name]
 
@@ -169,7 +175,7 @@ def _load(path: Path, wish: _Wish, size: int, modified: int) -> tuple[Table, str
                     return _narrowed(_csv(stream, wish), wish), file.name
                 except UserError:
                     # Damage shows first as rows that make no sense.
-                    read_to_end(stream)
+                    archive.check(file)
                     raise
     if path.suffix.lower() not in CSV_SUFFIXES:
         return None
@@ -200,11 +206,11 @@ def _narrowed(text: Csv, wish: _Wish) -> Table:
     for variable in {stem.variable for stem in known.stems.values()}:
         needed += known.columns_for(variable, names)
     endings = ("", known.flag_ending, *FLAG_SUFFIXES)
-    folded = {(name + ending).casefold() for name in needed for ending in endings}
+    folded = {fold(name + ending) for name in needed for ending in endings}
     positions = [
         position
         for position, name in enumerate(names)
-        if name.casefold() in folded or _TIME_COLUMN.fullmatch(name)
+        if fold(name) in folded or _TIME_COLUMN.fullmatch(name)
     ]
     return text.some_columns(positions, MAX_LINES, wish.glance)
 
@@ -222,6 +228,8 @@ def _record_in(archive: Archive, wish: _Wish) -> PurePosixPath:
         if known := _format_in(archive, file, wish):
             ranks[file] = FORMATS.index(known), "SUBSET" in file.name
     if not ranks:
+        for file in own or tables:
+            archive.check(file)
         held = abridge(file.name for file in archive.files) or "nothing"
         advice = " Unpack it once." * any(file.suffix.lower() == ZIP for file in archive.files)
         raise UserError(
@@ -235,9 +243,7 @@ def _record_in(archive: Archive, wish: _Wish) -> PurePosixPath:
 
 
 def _format_in(archive: Archive, file: PurePosixPath, wish: _Wish) -> TowerFormat | None:
-    with archive.open(file, MAX_BYTES) as stream:
-        with suppress(UserError):
-            return _format(_csv(stream, wish).headings)
-        # A README has no header, and nor has a table whose start is damaged.
-        read_to_end(stream)
-    return None
+    known = None
+    with archive.open(file, MAX_BYTES) as stream, suppress(UserError):
+        known = _format(_csv(stream, wish).headings)
+    return known
