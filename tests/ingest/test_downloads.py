@@ -54,6 +54,7 @@ def oneflux(minutes=30, **changes):
         "LE_F_MDS": SEEN["Qle"],
         "LE_F_MDS_QC": np.where(FILLED, -9999, 0),
         "H_F_MDS": SEEN["Qh"],
+        "H_F_MDS_QC": 1 * FILLED,
         "NEE_CUT_REF": SEEN["NEE"] + 1,
         "NEE_CUT_REF_QC": 1 * ~FILLED,
         "NEE_VUT_REF": SEEN["NEE"],
@@ -307,6 +308,11 @@ def test_a_damaged_zip_gets_one_message(method, offset):
         spoil(path, offset)
     with pytest.raises(UserError, match=r"^[^\n]*a.zip: is a damaged or incomplete zip[^\n]*$"):
         read(path)
+
+
+def test_init_names_a_damaged_zip():
+    Path("a.zip").write_bytes(b"PK")
+    assert "a.zip is a damaged or incomplete zip" in CliRunner().invoke(main, ["init"]).output
 
 
 def test_a_zip_beyond_the_limits_or_without_a_tower_is_refused(monkeypatch):

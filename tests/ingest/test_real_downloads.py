@@ -116,7 +116,7 @@ def test_the_findings_say_what_was_done_and_no_check_objects(mixed):
 
 
 def test_every_result_works(mixed):
-    assert "US-CRT" in run(mixed, "explain", "toy")
+    assert "US-CRT" in run(mixed, "explain", "toy", "--flux", "Qle")
     run(mixed, "report")
     run(mixed, "export", "bundle")
     terms = (mixed / "bundle/DATA_LICENCE.md").read_text()
@@ -160,4 +160,3 @@ def test_a_plumber2_tower_written_back_as_oneflux_is_the_same(shared, tmp_path, 
         np.testing.assert_array_equal(again.measured[name], original.measured[name], name)
     # ONEFlux has no Qair, so it is derived, and not by the formula that PLUMBER2 used.
     assert 0.95 < np.median(again.values["Qair"] / original.values["Qair"]) < 1.01
-    print(site, np.median(again.values["Qair"] / original.values["Qair"]))

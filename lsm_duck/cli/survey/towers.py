@@ -43,6 +43,11 @@ def choose_towers(root: Path, files: list[Candidate], named: list[Path]) -> Towe
         if any(file.has_forcing for file in own) and any(file.fluxes for file in own):
             towers.met[site], towers.flux[site] = _met_and_flux(root, site, own, named)
     if not towers.flux:
+        unread = [file for file in files if file.problem and file.path.suffix.lower() == ZIP]
+        if unread:
+            raise UserError(
+                f"Found no towers. {written(root, unread[0].path)} {unread[0].problem}."
+            )
         raise UserError(
             f"Found no towers among {len(files):,} data files. A tower needs forcing (Tair and "
             "SWdown) and observed fluxes under one site's name, and fluxes count as observed if "

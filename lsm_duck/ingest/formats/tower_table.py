@@ -222,7 +222,7 @@ def _record_in(archive: Archive, wish: _Wish) -> PurePosixPath:
         for file in archive.files
         if file.suffix.lower() in CSV_SUFFIXES and not is_side_file(file.name)
     ]
-    own = [file for file in tables if (site_code(file.name) or "").lower() == wish.site.lower()]
+    own = [file for file in tables if fold(site_code(file.name) or "?") == fold(wish.site)]
     ranks = {}
     for file in own or tables:
         if known := _format_in(archive, file, wish):
