@@ -78,8 +78,8 @@ def _met_and_flux(
 ) -> tuple[list[Candidate], list[Candidate]]:
     def place_in_line(file: Candidate) -> tuple[int, ...]:
         # PLUMBER2 has checked its towers, and a download that was unpacked may have been mended.
-        kind = file.facts.get("tower_format", -1), "SUBSET" in file.path.name
-        return named.index(file.found_in) if named else 0, *kind, file.path.suffix.lower() == ZIP
+        kind = file.facts.get("tower_format", -1), file.path.suffix.lower() == ZIP
+        return named.index(file.found_in) if named else 0, *kind, "SUBSET" in file.path.name
 
     def forcing_rank(file: Candidate) -> tuple[int, ...]:
         # Forcing in a file of its own is the gap-filled kind, and a model's copy lies further off.

@@ -228,7 +228,10 @@ def _record_in(archive: Archive, wish: _Wish) -> PurePosixPath:
         if known := _format_in(archive, file, wish):
             ranks[file] = FORMATS.index(known), "SUBSET" in file.name
     if not ranks:
-        for file in own or tables:
+        # The start of a table may be damaged.
+        suspects = [] if wish.glance else own or tables
+        archive.require_within(MAX_BYTES, *suspects)
+        for file in suspects:
             archive.check(file)
         held = abridge(file.name for file in archive.files) or "nothing"
         advice = " Unpack it once." * any(file.suffix.lower() == ZIP for file in archive.files)
