@@ -26,8 +26,10 @@ class SortedSeries:
         if series.dtype == np.float32:
             # Each value carries its timestep through a plain sort, at thrice an argsort's speed.
             tagged = values.view(np.int64) | steps
-            tagged.view(np.float64).sort()
-            order = tagged & _SPARE_BITS
+            tagged.sort()
+            order, negative = tagged & _SPARE_BITS, tagged.searchsorted(0)
+            # As integers, negative floats come first but backwards.
+            order[:negative] = order[:negative][::-1]
         else:
             order = steps[values.argsort()]
         self.order, self.values = order.astype(np.uint32), series.take(order)

@@ -1,6 +1,7 @@
-"""The loops over timesteps, compiled. Each fills in the arrays that it is given last.
+"""The loops over timesteps, compiled. Most fill in the arrays that they are given last.
 
 `points` are values in rising order, each standing for its `counts` timesteps, or for one if None.
+Indexes are unsigned, which spares Numba a test for negative ones at every step.
 """
 
 from functools import partial

@@ -10,6 +10,7 @@ from benchmarks.baseline import metric_suite
 from lsm_duck import UserError
 from lsm_duck import metrics as public
 from lsm_duck.metrics.definitions import METRICS, badness, metric_values
+from lsm_duck.metrics.distributions import SortedSeries
 from lsm_duck.metrics.resampling import week_weights
 from lsm_duck.metrics.summariser import Summariser
 from lsm_duck.metrics.summary import summary_frame
@@ -123,6 +124,14 @@ def test_a_wild_value_never_improves_a_metric_materially(seed, wild):
     assert after.null_count() == 0
     # A wild value of the right sign can cancel a bias, so the bias is left to the others.
     assert ((after - before) / before.abs())[1:].min() > -0.05
+
+
+def test_sorting_keeps_every_timestep_of_odd_values():
+    odd = [-np.inf, -1e30, -2.5, -0.0, 0.0, 1e-40, 3.0, np.inf, np.nan, -np.nan]
+    values = np.random.default_rng(0).choice(odd, 400).astype("f4")
+    found, present = SortedSeries(values), np.flatnonzero(~np.isnan(values))
+    assert found.values.tolist() == sorted(values[present].tolist())
+    assert sorted(found.order) == present.tolist()
 
 
 @st.composite
