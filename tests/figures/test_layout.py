@@ -133,7 +133,7 @@ def test_every_flux_is_drawn_though_towers_and_models_lack_some(tmp_path):
         text = tidy_words(sheet)
         assert all(flux in text for flux in FLUXES)
     caption = together[f"diurnal_cycle_{site}"].caption
-    assert "every model, lacks SWup here. There is no GPP here from other." in caption
+    assert "every model, lacks SWup here. other has no GPP here." in caption
 
 
 def test_the_experiments_figures_are_tidy(tmp_path):

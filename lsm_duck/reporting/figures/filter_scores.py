@@ -95,9 +95,11 @@ def _draw(
     spacing = Spacing(left, 0.25, 2.6, most=3 if len(panels) <= 12 else 5, narrowest=1.9)
     lines = {name: _benchmark_style(index) for index, name in enumerate(benchmarks)}
     drawn = []
-    for own, frame in canvas.panels(
-        panels, spacing, height + 0.13, 0.25, lambda p: p[panel_key][0]
-    ):
+    heading = "Filter: {}" if overlay else "{}"
+    placed = canvas.panels(
+        panels, spacing, height + 0.13, 0.25, lambda own: heading.format(own[panel_key][0])
+    )
+    for own, frame in placed:
         frame = frame._replace(top=frame.top + 0.13, width=frame.width - SHARES, height=height)
         if frame.left == left:
             canvas.row_labels(frame, labels)

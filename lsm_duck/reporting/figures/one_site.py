@@ -127,10 +127,10 @@ def _sheet(
 def _absences(request: Request, site: SiteData) -> Iterator[str]:
     if unpaired := [flux for flux in request.fluxes if flux not in site.fluxes]:
         yield f"The tower, or else every model, lacks {', '.join(unpaired)} here."
-    for flux in site.fluxes:
-        present = site.coverage.filter(flux=flux)["model"]
-        if absent := [model for model in _models(request) if model not in present]:
-            yield f"There is no {flux} here from {', '.join(absent)}."
+    for model in _models(request):
+        present = site.coverage.filter(model=model)["flux"]
+        if absent := [flux for flux in site.fluxes if flux not in present]:
+            yield f"{model} has no {' or '.join(absent)} here."
 
 
 def _draw_fluxes(
@@ -157,13 +157,13 @@ def _draw_fluxes(
 
 def _diurnal(canvas: Canvas, frame: Frame, rows: pl.DataFrame, styles: Styles) -> None:
     axes = canvas.axes(frame, "Hour of local standard time", axis_label(rows["flux"][0]))
-    draw_curves(axes, rows, styles)
+    draw_curves(axes, rows, styles, ticks=8)
     axes.set(xlim=(0, 24), xticks=range(0, 25, 6))
 
 
 def _seasonal(canvas: Canvas, frame: Frame, rows: pl.DataFrame, styles: Styles) -> None:
     axes = canvas.axes(frame, "Month", axis_label(rows["flux"][0]))
-    draw_curves(axes, rows, styles)
+    draw_curves(axes, rows, styles, ticks=8)
     axes.set_xticks(range(1, 13), [name[0] for name in month_abbr[1:]])
     axes.set_xlim(0.5, 12.5)
 

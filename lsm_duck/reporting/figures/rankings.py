@@ -105,7 +105,7 @@ def _draw_metrics(
     pitch = height_of(labels.values()) + 0.04
     parts = in_rows(contests, int((canvas.width - LEFT - MARGIN) / pitch))
     width = pitch * len(parts[0])
-    spacing = Spacing(LEFT, 0.15, width, 3, max(width, 0.7))
+    spacing = Spacing(LEFT, 0.15, width, max(3, int(12 / width)), max(width, 0.7))
     styles = styles | {EVALUATED: {**styles[EVALUATED], "linestyle": ""}}
     panels = split(rows, "flux", "metric")
     for block in canvas.rows([(flux, part) for part in parts for flux in fluxes], spacing):

@@ -94,7 +94,9 @@ def _draw_curve(axes: Axes, x: ArrayLike, y: ArrayLike, step: float, style: Styl
         axes.plot(across[alone], up[alone], ".", color=style["color"], markersize=2)
 
 
-def draw_curves(axes: Axes, rows: pl.DataFrame, styles: Mapping[str, Style]) -> None:
+def draw_curves(
+    axes: Axes, rows: pl.DataFrame, styles: Mapping[str, Style], ticks: int = 5
+) -> None:
     """A line for each model in `styles`. `rows` has the model, x, y and the step of x."""
     for index, (model, style) in enumerate(styles.items()):
         if len(own := rows.filter(model=model)):
@@ -102,7 +104,7 @@ def draw_curves(axes: Axes, rows: pl.DataFrame, styles: Mapping[str, Style]) -> 
             every = max(len(own) // 6, 1)
             marked = {**style, "markevery": (index % every, every), "markersize": 3}
             _draw_curve(axes, own["x"], own["y"], own["step"][0], marked)
-    few_ticks(axes, "y", 5)
+    few_ticks(axes, "y", ticks)
 
 
 def _alone(present: NDArray[np.bool_]) -> NDArray[np.bool_]:
