@@ -20,6 +20,7 @@ select
     scores.inmv_median,
     scores.removed_pct,
     scores.n_sites,
+    scores.coverage_pct,
     beside.like_for_like,
     beside.shuffled,
     beside.held_out,

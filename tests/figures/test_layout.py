@@ -88,6 +88,12 @@ def test_filtered_scores_come_with_their_controls(experiment):
     assert text.count("noresult") == 1, "the filter that keeps nothing"
 
 
+def test_a_model_that_lacks_a_site_is_said_to_cover_less(experiment):
+    (sheet,) = sheets(experiment.lake, "inmv", models=[LONG, MATHS], fluxes="Qle").values()
+    assert f"{MATHS} covers only 67 % of the towers' timesteps." in sheet.caption
+    assert LONG not in sheet.caption
+
+
 def test_a_single_day_is_tidy(experiment):
     day = date(2010, 1, 20)
     found = sheets(experiment.lake, (), sites=experiment.sites[0], models=LONG, start=day, end=day)

@@ -21,6 +21,7 @@ from lsm_duck.reporting.figures.styles import DASHES, GRID, MUTED, SMALL, Style
 from lsm_duck.reporting.palette import SERIES_COLOURS
 
 SHARES = 0.5
+NEARLY_ALL_PCT = 99
 # Column, name, height above its row's centre (so that equal values hide nothing) and look.
 MARKS: tuple[tuple[str, str, float, Style], ...] = (
     ("inmv", "iNMV", 0.14, {"marker": "o", "color": "black"}),
@@ -75,6 +76,11 @@ def _caption(scores: pl.DataFrame, coverage: str, overlay: bool) -> str:
         "iNMV, the independent normalised metric value, scales each metric at each site so that "
         "the best benchmark is 0 and the worst is 1, and is the mean of those terms.",
         f"Grey lines are the benchmarks' own iNMV, unfiltered and on {coverage}.",
+        *(
+            f"{model} covers only {_percent(share)} of the towers' timesteps."
+            for model, share in scores.filter(filter="none")["model", "coverage_pct"].rows()
+            if share is not None and share < NEARLY_ALL_PCT
+        ),
         "Black lines are 95 % intervals." * bool(scores["inmv_low"].count()),
         "Each panel has its own scale." * (not overlay and scores["model"].n_unique() > 1),
         CONTROLS_MEANING
