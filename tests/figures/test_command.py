@@ -17,7 +17,8 @@ from tests.experiment import Experiment
 from tests.figures.helpers import CLIMBING, LONG, MARKUP, MATHS, drawn, sheets, words
 
 DEFAULT = [
-    "fingerprints_Qle", "mean_error_Qle", "contributing_sites_Qle", "by_driver_Qle", "inmv_Qle",
+    "fingerprints_Qle", "mean_error_Qle", "contributing_sites_Qle", "by_driver_Qle",
+    "error_budget", "inmv_Qle",
     "ranks", "metric_ranks", "metric_matrix", "data_quality",
 ]  # fmt: skip
 
@@ -128,7 +129,7 @@ def test_a_partly_built_lake_gives_what_it_has_and_says_how_to_get_the_rest(expe
     found = sheets(tmp_path, (), fluxes="Qle", on_skip=skipped.append)
     assert "fingerprints_Qle" in found
     assert "inmv_Qle" not in found, "a filtered score is never shown without its controls"
-    assert len(skipped) == 1 and "Not drawn: inmv" in skipped[0]
+    assert len(skipped) == 1 and "Not drawn: error_budget, inmv" in skipped[0]
     assert "Run `lsm-duck build controls`." in plot(tmp_path, "inmv").stderr
 
     experiment.build("controls", lake=tmp_path, jobs=1)

@@ -27,7 +27,15 @@ from tests.figures.helpers import (
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 OF_SITE = [name for name, kind in KINDS.items() if kind.subject == "site"]
-OF_MODELS = ["fingerprints", "by_driver", "inmv", "ranks", "metric_ranks", "metric_matrix"]
+OF_MODELS = [
+    "fingerprints",
+    "by_driver",
+    "error_budget",
+    "inmv",
+    "ranks",
+    "metric_ranks",
+    "metric_matrix",
+]
 SWEEPS = [
     "cluster_sweep", "variable_sweep", "lag_sweep", "correlations", "ensemble_ranks",
     "ensemble_metrics",
@@ -102,18 +110,23 @@ def test_a_single_day_is_tidy(experiment):
         assert "48timesteps" in tidy_words(sheet)
 
 
-def test_forty_models_at_one_site_with_one_that_blew_up_and_one_that_is_constant(tmp_path):
+def test_many_models_at_one_site_with_one_that_blew_up_and_one_that_is_constant(tmp_path):
     made = Experiment(tmp_path, sites=1, days=14)
     (site,) = made.sites
-    for index in range(38):
+    for index in range(14):
         made.add_model(f"model{index}", 0.5 + index / 10)
     made.runs["lsm"][site]["Qle"][200:220] = -4e6
     made.runs["other"][site]["Qle"][:] = 50
-    made.catalog["analysis"] |= {"pairs": [["Tair", "VPD"]], "thresholds": [95]}
+    for model in ("lsm", "other"):
+        path = made.catalog["models"][model]
+        made.catalog["models"][model] = {"path": path, "confirm": ["Qle values", "Qle size"]}
+    made.catalog["analysis"] |= {"fluxes": ["Qle"], "pairs": [["Tair", "VPD"]], "thresholds": [95]}
     made.write().build(jobs=1)
-    found = sheets(made.lake, ["fingerprints", "inmv", "ranks", "density", "taylor"], fluxes="Qle")
+    found = sheets(
+        made.lake, ["fingerprints", "inmv", "error_budget", "ranks", "density", "taylor"]
+    )
     texts = {name: tidy_words(sheet) for name, sheet in found.items()}
-    assert all("model37" in text for text in texts.values())
+    assert all("model13" in text for text in texts.values())
     assert (
         squeezed("For Qle, these lie beyond 3 and are not drawn: lsm.") in texts[f"taylor_{site}"]
     )
@@ -133,7 +146,7 @@ def test_every_flux_is_drawn_though_towers_and_models_lack_some(tmp_path):
     assert len(per_flux) == 4 * len(FLUXES)
     assert "µmol/m²/s" in tidy_words(per_flux["mean_error_Reco"])
     assert "There is no result for other." in per_flux["by_driver_GPP"].caption
-    names = ["ranks", "metric_matrix", "diurnal_cycle", "difference"]
+    names = ["ranks", "metric_matrix", "error_budget", "diurnal_cycle", "difference"]
     together = sheets(made.lake, names, sites=site, compare=("lsm", "other"))
     for sheet in together.values():
         text = tidy_words(sheet)

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from lsm_duck.reporting.figures.one_site import PERIODS
 from lsm_duck.reporting.figures.styles import colour_classes
 from lsm_duck.reporting.palette import LOSS_COLOURS, LOSS_RATIO
-from tests.figures.helpers import CLIMBING, GAP, HIDDEN, LONG, MATHS, drawn, sheets
+from tests.figures.helpers import CLIMBING, GAP, HIDDEN, LONG, MATHS, drawn, sheets, words
 
 
 def data_of(experiment, name, **options):
@@ -214,3 +214,23 @@ def test_overlaid_models_share_their_axes(experiment):
     ).values()
     (axes,) = drawn(series)[0].axes
     assert len({line.get_color() for line in axes.lines}) == 3, "the tower and two models"
+
+
+def test_a_budget_bar_stacks_the_excess_over_the_best_models(experiment):
+    (sheet,) = sheets(experiment.lake, "error_budget", models=LONG, fluxes="Qh").values()
+    figure, texts = drawn(sheet)
+
+    def errors(model):
+        runs, towers = experiment.runs[model], experiment.observed
+        return np.array([runs[s]["Qh"].astype(float) - towers[s]["Qh"] for s in experiment.sites])
+
+    own, best = errors(LONG), np.array([errors("good"), errors("fine")])
+    excess = np.mean(own**2) - np.mean(best**2)
+    bars = figure.axes[0].patches
+    bias = np.mean(own.mean(-1) ** 2) - np.mean(best.mean(-1) ** 2)
+    assert (bars[0].get_x(), bars[0].get_width()) == pytest.approx((0, bias))
+    assert sum(bar.get_width() for bar in bars) == pytest.approx(excess)
+    rightmost = max(bar.get_x() + bar.get_width() for bar in bars)
+    assert rightmost == pytest.approx(sum(max(bar.get_width(), 0) for bar in bars))
+    assert figure.axes[0].lines[-1].get_xdata() == pytest.approx([excess])
+    assert f"{np.mean(own**2) / np.mean(best**2):.2f}×" in words(texts)

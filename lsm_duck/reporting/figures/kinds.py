@@ -38,6 +38,12 @@ KINDS = {
     "by_driver": Kind(
         "Loss ratio and mean error along each driver", _PIXELS, ("fingerprints",), overlays=True
     ),
+    "error_budget": Kind(
+        "Excess over the best models, by time scale",
+        "an error budget of a model shown, which takes an evaluated model and `best` models",
+        ("error_budget",),
+        overlays=True,
+    ),
     "inmv": Kind(
         "iNMV by filter, with its controls",
         "an iNMV of a model shown, which takes an evaluated model and two `benchmarks`",

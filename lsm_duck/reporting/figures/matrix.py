@@ -21,7 +21,7 @@ from lsm_duck.reporting.figures.canvas import (
     wrap,
 )
 from lsm_duck.reporting.figures.request import Request, split
-from lsm_duck.reporting.figures.styles import SMALL, colour_classes, few_ticks, short_number
+from lsm_duck.reporting.figures.styles import SMALL, colour_classes, few_ticks, three_figures
 from lsm_duck.reporting.palette import BETTER_TO_WORSE, SERIES_COLOURS, Scale
 
 # Haughton's baseline, under both of its names.
@@ -144,12 +144,6 @@ def draw_table(
             canvas.y += height
         canvas.boxes(frames, colours, "#dddddd")
         canvas.y += 0.12
-
-
-def three_figures(value: float) -> str:
-    if not 1e-3 <= abs(value) < 99.95:
-        return short_number(float(f"{value:.3g}"))
-    return (f"{value:.3f}" if abs(value) < 1 else f"{value:#.3g}").replace("-", "−")
 
 
 def _draw_observed(canvas: Canvas, frame: Frame, histograms: pl.DataFrame, flux: str) -> None:

@@ -16,6 +16,7 @@ from lsm_duck.lake.reader import Lake, find_lake
 from lsm_duck.pipeline.executor import open_runner
 from lsm_duck.query.running import plain_errors
 from lsm_duck.reporting.figures import (
+    budget_bars,
     driver_curves,
     filter_scores,
     fingerprints,
@@ -43,6 +44,7 @@ SHEETS: dict[str, Callable[[Request], Iterable[Sheet]]] = {
     "mean_error": fingerprints.mean_error,
     "contributing_sites": fingerprints.contributing_sites,
     "by_driver": driver_curves.by_driver,
+    "error_budget": budget_bars.error_budget,
     "inmv": filter_scores.inmv,
     "ranks": rankings.ranks,
     "metric_ranks": rankings.metric_ranks,

@@ -77,6 +77,12 @@ def short_number(value: float, _: object = None) -> str:
     return text.replace("-", "−")
 
 
+def three_figures(value: float) -> str:
+    if not 1e-3 <= abs(value) < 99.95:
+        return short_number(float(f"{value:.3g}"))
+    return (f"{value:.3f}" if abs(value) < 1 else f"{value:#.3g}").replace("-", "−")
+
+
 def few_ticks(axes: Axes, axis: str, most: int = 4, integer: bool = False) -> None:
     """Each tick costs a millisecond or two, and a figure may have dozens of panels."""
     chosen = axes.xaxis if axis == "x" else axes.yaxis
