@@ -1,76 +1,65 @@
-"""Weather filters, built in or the user's own: conditions on `observations`."""
+"""Weather filters, built in or the user's own: conditions on a site's columns."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 
 import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.analysis.study import FilterCounts
+from lsm_duck.analysis.expressions import check_condition
+from lsm_duck.analysis.site_columns import all_columns, read_columns
+from lsm_duck.analysis.study import FilterCounts, SiteColumns
+from lsm_duck.catalog.spec import Catalog
 from lsm_duck.core.errors import UserError
-from lsm_duck.lake.database import Connection, identifier, open_database, scan, select, syntax_tree
-from lsm_duck.lake.tables import definitions
+from lsm_duck.core.names import mentioned
+from lsm_duck.lake.database import select
 from lsm_duck.lake.tables.definition import Contents
 from lsm_duck.lake.templates import render
 
 
-def check_conditions(conditions: Mapping[str, str], contents: Contents) -> None:
-    """Each must be true or false of one row, and always the same for that row."""
-    with open_database() as connection:
-        connection.execute("set enable_external_access = false")
-        table = definitions(contents)["observations"]
-        columns = ", ".join(f"{identifier(each.name)} {each.type}" for each in table.columns)
-        connection.execute(f"create table observations ({columns})")
-        for name, text in conditions.items():
-            try:
-                reason = objection(connection, text)
-            except duckdb.Error as error:
-                reason = str(error).split("\n\n")[0]
-            if reason:
-                raise _wrong(name, reason)
-
-
-def objection(connection: Connection, text: str) -> str | None:
-    """Why `text` is no condition on the connection's table `observations`, if it is none."""
-    condition, query = duckdb.SQLExpression(text), f"select (\n{text}\n) from observations"
-    tree = syntax_tree(connection, query)
-    if tree.count('"SELECT_NODE"') > 1:
-        return "a subquery would see one site at a time. Put its result in the condition."
-    unsteady = "select distinct function_name from duckdb_functions() where stability = 'VOLATILE'"
-    for (function,) in connection.sql(unsteady).fetchall():
-        if f'"function_name":"{function}"' in tree:
-            return f"{function}() would differ from build to build."
-    # As a WHERE clause, since that refuses aggregates and windows.
-    connection.table("observations").filter(condition).fetchall()
-    return None if connection.sql(query).types == ["BOOLEAN"] else "it is not true or false."
+def filter_problems(catalog: Catalog) -> Iterator[str]:
+    """Each filter must be true or false of one row, and always the same for that row."""
+    for name, text in catalog.filters.items():
+        if reason := check_condition(text, all_columns(Contents.of(catalog))):
+            yield _wrong(name, reason)
 
 
 def apply_weather_filters(
-    observations: Path, conditions: Mapping[str, str | None]
+    site: SiteColumns,
+    conditions: Mapping[str, str | None],
+    contents: Contents,
+    model: str | None = None,
 ) -> dict[str, NDArray[np.bool_]]:
-    """Whether each filter keeps each of a site's timesteps. A built-in one has no condition."""
-    file = f"{observations.parent.name}/{observations.name}"
+    """Whether each filter keeps each timestep. A built-in one has no condition.
+
+    The states that they name are those of `model`.
+    """
     query = render("analysis/weather_filters", filters=conditions.items())
+    used = mentioned(query, (each.name for each in all_columns(contents)))
     try:
-        kept = select(query, observations=scan(observations.parent.parent, [file], ("site",)))
+        kept = select(query, observations=read_columns(site, used, model))
     except (duckdb.DataError, duckdb.InvalidInputException) as error:
         names = "` or `filters.".join(sorted(name for name, text in conditions.items() if text))
-        raise _wrong(names, str(error).split("\n\n")[0]) from error
+        raise UserError(_wrong(names, str(error).split("\n\n")[0])) from error
     return {name: kept[index].to_numpy() for index, name in enumerate(conditions)}
 
 
-def count_outcomes(observations: Path, conditions: Mapping[str, str]) -> FilterCounts:
-    def count(wanted: Mapping[str, str]) -> dict[str, int]:
-        kept = apply_weather_filters(observations, wanted)
-        return {name: int(np.count_nonzero(flags)) for name, flags in kept.items()}
+def count_outcomes(
+    site: SiteColumns, by_model: Mapping[str | None, Mapping[str, str]], contents: Contents
+) -> FilterCounts:
+    """Summed over the models whose states they name. The other filters come under None."""
+    true, false = dict[str, int](), dict[str, int]()
+    for model, conditions in by_model.items():
+        opposites = {name: f"not (\n{text}\n)" for name, text in conditions.items()}
+        for counts, wanted in ((true, conditions), (false, opposites)):
+            for name, kept in apply_weather_filters(site, wanted, contents, model).items():
+                counts[name] = counts.get(name, 0) + int(np.count_nonzero(kept))
+    return FilterCounts(true=true, false=false)
 
-    opposites = {name: f"not (\n{text}\n)" for name, text in conditions.items()}
-    return FilterCounts(true=count(conditions), false=count(opposites))
 
-
-def _wrong(name: str, reason: str) -> UserError:
-    return UserError(
+def _wrong(name: str, reason: str) -> str:
+    return (
         f"`filters.{name}` cannot be used: {reason}\n"
-        "Write a condition on the columns of `observations`, such as Tair > 303 and VPD > 30."
+        "Write a condition on the columns of `observations`, on `igbp` or on a model's states, "
+        "such as Tair > 303 and VPD > 30."
     )

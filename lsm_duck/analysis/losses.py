@@ -1,6 +1,6 @@
 """The losses at some sites, made ready for pooling by cell and by pixel."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from lsm_duck.analysis.exchange import scatter
-from lsm_duck.analysis.queries import LOSSES, chain, render_steps
+from lsm_duck.analysis.queries import LOSSES, Pair, axes_in, chain, render_steps
+from lsm_duck.analysis.site_columns import read_columns
 from lsm_duck.analysis.study import ModelFlux, Settings, Site
 from lsm_duck.analysis.timesteps import side_by_side
 from lsm_duck.lake.database import select
@@ -43,9 +44,29 @@ def find_losses(
     for shuffled, out in by_cell.items():
         _deal(_shuffle(losses, sites, settings.analysis.seed) if shuffled else losses, parts, out)
     for own, by_week, out in by_pixel:
-        steps = render_steps((*LOSSES, "site_pixels"), settings, own, by_week=by_week)
-        pixels = select(chain(steps), timesteps=timesteps)
+        sums = []
+        for model, some, pairs in _pixel_queries(own, settings):
+            rows = timesteps
+            if axes := axes_in(pairs, settings):
+                drivers = pa.concat_tables(read_columns(site, axes, model) for site in sites)
+                rows = pa.table(rows.columns + drivers.columns, rows.column_names + axes)
+            names = (*LOSSES, "site_pixels")
+            steps = render_steps(names, settings, some, by_week=by_week, pairs=pairs)
+            sums.append(select(chain(steps), timesteps=rows))
+        pixels = pa.concat_tables(sums, promote_options="default")
         scatter(out, pixels, np.zeros(len(pixels), int), 1)
+
+
+def _pixel_queries(
+    subjects: Sequence[ModelFlux], settings: Settings
+) -> Iterator[tuple[str | None, Sequence[ModelFlux], list[Pair]]]:
+    """All models share the pixels of the weather. Those of a state are one model's own."""
+    states = set(settings.contents.states)
+    if shared := [pair for pair in settings.grid.pairs if states.isdisjoint(pair)]:
+        yield None, subjects, shared
+    for model in dict.fromkeys(each.model for each in subjects):
+        if pairs := [pair for pair in settings.pairs_of(model) if pair not in shared]:
+            yield model, [each for each in subjects if each.model == model], pairs
 
 
 def _site_rows(site: Site, subjects: Sequence[ModelFlux]) -> pa.Table:

@@ -81,10 +81,14 @@ class _Batch:
         self.scored = defaultdict[ModelFlux, list[Selection]](list)
         for each in self.requests["summaries"]:
             self.scored[each.subject].append(each.selection)
-        filters = [
-            f for f in self.settings.filters if self.settings.roles["best"] or not f.threshold
-        ]
-        self.drawn = {each.subject: [UNFILTERED, *filters] for each in self.requests["week_draws"]}
+        self.drawn = {
+            each.subject: [
+                selection
+                for selection in (UNFILTERED, *self.settings.filters_of(each.subject.model))
+                if self.settings.roles["best"] or not selection.threshold
+            ]
+            for each in self.requests["week_draws"]
+        }
         filtered = [
             (subject, each.cells)
             for subject, selections in (*self.scored.items(), *self.drawn.items())

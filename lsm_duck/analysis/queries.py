@@ -24,19 +24,29 @@ def render_steps(
     *,
     held_out: bool = False,
     by_week: bool = False,
+    pairs: Sequence[Pair] = (),
 ) -> dict[str, str]:
-    """Each step's SQL. A step that serves one model and flux serves the first of `subjects`."""
+    """Each step's SQL. A step that serves one model and flux serves the first of `subjects`.
+
+    `pairs` are those whose pixels are to be summed.
+    """
     values = {
         "model_fluxes": subjects,
         "fluxes": list(dict.fromkeys(each.flux for each in subjects)) or settings.analysis.fluxes,
         **(subjects[0]._asdict() if subjects else {}),
         "best": settings.roles["best"],
         "measured_only": settings.analysis.timesteps == "measured",
-        "pair_groups": _pair_groups(settings.grid.pairs),
+        "pair_groups": _pair_groups(pairs),
+        "axes_used": axes_in(pairs, settings),
         "held_out": held_out,
         "by_week": by_week,
     }
     return {name: render(f"analysis/{name}", settings.grid, **values) for name in names}
+
+
+def axes_in(pairs: Sequence[Pair], settings: Settings) -> list[str]:
+    """Those of their drivers that are no part of a cell."""
+    return [name for name in settings.grid.axes if any(name in pair for pair in pairs)]
 
 
 def chain(steps: dict[str, str], columns: Iterable[str] = ()) -> str:

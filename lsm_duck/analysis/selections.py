@@ -1,6 +1,10 @@
 """Which timesteps are scored: a filter, or one of its controls."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+
+from lsm_duck.core.names import mentioned
+from lsm_duck.lake.tables.definition import state_names
 
 LIKE_FOR_LIKE, SHUFFLED, HELD_OUT = "like_for_like", "shuffled", "held_out"
 # The filter's own result, where a control's name would stand.
@@ -34,3 +38,10 @@ UNFILTERED = Selection("none")
 
 def loss_ratio_filter(threshold: int) -> Selection:
     return Selection(f"lrf{threshold}", threshold=threshold)
+
+
+def lacked(states: Mapping[str, Sequence[str]], model: str, sql: str) -> list[str]:
+    """The other models' states that the SQL names. This model has no result that rests on one."""
+    return [
+        name for name in mentioned(sql, state_names(states)) if name not in states.get(model, ())
+    ]

@@ -1,5 +1,6 @@
 """One site's series in memory, and which of its timesteps each filter keeps."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from lsm_duck.analysis.filters import apply_weather_filters
 from lsm_duck.analysis.selections import UNFILTERED, Selection
 from lsm_duck.analysis.study import ModelFlux, Settings, Site
 from lsm_duck.catalog.spec import MEAN_MODEL
+from lsm_duck.core.names import mentioned
 from lsm_duck.lake.series import read_series
 
 Wanted = Mapping[ModelFlux, Sequence[Selection]]
@@ -25,10 +27,22 @@ class SiteData:
         self.observed = read_series(site.timesteps, ["time", *self.fluxes])
         self._simulated: dict[str, dict[str, NDArray]] = {}
         selections = {each for own in wanted.values() for each in own} - {UNFILTERED}
-        weather = {each.filter: each.condition for each in selections if not each.threshold}
-        self._weather = apply_weather_filters(site.observations, weather) if weather else {}
+        self._contents = settings.contents
+        weather = defaultdict[str | None, dict[str, str | None]](dict)
+        for subject, own in wanted.items():
+            for each in (each for each in own if each != UNFILTERED and not each.threshold):
+                weather[self._owner(subject, each)][each.filter] = each.condition
+        self._weather = {
+            model: apply_weather_filters(site, conditions, self._contents, model)
+            for model, conditions in weather.items()
+        }
         poolings = {each.cells for each in selections if each.threshold}
         self._ratios = {cells: self._loss_ratios(ratios[cells]) for cells in poolings}
+
+    def _owner(self, subject: ModelFlux, selection: Selection) -> str | None:
+        """A filter keeps the same timesteps of every model, unless it names a state."""
+        states, condition = self._contents.states, selection.condition
+        return subject.model if condition and mentioned(condition, states) else None
 
     def _loss_ratios(self, files: Sequence[Path]) -> dict[str, NDArray]:
         """In time order. It is 0 for a timestep whose cell has no counts in the other weeks."""
@@ -73,6 +87,6 @@ class SiteData:
         if selection == UNFILTERED:
             return paired
         if not selection.threshold:
-            return paired & self._weather[selection.filter]
+            return paired & self._weather[self._owner(subject, selection)][selection.filter]
         ratios = self._ratios[selection.cells][subject.column("loss_ratio")]
         return paired & (ratios < selection.threshold)

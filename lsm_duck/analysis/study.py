@@ -1,15 +1,16 @@
 """What the analysis is given: the sites' files, the settings, and what is asked of it."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
-from lsm_duck.analysis.selections import FEW_SITES, UNFILTERED, Selection
+from lsm_duck.analysis.selections import FEW_SITES, UNFILTERED, Selection, lacked
 from lsm_duck.catalog.spec import MEAN_MODEL, Analysis
+from lsm_duck.core.variables import DERIVED
 from lsm_duck.lake.manifest import contents_of, grid_of
-from lsm_duck.lake.parquet import read_table
-from lsm_duck.lake.reader import Lake
+from lsm_duck.lake.tables.definition import Contents, state_names
+from lsm_duck.lake.tables.inputs import Place
 from lsm_duck.lake.templates import Grid
 
 # A job holds about this many timesteps, of about this many models times fluxes, so that memory
@@ -27,6 +28,11 @@ class ModelFlux(NamedTuple):
         return f"{self.model}_{self.flux}_{what}"
 
 
+class DerivedNote(TypedDict):
+    # By driver that has a value, its least and greatest.
+    ranges: dict[str, list[float]]
+
+
 class TimestepsNote(TypedDict):
     # By flux, how many timesteps there are to score, if any.
     scored: dict[str, int]
@@ -41,15 +47,22 @@ class FilterCounts(TypedDict):
     false: dict[str, int]
 
 
-@dataclass(frozen=True)
-class Site:
+@dataclass(frozen=True, kw_only=True)
+class SiteColumns:
     """One site's files. Their rows are the same timesteps, in the same order."""
 
     name: str
+    rows: int
+    place: Place
+    observations: Path
+    # Of the models that have states here.
+    states: Mapping[str, Path]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Site(SiteColumns):
     # Its place in the order of names, so that resamples do not depend on the order of the work.
     number: int
-    rows: int
-    observations: Path
     timesteps: Path
     simulations: Mapping[str, Path]
     # Where both the tower and the model have values.
@@ -63,14 +76,31 @@ class Settings:
     # Evaluated, benchmarks, best and empirical: the models that could be had for each.
     roles: Mapping[str, list[str]]
     filters: Sequence[Selection] = ()
+    derived: tuple[str, ...] = tuple(DERIVED)
+    # By model that has some, their names.
+    states: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    @property
+    def contents(self) -> Contents:
+        cell_drivers, states = tuple(self.grid.limits), state_names(self.states)
+        return Contents(self.analysis.fluxes, cell_drivers, self.derived, states)
+
+    def filters_of(self, model: str) -> list[Selection]:
+        """Those that name no state that the model lacks."""
+        return [f for f in self.filters if not lacked(self.states, model, f.condition or "")]
+
+    def pairs_of(self, model: str) -> list[tuple[str, str]]:
+        """Likewise."""
+        return [pair for pair in self.grid.pairs if not lacked(self.states, model, " ".join(pair))]
 
     @classmethod
     def of_lake(cls, provenance: dict[str, Any], roles: Mapping[str, list[str]]) -> "Settings":
         """Those that a lake was built with, but for its filters."""
         recorded = provenance["analysis"]
         kept = {key: recorded[key] for key in ("timesteps", "as_published", "seed", "resamples")}
-        analysis = Analysis(fluxes=contents_of(provenance).fluxes, **kept)
-        return cls(analysis, grid_of(provenance), roles)
+        contents, states = contents_of(provenance), provenance.get("states", {})
+        analysis = Analysis(fluxes=contents.fluxes, **kept)
+        return cls(analysis, grid_of(provenance), roles, (), contents.derived, states)
 
 
 class Request(NamedTuple):
@@ -103,27 +133,9 @@ class Study:
             return False
         if request.kind == "week_draws":
             return bool(roles["benchmarks"]) and self.resamples_weeks(request.subject)
+        if request.kind in ("fingerprint", "pixel_intervals"):
+            return bool(roles["best"] and self.settings.pairs_of(request.subject.model))
         if request.kind != "summaries":
             return bool(roles["best"])
         lacks_best = selection.threshold and not roles["best"]
         return not (lacks_best or (selection.control and not roles["benchmarks"]))
-
-
-def lake_sites(lake: Lake, sites: Iterable[str], models: Iterable[str]) -> list[Site]:
-    """Some sites of a finished lake, in order, with the files of some models."""
-    names, found = sorted(sites), []
-    towers, timesteps = (lake.site_files(table, names) for table in ("observations", "timesteps"))
-    runs = {model: lake.site_files("simulations", names, model) for model in models}
-    for number, name in enumerate(names):
-        simulations = {model: files[name] for model, files in runs.items() if name in files}
-        observed = read_table(timesteps[name], lake.fluxes)
-        scored = frozenset(
-            ModelFlux(model, flux)
-            for model, file in simulations.items()
-            for simulated in [read_table(file, lake.fluxes)]
-            for flux in lake.fluxes
-            if max(observed[flux].null_count, simulated[flux].null_count) < len(observed)
-        )
-        files = towers[name], timesteps[name], simulations
-        found.append(Site(name, number, len(observed), *files, scored))
-    return found

@@ -17,7 +17,7 @@ from lsm_duck.bundle import writing
 from lsm_duck.bundle.checksums import write_checksums
 from lsm_duck.bundle.credit import credits
 from lsm_duck.bundle.documents import write_documents
-from lsm_duck.bundle.privacy import public_provenance
+from lsm_duck.bundle.privacy import public_provenance, without_states
 from lsm_duck.bundle.repooling import REPOOLED, repool, repooled_table
 from lsm_duck.bundle.selection import Selection
 from lsm_duck.core.errors import UserError
@@ -62,7 +62,8 @@ def export(
     with _staged(target) as (staged, scratch), plain_errors(opened):
         bundle = _Bundle(opened, selection, staged, scratch, progress)
         for name in _asked_for(opened, timesteps, cells):
-            bundle.add(name)
+            if name != "states" or selection.states:
+                bundle.add(name)
         bundle.finish()
     return target
 
@@ -98,7 +99,7 @@ class _Bundle:
         self.left_out: dict[str, str] = dict(self.earlier.get("left_out", {}))
 
     def add(self, name: str) -> None:
-        table, selection = self.lake.definitions[name], self.selection
+        table, selection = self.selection.definitions[name], self.selection
         if reason := selection.objection(name) or self._pooling_objection(name):
             self.left_out[name] = reason
         elif name == "loss_cells":
@@ -114,7 +115,7 @@ class _Bundle:
 
     def finish(self) -> None:
         provenance = self._provenance()
-        tables = {name: self.lake.definitions[name] for name in self.datasets}
+        tables = {name: self.selection.definitions[name] for name in self.datasets}
         # File names are judged as they were, before anything in them was withheld.
         towers = self._rows("sites").to_dicts(), _stored(self.lake, "inputs").to_dicts()
         write_documents(self.folder, tables, self.lake.fluxes, provenance, credits(*towers))
@@ -154,6 +155,8 @@ class _Bundle:
     def _provenance(self) -> dict[str, Any]:
         selection = self.selection
         provenance = public_provenance(self.lake, selection.redactor, selection.withheld_filters)
+        provenance = without_states(provenance, selection.withheld_states)
+        provenance["states"] = selection.states
         if not selection.has_loss_filters:
             provenance["analysis"] = provenance["analysis"] | {"thresholds": []}
         about = {

@@ -55,7 +55,7 @@ class Redactor:
         return name[0] if name[0].casefold() in self._kept else WITHHELD
 
     def condition(self, sql: str) -> str:
-        """A user's filter, without its comments or any string that could be a path."""
+        """A user's SQL, without its comments or any string that could be a path."""
 
         def public(part: re.Match[str]) -> str:
             if not part[0].startswith("'"):
@@ -81,7 +81,18 @@ def public_provenance(
         for name, text in lake.provenance.get("filters", {}).items()
         if name not in without_filters
     }
-    return provenance | {"filters": filters, "derived": {}}
+    derived = {
+        n: redactor.condition(text) for n, text in lake.provenance.get("derived", {}).items()
+    }
+    return provenance | {"filters": filters, "derived": derived}
+
+
+def without_states(provenance: dict[str, Any], states: Collection[str]) -> dict[str, Any]:
+    """Without the pairs on these states, and their limits."""
+    analysis = provenance["analysis"]
+    pairs = [pair for pair in analysis["pairs"] if {*pair}.isdisjoint(states)]
+    axes = {name: ends for name, ends in analysis.get("axes", {}).items() if name not in states}
+    return provenance | {"analysis": analysis | {"pairs": pairs, "axes": axes}}
 
 
 def _any_of(anywhere: Collection[str], words: Collection[str] = ()) -> re.Pattern[str]:

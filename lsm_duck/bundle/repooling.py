@@ -7,9 +7,10 @@ from pathlib import Path
 import polars as pl
 
 from lsm_duck.analysis.faults import write_faults
+from lsm_duck.analysis.lake_sites import lake_sites
 from lsm_duck.analysis.passes import analyse
 from lsm_duck.analysis.results import Sources, write_result
-from lsm_duck.analysis.study import ModelFlux, Request, Settings, Study, lake_sites
+from lsm_duck.analysis.study import ModelFlux, Request, Settings, Study
 from lsm_duck.bundle.selection import Selection
 from lsm_duck.catalog.spec import MEAN_MODEL
 from lsm_duck.core.jobs import run_in_turn
@@ -25,14 +26,13 @@ REPOOLED = (
 
 def repool(lake: Lake, selection: Selection, scratch: Path) -> Sources:
     settings = Settings.of_lake(lake.provenance, selection.roles)
-    study = Study(settings, lake_sites(lake, selection.sites, selection.models))
+    study = Study(settings, list(lake_sites(lake, selection.sites, selection.models)))
     evaluated = selection.roles["evaluated"]
-    paired = evaluated if lake.grid.pairs else []
     models = {
         "summaries": [*selection.models, *([MEAN_MODEL] if len(evaluated) > 1 else [])],
         "week_draws": evaluated,
-        "fingerprint": paired,
-        "pixel_intervals": paired,
+        "fingerprint": evaluated,
+        "pixel_intervals": evaluated,
     }
     asked = (
         Request(kind, ModelFlux(*subject), (scratch / f"{kind}-{index}",))

@@ -6,17 +6,18 @@ from lsm_duck.analysis.selections import loss_ratio_filter
 from lsm_duck.bundle.privacy import Redactor
 from lsm_duck.catalog.spec import MEAN_MODEL
 from lsm_duck.core.errors import UserError
-from lsm_duck.core.names import Names, known_names
+from lsm_duck.core.names import Names, known_names, mentioned
 from lsm_duck.core.text import printable
 from lsm_duck.lake.reader import Lake
-from lsm_duck.lake.tables import faults, predictability
+from lsm_duck.lake.tables import definitions, faults, predictability
+from lsm_duck.lake.tables.definition import state_names
 
 MODEL_COLUMNS = ("model", "other_model", "evaluated", "benchmark")
 # The role whose members every row of a table is computed from. A table that is not listed may
 # rest on anything, so it goes out only when nothing is left out.
 RESTS_ON: dict[str, str | None] = {
     **dict.fromkeys(("sites", "data_quality", "models", "inputs", "findings", "metrics")),
-    **dict.fromkeys(("observations", "simulations", "timesteps")),
+    **dict.fromkeys(("observations", "simulations", "states", "timesteps")),
     **dict.fromkeys(
         ("scores", "site_scores", "controls", "score_intervals", "head_to_head"), "benchmarks"
     ),
@@ -57,11 +58,17 @@ class Selection:
         self.redactor = Redactor(
             self.models + self.sites, self.withheld_models | self.withheld_sites
         )
+        self.states = {model: own for model, own in lake.states.items() if model in self.models}
+        contents = lake.contents._replace(states=state_names(self.states))
+        self.withheld_states = {*lake.contents.states} - {*contents.states}
+        self.definitions = definitions(contents)
         # Loss-ratio filters pool their cells over all sites.
         self.has_loss_filters = not self.withheld_sites and "best" not in self.broken
         thresholds = () if self.has_loss_filters else lake.provenance["analysis"]["thresholds"]
+        filters = lake.provenance.get("filters", {})
         self.withheld_filters = {loss_ratio_filter(each).filter for each in thresholds} | {
-            *filter(self.redactor.mentions_withheld, lake.provenance.get("filters", ()))
+            *filter(self.redactor.mentions_withheld, filters),
+            *(name for name, text in filters.items() if mentioned(text, self.withheld_states)),
         }
 
     def objection(self, table: str) -> str | None:
@@ -79,6 +86,7 @@ class Selection:
         """The rows that may go out, as they may."""
         models = self.withheld_models | ({MEAN_MODEL} if "evaluated" in self.broken else set())
         withheld = dict.fromkeys(MODEL_COLUMNS, models) | {"filter": self.withheld_filters}
+        withheld |= dict.fromkeys(("variable", "x_variable", "y_variable"), self.withheld_states)
         for column, names in withheld.items():
             if names and rows.schema.get(column) == pl.String:
                 rows = rows.filter(~pl.col(column).is_in(names).fill_null(False))

@@ -33,8 +33,8 @@ def stored_rows(lake: Lake, table: Table, file: str) -> pa.Table:
         )
     else:
         rows = read_table(lake.folder / file, schema.names)
-    if not table.partitions:
-        # A column that is newer than the lake is NULL.
+    if not table.partitions or table.name == "states":
+        # A column that is newer than the lake is NULL, and so is another model's state.
         rows = pa.concat_tables([schema.empty_table(), rows], promote_options="permissive")
     if rows.column_names != schema.names:
         raise UserError(f"`{table.name}` in {lake.folder} lacks columns. Build it again.")

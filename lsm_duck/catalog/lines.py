@@ -5,7 +5,7 @@ import re
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
-from lsm_duck.catalog.spec import Source
+from lsm_duck.catalog.spec import Source, State
 
 
 def changed(source: Source, site: str | None = None, **settings: Any) -> Source:
@@ -39,6 +39,8 @@ def _alone(paths: tuple[str, ...]) -> str | tuple[str, ...]:
 
 def flow(value: Any) -> str:
     """A value in YAML's one-line style."""
+    if isinstance(value, State) and value == State(value.variable):
+        value = value.variable
     if is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, dict):

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from lsm_duck.catalog import settings, sources
 from lsm_duck.catalog.document import Entry, read_document
+from lsm_duck.catalog.drivers import read_derived
 from lsm_duck.catalog.ensembles import is_ensemble, with_members
 from lsm_duck.catalog.spec import (
     DEFAULT_BENCHMARKS,
@@ -25,7 +26,7 @@ from lsm_duck.core.names import suggest
 from lsm_duck.core.paths import user_path
 
 ROLES = {"benchmarks": DEFAULT_BENCHMARKS, "best": DEFAULT_BEST, "empirical": ()}
-TOP_KEYS = ("lake", "observations", "models", *ROLES, "filters", "analysis", "training")
+TOP_KEYS = ("lake", "observations", "models", *ROLES, "derived", "filters", "analysis", "training")
 MAX_NAME = 100
 
 
@@ -38,10 +39,14 @@ def load_catalog(path: Path) -> Catalog:
     fields: dict[str, Any] = {}
     with _collected(problems):
         fields |= _towers(top["observations"])
-    models = _models(top["models"], problems) if "models" in top else {}
+    derived: dict[str, str] = {}
+    with _collected(problems):
+        derived = fields["derived"] = read_derived(top["derived"]) if "derived" in top else {}
+    models = _models(top["models"], derived, problems) if "models" in top else {}
+    states = [name for source in models.values() for name in source.states]
     for key, read in (
         ("filters", _filters),
-        ("analysis", settings.read_analysis),
+        ("analysis", lambda section: settings.read_analysis(section, derived, states)),
         ("training", settings.read_training),
     ):
         if key in top:
@@ -109,8 +114,8 @@ def _name(entry: Entry, name: str) -> str:
     return name
 
 
-def _models(section: Entry, problems: list[str]) -> dict[str, Source]:
-    models = {}
+def _models(section: Entry, derived: Iterable[str], problems: list[str]) -> dict[str, Source]:
+    models, spelling = {}, {name.lower(): name for name in derived}
     for name, entry in section.named().items():
         # A model with a mistake keeps its name, so that the roles do not report it again.
         models[name] = Source()
@@ -118,6 +123,11 @@ def _models(section: Entry, problems: list[str]) -> dict[str, Source]:
             if _name(entry, name).casefold() == MEAN_MODEL:
                 entry.fail("this name is kept for the mean of the evaluated models. Use another.")
             models[name] = sources.read_model(entry)
+            for state in models[name].states:
+                if (first := spelling.setdefault(state.lower(), state)) in derived:
+                    entry.fail(f"its state `{state}` has the name of a derived driver. Rename one.")
+                if first != state:
+                    entry.fail(f"its state `{state}` is `{first}` elsewhere. Spell both alike.")
     return models
 
 

@@ -1,11 +1,11 @@
 """The catalog's `analysis` and `training` sections."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from lsm_duck.catalog.document import Entry
 from lsm_duck.catalog.spec import Analysis, Training
-from lsm_duck.core.variables import FLUXES, FORCING, PAPER_LIMITS
+from lsm_duck.core.variables import DERIVED, DRIVERS, FLUXES, FORCING, PAPER_LIMITS
 
 MAX_BINS = 1000
 
@@ -37,12 +37,17 @@ ANALYSIS_KEYS = (*_ANALYSIS, "drivers", "limits", "pairs")
 TRAINING_KEYS = (*_TRAINING, "cache")
 
 
-def read_analysis(section: Entry) -> Analysis:
+def read_analysis(section: Entry, derived: Iterable[str], states: Sequence[str]) -> Analysis:
     given = section.settings(ANALYSIS_KEYS)
-    drivers = _drivers(given.pop("drivers", None))
+    shared = (*FORCING, *DERIVED, *derived)
+    drivers = _drivers(given.pop("drivers", None), shared, states)
+    pairs = _pairs(given.pop("pairs", None), drivers, (*shared, *states))
+    axes = [name for pair in pairs for name in pair if name not in drivers]
+    limits = _limits(given.pop("limits", None), (*drivers, *axes), (*shared, *states))
     analysis = Analysis(
-        limits=_limits(given.pop("limits", None), drivers),
-        pairs=_pairs(given.pop("pairs", None), drivers),
+        limits={name: limits[name] for name in drivers},
+        axes={name: limits[name] for name in axes},
+        pairs=pairs,
         **{key: _ANALYSIS[key](entry) for key, entry in given.items()},
     )
     # A cell is one 64-bit key, in which a missing driver takes a bin of its own.
@@ -60,23 +65,32 @@ def read_training(section: Entry) -> Training:
     return Training(**{key: read(given[key]) for key, read in _TRAINING.items() if key in given})
 
 
-def _drivers(entry: Entry | None) -> tuple[str, ...]:
+def _drivers(entry: Entry | None, shared: Sequence[str], states: Sequence[str]) -> tuple[str, ...]:
     if entry is None:
         return tuple(PAPER_LIMITS)
-    drivers = tuple(dict.fromkeys(item.choice(FORCING) for item in entry.items()))
-    return drivers or entry.fail(f"needs at least one of {', '.join(FORCING)}.")
+    drivers = tuple(dict.fromkeys(item.choice((*shared, *states)) for item in entry.items()))
+    for name in (name for name in drivers if name in states):
+        entry.fail(
+            f"`{name}` is a model's state, and all models share the cells. Use it in `pairs`."
+        )
+    return drivers or entry.fail(f"needs at least one of {', '.join(shared)}.")
 
 
-def _limits(entry: Entry | None, drivers: tuple[str, ...]) -> Limits:
-    limits: Limits = {driver: PAPER_LIMITS.get(driver) for driver in drivers}
+def _limits(entry: Entry | None, drivers: tuple[str, ...], known: Sequence[str]) -> Limits:
+    records = DRIVERS | DERIVED
+    limits: Limits = {
+        name: records[name].bin_limits if name in records else None for name in drivers
+    }
     if entry is None:
         return limits
     if not entry.is_mapping:
         entry.choice(("data",))
         return dict.fromkeys(drivers)
-    for driver, span in entry.settings(FORCING).items():
+    for driver, span in entry.settings(known).items():
         if driver not in drivers:
-            span.fail(f"{driver} is not a driver. Add it to `drivers`, or remove its limits.")
+            span.fail(
+                f"{driver} is not a driver. Add it to `drivers` or `pairs`, or remove its limits."
+            )
         limits[driver] = _span(span)
     return limits
 
@@ -90,13 +104,15 @@ def _span(entry: Entry) -> tuple[float, float] | None:
     return ends[0], ends[1]
 
 
-def _pairs(entry: Entry | None, drivers: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+def _pairs(
+    entry: Entry | None, drivers: tuple[str, ...], known: Sequence[str]
+) -> tuple[tuple[str, str], ...]:
     if entry is None:
         first = "Tair" if "Tair" in drivers else drivers[0]
         return tuple((first, other) for other in drivers if other != first)
     pairs = []
     for pair in entry.items():
-        names = [item.choice(drivers) for item in pair.items()]
+        names = [item.choice(known) for item in pair.items()]
         if len(names) != 2 or names[0] == names[1]:
             pair.fail("should be pairs of different drivers, such as [[Tair, VPD], [Tair, Wind]].")
         if (names[1], names[0]) in pairs:

@@ -9,6 +9,7 @@ from typing import Any, cast
 import yaml
 
 from lsm_duck.catalog.document import Entry
+from lsm_duck.catalog.drivers import own_drivers
 from lsm_duck.catalog.spec import (
     EVERY_SITE,
     MEMBER,
@@ -16,6 +17,7 @@ from lsm_duck.catalog.spec import (
     TIMING,
     Observations,
     Source,
+    State,
     T,
     TimeAxis,
     Variable,
@@ -28,7 +30,7 @@ FLUX_FILE_VARIABLES = (*MODEL_VARIABLES, "Qle_cor", "Qh_cor")
 _FLUX_GUARDS = ("sign", "size", "gaps", "values")
 GUARDS = ("phase", "SWdown", "sites", *(f"{flux} {g}" for flux in FLUXES for g in _FLUX_GUARDS))
 COMMON_KEYS = ("stamp", "time_zone", "shift_hours", "time", "tiles", "fill")
-MODEL_KEYS = (*COMMON_KEYS, "site", "site_column", "confirm")
+MODEL_KEYS = (*COMMON_KEYS, "site", "site_column", "confirm", "states")
 TOWER_KEYS = (*COMMON_KEYS, "measured")
 _SECONDS = {"": 1, "s": 1, "min": 60, "minutes": 60, "h": 3600, "hour": 3600, "hours": 3600}
 
@@ -88,6 +90,8 @@ def _source(entry: Entry, keys: tuple[str, ...], variables: tuple[str, ...]) -> 
     given = entry.settings(("sites", *keys, *variables))
     sites = given.pop("sites").named() if "sites" in given else {}
     by_site = {s: _overrides(own.settings((*keys, *variables)), keys) for s, own in sites.items()}
+    for site in (site for site, own in by_site.items() if "states" in own):
+        sites[site].fail("cannot have `states`. Write them beside `sites`: a site may lack some.")
     if "paths" in by_site.get(EVERY_SITE, {}):
         sites[EVERY_SITE].fail("cannot have a `path`. Write it beside `sites`.")
     source = Source(sites=by_site, **_overrides(given, keys))
@@ -113,6 +117,16 @@ def _variable(entry: Entry, flags: bool) -> Variable:
         return Variable(variable=_names(entry))
     keys = ("variable", "units", "sign", "scale", *(("measured",) if flags else ()))
     return Variable(**{key: _READERS[key](value) for key, value in entry.settings(keys).items()})
+
+
+def _state(entry: Entry) -> State:
+    if not entry.is_mapping:
+        return State(entry.text())
+    given = entry.settings(("variable", "layer", "scale", "tiles"))
+    if "variable" not in given:
+        entry.fail("needs a `variable`: its name in the model's files.")
+    variable = given.pop("variable").text()
+    return State(variable, **{key: _READERS[key](value) for key, value in given.items()})
 
 
 def _names(entry: Entry) -> str:
@@ -190,4 +204,6 @@ _READERS: dict[str, Callable[[Entry], Any]] = {
     "units": Entry.text,
     "sign": _sign,
     "scale": _scale,
+    "states": lambda entry: {name: _state(each) for name, each in own_drivers(entry).items()},
+    "layer": lambda entry: entry.integer(1, 10_000),
 }

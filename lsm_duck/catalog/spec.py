@@ -37,6 +37,18 @@ class Variable:
 
 
 @dataclass(frozen=True)
+class State:
+    """A variable of a model's own, as a driver for that model."""
+
+    variable: str
+    # From 1, in the file's order.
+    layer: int | None = None
+    scale: float | None = None
+    # In place of the source's.
+    tiles: str | None = None
+
+
+@dataclass(frozen=True)
 class TimeAxis:
     """Overrides for the time variable or column."""
 
@@ -67,6 +79,7 @@ class Source:
     # The guards that the user has answered, such as "NEE sign".
     confirm: tuple[str, ...] = ()
     variables: dict[str, Variable] = field(default_factory=dict)
+    states: dict[str, State] = field(default_factory=dict)
     # By site, the fields above that differ there.
     sites: dict[str, dict[str, Any]] = field(default_factory=dict)
     # Of a model made by a path with {member}: the name of that entry, and what {member} matched.
@@ -128,6 +141,8 @@ class Analysis:
     limits: dict[str, tuple[float, float] | None] = field(
         default_factory=lambda: dict(PAPER_LIMITS)
     )
+    # Likewise for the drivers in `pairs` that are no part of a cell.
+    axes: dict[str, tuple[float, float] | None] = field(default_factory=dict)
     pairs: tuple[tuple[str, str], ...] = tuple(("Tair", y) for y in PAPER_LIMITS if y != "Tair")
     thresholds: tuple[int, ...] = (95, 50)
     seed: int = 0
@@ -156,6 +171,7 @@ class Catalog:
     empirical: tuple[str, ...] = ()
     # Models that the user wrote under a role, as opposed to defaults: these must be had.
     named: frozenset[str] = field(default=frozenset(), compare=False)
+    derived: dict[str, str] = field(default_factory=dict)
     filters: dict[str, str] = field(default_factory=dict)
     analysis: Analysis = field(default_factory=Analysis)
     training: Training = field(default_factory=Training)
@@ -166,6 +182,11 @@ class Catalog:
     def empirical_models(self) -> tuple[str, ...]:
         """Every model with a role, whether it has files or is trained."""
         return tuple(dict.fromkeys((*self.benchmarks, *self.best, *self.empirical)))
+
+    @property
+    def states(self) -> dict[str, list[str]]:
+        """By model that has some, their names."""
+        return {name: list(source.states) for name, source in self.models.items() if source.states}
 
     @property
     def trained_models(self) -> tuple[str, ...]:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import click
 
 from lsm_duck.cli.options import catalog_option, resource_options
-from lsm_duck.core.errors import UserError
 from lsm_duck.core.findings import Finding, finding
 from lsm_duck.core.names import abridge
 
@@ -36,6 +35,8 @@ def command(
     Example:
       lsm-duck check --catalog data_catalog.yaml
     """
+    from lsm_duck.analysis.derived import driver_problems
+    from lsm_duck.analysis.filters import filter_problems
     from lsm_duck.catalog.load import load_catalog
     from lsm_duck.pipeline.executor import open_runner
     from lsm_duck.pipeline.inspection import inspect_inputs
@@ -44,7 +45,9 @@ def command(
     with open_runner(jobs, memory, scheduler) as run:
         sites, findings = inspect_inputs(spec, run)
     fluxes = spec.analysis.fluxes
-    findings += _filter_errors(spec.filters, fluxes)
+    findings += [
+        finding("error", each) for each in (*driver_problems(spec), *filter_problems(spec))
+    ]
     readable = {name: site for name, site in sites.items() if site.info}
     _show_table(
         "Towers: share of timesteps with a value (and measured)", _tower_rows(readable, fluxes)
@@ -63,17 +66,6 @@ def command(
     if errors := sum(found["severity"] == "error" for found in findings):
         raise click.ClickException(f"{errors} problem{'s' * (errors > 1)} would stop a build.")
     click.echo("Nothing in the inputs would stop a build. Next: lsm-duck build")
-
-
-def _filter_errors(filters: dict[str, str], fluxes: tuple[str, ...]) -> Iterator[Finding]:
-    for name, condition in filters.items():
-        from lsm_duck.analysis.filters import check_conditions
-        from lsm_duck.lake.tables.definition import Contents
-
-        try:
-            check_conditions({name: condition}, Contents(fluxes))
-        except UserError as error:
-            yield finding("error", str(error))
 
 
 def _share(part: int, whole: int) -> str:

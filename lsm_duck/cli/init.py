@@ -37,12 +37,16 @@ observations:
 #     path: runs/{{site}}.nc
 #     stamp: end # where in its step a time stamp lies: start, middle or end
 #     NEE: {{variable: NEE, units: g C m-2 s-1, sign: -1}}
+#     states: {{topsoil: {{variable: SOIL_M, layer: 1}}}} # its own variables, as drivers
 models:
 {models}
 # The empirical models to measure against; these are the defaults. One that has no files under
 # `models` is trained on the other towers. With both lists empty, a build gives the metrics alone.
 # benchmarks: {benchmarks} # set the scale of iNMV
 # best: {best} # a timestep is lost when the model is worse than all of these
+
+# derived: # more drivers, beside hour, season, rain_30d and days_since_rain
+#   warm_week: avg(Tair) over (order by time range interval 7 days preceding)
 
 # filters: # beside the built-in ones
 #   hot_dry: Tair > 303 and VPD > 30
@@ -87,11 +91,13 @@ def command(folders: tuple[Path, ...], towers: tuple[Path, ...], catalog: Path) 
     text = _render(found)
     with catalog.open("x", encoding="utf-8") as file:
         file.write(text)
+    states = dict.fromkeys(name for source in found.models.values() for name in source.states)
     lines = [
         f"Wrote {catalog}.",
         f"Towers ({len(found.sites)}): {abridge(found.sites)}",
         f"Observed fluxes: {', '.join(found.observations.flux.every_path)}",
         f"Models ({len(found.models)}): {abridge(found.models, 20) or 'none found'}",
+        *([f"States of theirs, as drivers: {', '.join(states)}"] if states else []),
         *(f"Left out: {line}" for line in found.left_out),
         "Look it over. Next: lsm-duck check",
     ]

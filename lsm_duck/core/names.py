@@ -1,5 +1,6 @@
 """Names that a user chooses among those of a lake: models, sites, fluxes and the like."""
 
+import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
@@ -18,6 +19,13 @@ def abridge(names: Iterable[str], most: int = 6, separator: str = ", ") -> str:
     every = list(names)
     more = f" and {len(every) - most} more" if len(every) > most else ""
     return separator.join(every[:most]) + more
+
+
+def mentioned(sql: str, names: Iterable[str]) -> list[str]:
+    """Those of `names` that stand in the SQL, in any letter case, outside strings and comments."""
+    tokens = re.findall(r"""'[^']*'|--.*|/\*(?s:.*?)\*/|"([^"]*)"|(\w+)""", sql.lower())
+    words = {quoted or bare for quoted, bare in tokens}
+    return [name for name in names if name.lower() in words]
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

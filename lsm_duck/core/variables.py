@@ -171,6 +171,9 @@ DRIVERS = {driver.name: driver for driver in _DRIVERS}
 DERIVED = {driver.name: driver for driver in _DERIVED}
 VARIABLES: dict[str, Variable] = {**DRIVERS, **DERIVED, **FLUXES}
 
+# The name of a user's derived driver or state. It goes into SQL as it is.
+OWN_NAME = r"[A-Za-z][A-Za-z0-9_]{0,59}"
+
 DEFAULT_FLUXES = ("Qle", "Qh", "NEE")
 HEAT = ("Qle", "Qh")
 FORCING = tuple(DRIVERS)

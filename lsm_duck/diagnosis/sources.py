@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from lsm_duck.analysis.conditions.tallies import meeting
 from lsm_duck.analysis.contest import Contest, SiteRows
-from lsm_duck.analysis.filters import objection
-from lsm_duck.analysis.study import Settings, lake_sites
+from lsm_duck.analysis.expressions import check_condition
+from lsm_duck.analysis.lake_sites import lake_sites
+from lsm_duck.analysis.site_columns import all_columns
+from lsm_duck.analysis.study import Settings
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import Names, known_names
 from lsm_duck.core.text import printable
-from lsm_duck.lake.database import open_database
 from lsm_duck.lake.reader import Lake
 
 # Each thread holds one site in memory, and more than a few only queue for the interpreter.
@@ -51,7 +52,7 @@ class Sources:
         self.igbp, self.step_seconds = ({row[0]: row[i] for row in rows} for i in (1, 2))
         self.columns = [each.name for each in lake.definitions["observations"].columns]
         models = [model, *rivals]
-        sites = lake_sites(lake, self.igbp, {*models, *lake.roles["benchmarks"]})
+        sites = list(lake_sites(lake, self.igbp, {*models, *lake.roles["benchmarks"]}))
         for name in models:
             if not any(name in site.simulations for site in sites):
                 raise UserError(f"{lake.folder} has no timesteps of `{printable(name)}`.")
@@ -84,12 +85,10 @@ class Sources:
     def _meeting(self, where: str) -> dict[str, NDArray[np.bool_]]:
         contest = self.everywhere
         try:
-            with open_database() as connection:
-                first = self.table(SiteRows(contest, contest.sites[0]), self.columns)
-                connection.from_arrow(first.slice(0, 0)).create("observations")
-                connection.execute("set enable_external_access = false")
-                reason = objection(connection, where)
-            if not reason:
+            columns = all_columns(contest.settings.contents)
+            if not (
+                reason := check_condition(where, (c for c in columns if c.name in self.columns))
+            ):
                 flags = contest.each_site(
                     lambda r: meeting(self.table(r, self.columns), [where])[0]
                 )

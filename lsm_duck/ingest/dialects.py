@@ -36,6 +36,9 @@ GRID_DIMENSIONS = (
 )  # fmt: skip
 TILE_WEIGHTS = ("patchfrac", "tile_frac", "tilefrac", "frac")
 SUMMED_TILES = ("veget",)
+# Patterns that tell a state's tiles from its layers.
+TILE_DIMENSION = r"(?i)patch|tile|pft|veg|type"
+LAYER_DIMENSION = r"(?i)soil|snow|lev|lay|depth|solth|^n?z"
 
 # Taken as missing even where the file does not declare them. The last is NetCDF's own default.
 FILL_VALUES = (-9999.0, -999.0, -99999.0, -1e20, -1e33, -1e36, 1e20, 1e36, 9.969209968386869e36)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 
-from lsm_duck.catalog.spec import Stamp
+from lsm_duck.catalog.spec import Stamp, State
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class KnownModel:
     unlike_towers: Mapping[str, str] = field(default_factory=dict)
     # The companion file in which it keeps a flux.
     companions: Mapping[str, str] = field(default_factory=dict)
+    # The states that `init` proposes. Models share a name only where they share its unit.
+    states: Mapping[str, State] = field(default_factory=dict)
     # How it stamps a step, and the hours by which its clock is ahead of UTC if it is not local.
     stamp: Stamp | None = None
     zone: float | None = None
@@ -38,12 +40,24 @@ class KnownModel:
 
 _KG_OF_CO2 = {"units": "kg CO2 m-2 s-1"}
 
+
+def _water(snow: str, **top_layer: str) -> dict[str, State]:
+    """`snow` is in kg/m2. The top layer's water is `topsoil` in m3/m3, or `topsoil_mm`."""
+    return {name: State(own, layer=1) for name, own in top_layer.items()} | {"snow": State(snow)}
+
+
 KNOWN_MODELS = (
-    KnownModel("CABLE", attributes={"Source": "CABLE"}, stamp="end"),
+    KnownModel(
+        "CABLE",
+        attributes={"Source": "CABLE"},
+        states=_water("SWE", topsoil="SoilMoist"),
+        stamp="end",
+    ),
     KnownModel(
         "Noah-MP",
         attributes={"TITLE": "HRLDAS"},
         not_output=("restart.*", "*.ldasin_domain*", "hrldas_setup*"),
+        states=_water("SNEQV", topsoil="SOIL_M"),
         stamp="end",
         zone=0,
     ),
@@ -55,6 +69,7 @@ KNOWN_MODELS = (
         corrections=dict.fromkeys(("CO2flux", "Ag", "Reco"), _KG_OF_CO2),
         unlike_towers={"Qg": "it is not the flux into the soil that a tower measures"},
         companions=dict.fromkeys(("NEE", "GPP", "Reco"), "o_co2.nc"),
+        states=_water("SWE", topsoil_mm="SoilMoist"),
     ),
     KnownModel(
         "JULES",
@@ -63,15 +78,26 @@ KNOWN_MODELS = (
         not_output=("*.dump.*",),
         names={"Qg": "surf_ht_flux_gb"},
         corrections={"gpp_gb": {"units": "kg C m-2 s-1"}},
+        states=_water("snow_mass_gb", topsoil_mm="smcl"),
     ),
-    KnownModel("CoLM", variables=("f_lfevpa", "f_fsena")),
+    KnownModel(
+        "CoLM",
+        variables=("f_lfevpa", "f_fsena"),
+        states=_water("f_scv", topsoil="f_h2osoi"),
+    ),
     KnownModel(
         "CLM",
         attributes={"source": "Community (Land|Terrestrial)"},
         not_output=("*.r.*", "*.rh?.*"),
+        states=_water("H2OSNO", topsoil="H2OSOI"),
         stamp="end",
     ),
-    KnownModel("ORCHIDEE", variables=("fluxlat", "fluxsens"), not_output=("*rest*",)),
+    KnownModel(
+        "ORCHIDEE",
+        variables=("fluxlat", "fluxsens"),
+        not_output=("*rest*",),
+        states=_water("snow", topsoil_mm="mrsos"),
+    ),
 )
 
 

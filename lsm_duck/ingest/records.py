@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.core.findings import Finding
-from lsm_duck.ingest.checks.evidence import Evidence
+from lsm_duck.ingest.checks.evidence import Evidence, StampReading
 from lsm_duck.ingest.checks.timing import cloud_signal
 from lsm_duck.ingest.time.placing import Axis
 
@@ -47,3 +47,5 @@ class Run:
     # What the guards weigh over all of the model's sites.
     evidence: Evidence
     findings: list[Finding] = field(default_factory=list)
+    # None if the run has no flux.
+    timing: StampReading | None = None

@@ -9,7 +9,7 @@ from lsm_duck.catalog.lines import flow
 from lsm_duck.catalog.spec import Source
 from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES, HEAT
 from lsm_duck.ingest.checks import run_timing
-from lsm_duck.ingest.checks.evidence import Evidence, FluxEvidence
+from lsm_duck.ingest.checks.evidence import Evidence, FluxEvidence, StampReading
 from lsm_duck.ingest.checks.measures import measure, wild_limit
 from lsm_duck.ingest.checks.placeholders import leave_out_fills, leave_out_still_values
 from lsm_duck.ingest.formats.numbers import LARGEST
@@ -77,7 +77,11 @@ def read_run(
         evidence = _weigh(placed, sunlight, series, settled, tower, subject)
         for flux, values in scored.items():
             _describe(flux, values, tower.values[flux], evidence["fluxes"][flux], subject)
-    return Run(scored, evidence, subject.findings)
+    stamp, shift = settled.placement.stamp, int(settled.placement.shift)
+    timing = StampReading(
+        stamp=stamp, shift=shift, step=series.step, zone=series.zone or 0, noleap=series.noleap
+    )
+    return Run(scored, evidence, subject.findings, timing if scored else None)
 
 
 def _weigh(

@@ -90,7 +90,7 @@ def read_series(
     parts, lacking = [], []
     for path in paths:
         with opener(path, subject) as file:
-            if file.model and not file.model.holds_output(path.name) and len(paths) > 1:
+            if _lies_beside(file, paths):
                 continue
             located = locate(file, (*wanted, *optional))
             if not located:
@@ -99,6 +99,27 @@ def read_series(
             parts.append(_read_part(file, located, extras))
             lacking += [] if any(name in located for name in wanted) else [file]
     _check_variables(parts, lacking, subject, wanted, optional, file)
+    return _join_timed(parts, subject)
+
+
+def read_chosen(
+    paths: Sequence[Path], subject: Subject, read: Callable[[File], tuple[Stamps, Values] | None]
+) -> Series | None:
+    """Whatever `read` takes from each file, joined in the same way. None if it takes nothing."""
+    parts = []
+    for path in paths:
+        with open_file(path, subject) as file:
+            if not _lies_beside(file, paths) and (found := read(file)):
+                parts.append(_Part(path, *found, file.facts(), {}, file.model))
+    return _join_timed(parts, subject)
+
+
+def _lies_beside(file: File, paths: Sequence[Path]) -> bool:
+    """Whether it is a restart or the like, which a pattern matched along with the output."""
+    return bool(file.model and not file.model.holds_output(file.path.name) and len(paths) > 1)
+
+
+def _join_timed(parts: list[_Part], subject: Subject) -> Series | None:
     parts = [part for part in map(_without_blank_times, parts) if len(part.stamps.seconds)]
     return _join(parts, subject) if parts else None
 

@@ -65,10 +65,16 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def scan(folder: Path, files: Iterable[str], partitions: tuple[str, ...] = ()) -> str:
-    """A query over Parquet files in `folder`, with `partitions` read from their folder names."""
+def scan(
+    folder: Path, files: Iterable[str], partitions: tuple[str, ...] = (), ragged: bool = False
+) -> str:
+    """A query over Parquet files in `folder`, with `partitions` read from their folder names.
+
+    `ragged` files need not have the same columns.
+    """
     prefix = glob.escape(str(folder))
     paths = ", ".join(literal(f"{prefix}/{file}") for file in files)
     types = ", ".join(f"'{name}': 'VARCHAR'" for name in partitions)
     options = f"true, hive_types = {{{types}}}" if partitions else "false"
+    options += ", union_by_name = true" * ragged
     return f"select * from read_parquet([{paths}], hive_partitioning = {options})"

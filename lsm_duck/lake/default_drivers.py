@@ -1,29 +1,18 @@
 """The default derived drivers. A build stores them; a lake of release 0.1.0 gets them when read."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING
 
 from lsm_duck.core.variables import DERIVED
 from lsm_duck.lake.database import select
+from lsm_duck.lake.tables.inputs import Place
 from lsm_duck.lake.templates import render
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 _QUERY = "derived/defaults"
-
-
-class Place(NamedTuple):
-    """What derived drivers and filters need of a row of `sites`."""
-
-    latitude: float | None
-    igbp: str | None
-    step_seconds: int
-
-    @classmethod
-    def of(cls, tower: Mapping[str, Any]) -> "Place":
-        return cls(*(tower[name] for name in cls._fields))
 
 
 def default_drivers(rain: "pa.Table", place: Place) -> "pa.Table":

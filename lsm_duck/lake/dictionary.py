@@ -14,6 +14,7 @@ are defined in [methods](methods.md), and the last tables come from
 
 The columns shown are those of the default settings. Each flux in `analysis.fluxes` has the columns
 that `Qle` has here, and each driver in `analysis.drivers` has a bin column in `loss_cells`.
+`observations` has a further column for each name under `derived`.
 """
 
 

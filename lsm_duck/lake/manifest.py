@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from lsm_duck.core.errors import UserError
-from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES, FORCING
+from lsm_duck.core.variables import DEFAULT_FLUXES, DERIVED, FLUXES, FORCING, OWN_NAME
 from lsm_duck.lake.layout import FORMAT, MANIFEST
-from lsm_duck.lake.tables.definition import Contents
+from lsm_duck.lake.tables.definition import Contents, state_names
 from lsm_duck.lake.templates import Grid
 
 ROLES = ("evaluated", "benchmarks", "best", "empirical")
@@ -35,24 +35,32 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 def grid_of(provenance: dict[str, Any]) -> Grid:
     settings = provenance["analysis"]
-    limits = {name: (float(low), float(high)) for name, (low, high) in settings["limits"].items()}
+    limits, axes = (
+        {name: (float(low), float(high)) for name, (low, high) in ends.items()}
+        for ends in (settings["limits"], settings.get("axes", {}))
+    )
     pairs = tuple((x, y) for x, y in settings["pairs"])
-    if not {name for pair in pairs for name in pair} <= limits.keys() <= set(FORCING):
+    contents = contents_of(provenance)
+    known = {*FORCING, *contents.derived, *contents.states}
+    if not {name for pair in pairs for name in pair} <= {*limits, *axes} <= known:
         raise ValueError("an unknown driver")
-    return Grid(int(settings["bins"]), limits, pairs)
+    return Grid(int(settings["bins"]), limits, pairs, axes)
 
 
 def contents_of(provenance: dict[str, Any]) -> Contents:
     settings = provenance["analysis"]
     # Release 0.1.0 had the default fluxes alone, and did not name them.
     fluxes = tuple(FLUXES[name].name for name in settings.get("fluxes", DEFAULT_FLUXES))
-    return Contents(fluxes, tuple(settings["limits"]))
+    derived = *DERIVED, *provenance.get("derived", ())
+    states = state_names(provenance.get("states", {}))
+    if not all(re.fullmatch(OWN_NAME, name) for name in derived + states):
+        raise ValueError("not a column's name")
+    return Contents(fluxes, tuple(settings["limits"]), derived, states)
 
 
 def _check(manifest: dict[str, Any]) -> None:
     provenance = manifest["provenance"]
     grid_of(provenance)
-    contents_of(provenance)
     lists = [*manifest["datasets"].values(), *(provenance["roles"][role] for role in ROLES)]
     if not all(isinstance(names, list) and {*map(type, names)} <= {str} for names in lists):
         raise TypeError("not a list of names")

@@ -14,10 +14,11 @@ from lsm_duck.core.errors import UserError
 from lsm_duck.core.paths import user_path
 from lsm_duck.core.variables import DERIVED
 from lsm_duck.lake.database import Connection, identifier, literal, open_database, scan
-from lsm_duck.lake.default_drivers import Place, view_with_default_drivers
+from lsm_duck.lake.default_drivers import view_with_default_drivers
 from lsm_duck.lake.layout import MANIFEST, VERSIONS, locate, partition
 from lsm_duck.lake.manifest import SAFE_FILE, contents_of, grid_of, read_manifest
 from lsm_duck.lake.tables import TABLES, VIEW_SOURCES, definitions
+from lsm_duck.lake.tables.inputs import Place
 from lsm_duck.lake.templates import render
 
 
@@ -51,6 +52,8 @@ class Lake:
         self.grid = grid_of(self.provenance)
         self.contents = contents_of(self.provenance)
         self.fluxes = self.contents.fluxes
+        # By model that has some, their names.
+        self.states: dict[str, list[str]] = self.provenance.get("states", {})
         self.definitions = definitions(self.contents)
 
     def _pin_version(self) -> IO[bytes] | None:
@@ -156,9 +159,9 @@ class Lake:
         no_rows = f"select {blanks} where false"
         if not files:
             return no_rows
-        query = scan(self.folder, files, table.partitions)
-        if not table.partitions:
-            # A column that is newer than the lake is NULL.
+        query = scan(self.folder, files, table.partitions, ragged=dataset == "states")
+        if not table.partitions or dataset == "states":
+            # A column that is newer than the lake is NULL, and so is another model's state.
             return f"{no_rows} union all by name {query}"
         columns = [identifier(c.name) for c in table.columns]
         if dataset == "observations" and "derived" not in self.provenance:

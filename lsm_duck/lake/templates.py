@@ -22,6 +22,8 @@ class Grid(NamedTuple):
     bins: int
     limits: dict[str, tuple[float, float]]
     pairs: tuple[tuple[str, str], ...]
+    # The limits of the drivers in `pairs` that are no part of a cell.
+    axes: Mapping[str, tuple[float, float]] = {}
 
 
 def sql_text(name: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from lsm_duck import __version__
 from lsm_duck.catalog.discovery import find_inputs
 from lsm_duck.catalog.load import load_catalog
+from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import known_names
 from lsm_duck.core.paths import user_path
 from lsm_duck.lake.digests import hash_files
@@ -75,6 +76,8 @@ def _update(session: Session) -> None:
 
 def _wanted(plan: Plan, names: list[str]) -> set[Step]:
     datasets = {source for name in names for source in VIEW_SOURCES.get(name, (name,))}
+    if "states" in names and not plan.states:
+        raise UserError("No model in the catalog has `states`, so there is no such table to build.")
     datasets = datasets or plan.datasets.keys() - plan.experiments.keys()
     if datasets & {"scores", "metrics", "controls"}:
         # The cells are counted for the loss-ratio filters in any case.
@@ -105,9 +108,11 @@ def _provenance(session: Session) -> dict[str, Any]:
     return {
         "lsm_duck": __version__,
         "roles": session.roles,
-        "analysis": asdict(catalog.analysis) | {"limits": session.grid.limits},
+        "analysis": asdict(catalog.analysis)
+        | {"limits": session.grid.limits, "axes": session.grid.axes},
         "training": asdict(catalog.training),
         "filters": catalog.filters,
-        "derived": {},
+        "derived": catalog.derived,
+        "states": catalog.states,
         "origin": origin_of(catalog, session.plan.inputs, session.plan.hashed),
     }

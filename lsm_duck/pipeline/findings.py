@@ -1,15 +1,15 @@
 """What reading, training and binning had to say, and which of it stops a build."""
 
-import re
 from collections.abc import Iterator
 
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.findings import Finding, finding, gather
-from lsm_duck.core.names import abridge
-from lsm_duck.core.variables import UNITS
+from lsm_duck.core.names import abridge, mentioned
+from lsm_duck.core.variables import FORCING, UNITS
 from lsm_duck.ingest.checks.guards import judge_model
+from lsm_duck.ingest.checks.states import judge_states
 from lsm_duck.ingest.checks.twins import judge_towers
-from lsm_duck.lake.tables import definitions
+from lsm_duck.pipeline.driver_findings import driver_findings
 from lsm_duck.pipeline.session import Session
 
 WITHOUT = {"benchmarks": "iNMV", "best": "losses"}
@@ -22,7 +22,7 @@ IN_GAPS = {
 
 def all_findings(session: Session) -> list[Finding]:
     found = [*input_findings(session), *_training(session), *_role_gaps(session), *_clamps(session)]
-    return gather([*found, *_idle_filters(session)])
+    return gather([*found, *_idle_filters(session), *driver_findings(session)])
 
 
 def input_findings(session: Session) -> list[Finding]:
@@ -37,6 +37,9 @@ def input_findings(session: Session) -> list[Finding]:
             found += [f for note in notes.values() for f in note["findings"]]
             evidence = {site: note["evidence"] for site, note in notes.items()}
             found += judge_model(model, session.catalog.models[model], evidence, plan.fluxes)
+        if model in plan.states and all(map(store.is_done, plan.states[model].values())):
+            states = {site: note for site in runs if (note := session.states(model, site))}
+            found += judge_states(model, session.catalog.models[model], states)
     return found
 
 
@@ -100,16 +103,13 @@ def _role_gaps(session: Session) -> Iterator[Finding]:
 def _idle_filters(session: Session) -> Iterator[Finding]:
     """Most often a threshold in other units, such as Tair > 30."""
     counts = [session.store.note(step) for step in session.plan.filter_counts.values()]
-    columns = definitions(session.plan.contents)["observations"].columns
+    contents = session.plan.contents
+    numbers = (*FORCING, *contents.fluxes, *contents.derived, *contents.states)
     for name, condition in session.catalog.filters.items():
-        ever_true = any(each["true"][name] for each in counts)
-        if ever_true and any(each["false"][name] for each in counts):
+        ever_true = any(each["true"].get(name) for each in counts)
+        if ever_true and any(each["false"].get(name) for each in counts):
             continue
-        words = set(re.findall(r"\w+", condition.lower()))
-        used = (each for each in columns if each.unit and each.name.lower() in words)
-        units = "".join(
-            f" {each.name} is in {each.unit}{_span(session, each.name)}." for each in used
-        )
+        units = "".join(_span(session, each) for each in mentioned(condition, numbers))
         kept = "every" if ever_true else "no"
         message = f"The filter `{name}` keeps {kept} timestep.{units}"
         yield finding("warning", message, cause=f"filter {name}", share=1.0)
@@ -117,15 +117,15 @@ def _idle_filters(session: Session) -> Iterator[Finding]:
 
 def _span(session: Session, variable: str) -> str:
     ends = session.extremes(variable)
-    return ", and runs from {:.5g} to {:.5g}".format(*ends) if ends else ""
+    unit = f"is in {UNITS[variable]}, and " if variable in UNITS else ""
+    span = "runs from {:.5g} to {:.5g}".format(*ends) if ends else "has no value"
+    return f" {variable} {unit}{span}."
 
 
 def _clamps(session: Session) -> Iterator[Finding]:
     for site, step in session.plan.timesteps.items():
         for driver, count in session.store.note(step)["clamped"].items():
             low, high = session.grid.limits[driver]
-            message = (
-                f"{count:,} values outside {low:g} to {high:g} {UNITS[driver]} "
-                "were clamped into the outer bins."
-            )
+            span = f"{low:g} to {high:g} {UNITS.get(driver, '')}".rstrip()
+            message = f"{count:,} values outside {span} were clamped into the outer bins."
             yield finding("info", message, site=site, variable=driver)

@@ -18,8 +18,10 @@ from lsm_duck.empirical.coverage import obstacle
 from lsm_duck.empirical.training import SiteFile, check_installed
 from lsm_duck.ingest.checks.evidence import Evidence
 from lsm_duck.ingest.checks.guards import judge_model
+from lsm_duck.ingest.checks.states import StatesNote, judge_states
 from lsm_duck.ingest.checks.twins import judge_towers
 from lsm_duck.ingest.run import read_run
+from lsm_duck.ingest.states import read_states
 from lsm_duck.ingest.tower import read_tower
 
 
@@ -36,6 +38,7 @@ class SiteSummary:
     # By variable, the share of timesteps without a value.
     gaps: dict[str, float] = field(default_factory=dict)
     evidence: dict[str, Evidence] = field(default_factory=dict)
+    states: dict[str, StatesNote] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
 
 
@@ -57,6 +60,8 @@ def inspect_inputs(catalog: Catalog, run: Runner) -> tuple[dict[str, SiteSummary
     for model in inputs.runs:
         evidence = {name: s.evidence[model] for name, s in sites.items() if model in s.evidence}
         findings += judge_model(model, catalog.models[model], evidence, catalog.analysis.fluxes)
+        states = {name: s.states[model] for name, s in sites.items() if model in s.states}
+        findings += judge_states(model, catalog.models[model], states)
     if sites and all(site.info for site in sites.values()):
         findings += _training_obstacles(catalog, sites)
     return sites, gather(findings)
@@ -100,6 +105,10 @@ def inspect_site(catalog: Catalog, site: str, files: TowerFiles, runs: Files) ->
     for model, paths in runs.items():
         try:
             run = read_run(model, tower, paths, catalog.models[model], fluxes)
+            if (source := catalog.models[model]).states and run.timing:
+                _, summary.states[model] = read_states(
+                    model, site, paths, source, run.timing, tower.axis
+                )
         except UserError as error:
             summary.findings.append(finding("error", str(error), model=model, site=site))
             continue

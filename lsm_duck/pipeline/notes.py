@@ -3,7 +3,7 @@
 from typing import Any, TypedDict
 
 from lsm_duck.core.findings import Finding
-from lsm_duck.ingest.checks.evidence import Evidence
+from lsm_duck.ingest.checks.evidence import Evidence, StampReading
 
 
 class TowerNote(TypedDict):
@@ -23,6 +23,7 @@ class RunNote(TypedDict):
     # By flux, how many timesteps have a value.
     fluxes: dict[str, int]
     evidence: Evidence
+    timing: StampReading | None
     findings: list[Finding]
 
 

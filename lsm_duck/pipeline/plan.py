@@ -1,14 +1,17 @@
 """Every step that a catalog implies, and the tables that they make. Nothing is run here."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from lsm_duck.analysis.selections import UNFILTERED, Selection, loss_ratio_filter
-from lsm_duck.analysis.study import FilterCounts, TimestepsNote
+from lsm_duck.analysis.selections import UNFILTERED, Selection, lacked, loss_ratio_filter
+from lsm_duck.analysis.study import DerivedNote, FilterCounts, TimestepsNote
 from lsm_duck.catalog.discovery import Inputs
 from lsm_duck.catalog.spec import MEAN_MODEL, WEATHER_FILTERS, Catalog
 from lsm_duck.core.empirical_models import Learner, parse_name
+from lsm_duck.core.names import mentioned
 from lsm_duck.empirical.experiments.designs import EXPERIMENTS, models_of
+from lsm_duck.ingest.checks.states import StatesNote
 from lsm_duck.lake.digests import HashedFile
 from lsm_duck.lake.tables.definition import Contents
 from lsm_duck.pipeline.code import code
@@ -18,6 +21,7 @@ from lsm_duck.pipeline.steps import GROUP, Step, digest, step
 # Reading and training are slow, and so are spared by a change in the code that comes after them.
 READING = "lsm_duck.pipeline.reading"
 TRAINING = "lsm_duck.empirical.training"
+DERIVING = "lsm_duck.analysis.derived"
 EXPERIMENTING = "lsm_duck.pipeline.stages.experiments"
 ANALYSIS = "lsm_duck.pipeline.build"
 TRIAL = "trials"
@@ -29,12 +33,13 @@ class Plan:
     def __init__(self, catalog: Catalog, inputs: Inputs, hashed: Mapping[Path, HashedFile]) -> None:
         self.catalog, self.inputs, self.hashed = catalog, inputs, hashed
         self.fluxes = catalog.analysis.fluxes
-        self.contents = Contents(self.fluxes, tuple(catalog.analysis.limits))
+        self.contents = Contents.of(catalog)
         # The input files of each step that reads some.
         self.files: dict[Step, list[HashedFile]] = {}
         self.datasets: dict[str, list[Step]] = {}
         self.tables: list[Step] = []
         self._plan_inputs()
+        self._plan_drivers()
         self._plan_timesteps()
         self._plan_models()
         self._plan_descriptions()
@@ -73,13 +78,12 @@ class Plan:
         }
         self.runs: dict[str, dict[str, Step[RunNote]]] = {}
         for model, runs in self.inputs.runs.items():
-            source = repr(catalog.models[model])
+            source = repr(replace(catalog.models[model], states={}))
             self.runs[model] = {
                 site: self._reading("simulations", files, source, site, model)
                 for site, files in runs.items()
             }
         self.trained = {model: self._training(model) for model in catalog.trained_models}
-        self.datasets["observations"] = list(self.towers.values())
         self.datasets["simulations"] = self.simulations([*self.runs, *self.trained])
 
     def _reading(
@@ -96,13 +100,51 @@ class Plan:
         towers = self.towers.values()
         return step("simulations", settings, needs=towers, columns=self.fluxes, model=model)
 
+    def _plan_drivers(self) -> None:
+        """These are steps of their own, so that a change redoes only the results that name them."""
+        catalog = self.catalog
+        settings = code(DERIVING), catalog.derived
+        self.derived: dict[str, Step[DerivedNote]] = {
+            site: step("observations", settings, needs=[tower], columns=self.fluxes, site=site)
+            for site, tower in self.towers.items()
+            if catalog.derived
+        }
+        # The files that have every column of `observations`.
+        self.observations: dict[str, Step] = self.towers | self.derived
+        self.states: dict[str, dict[str, Step[StatesNote | None]]] = {
+            model: {
+                site: step(
+                    "states", states, needs=[run], columns=self.fluxes, model=model, site=site
+                )
+                for site, run in runs.items()
+            }
+            for model, runs in self.runs.items()
+            if (states := catalog.models[model].states)
+        }
+        self._all_derived = self._group(self.derived.values())
+        self._all_states = {model: self._group(own.values()) for model, own in self.states.items()}
+        self.datasets["observations"] = list(self.observations.values())
+        if self.states:
+            self.datasets["states"] = [
+                each for own in self.states.values() for each in own.values()
+            ]
+
+    def drivers(self, model: str, sql: str | None = None) -> list[Step]:
+        """What gives the catalog's derived drivers and the model's states, or those in `sql`."""
+        sources: list[tuple[Iterable[str], Step]] = [(self.catalog.derived, self._all_derived)]
+        if model in self.states:
+            sources.append((self.catalog.models[model].states, self._all_states[model]))
+        return [made for names, made in sources if sql is None or mentioned(sql, names)]
+
     def _plan_timesteps(self) -> None:
         analysis = self.catalog.analysis
         # Roles go in by name as well: a model without a site adds no step there, yet matters.
         best = self.catalog.best
         settings = code(ANALYSIS), analysis.timesteps, analysis.bins, analysis.limits, best
+        has_derived = not analysis.limits.keys().isdisjoint(self.catalog.derived)
+        towers = self.observations if has_derived else self.towers
         # Limits from the data depend on every tower.
-        pooled = list(self.towers.values()) if None in analysis.limits.values() else []
+        pooled = list(towers.values()) if None in analysis.limits.values() else []
         self.timesteps: dict[str, Step[TimestepsNote]] = {
             site: step(
                 "timesteps",
@@ -111,7 +153,7 @@ class Plan:
                 columns=self.fluxes,
                 site=site,
             )
-            for site, tower in self.towers.items()
+            for site, tower in towers.items()
         }
         self.datasets["timesteps"] = list(self.timesteps.values())
 
@@ -145,15 +187,17 @@ class Plan:
             step("cell_counts", needs=[self.outputs[model]], columns=self.fluxes, model=model)
             for model in judged
         ]
-        paired = judged if analysis.pairs else ()
-        self.fingerprints = self._per_flux("fingerprint", paired, analysis.pairs)
-        self.pixel_intervals = self._per_flux("pixel_intervals", paired, analysis.pairs, resampling)
-        self.week_draws = self._per_flux(
-            "week_draws", evaluated if benchmarks else (), resampling, self.filters, scaled=True
-        )
+        self.fingerprints = self._by_pixel("fingerprint", judged)
+        self.pixel_intervals = self._by_pixel("pixel_intervals", judged, resampling)
+        self.week_draws = [
+            made
+            for model in evaluated
+            if benchmarks
+            for made in self._week_draws(model, resampling)
+        ]
         self.faults = [
-            step("faults", analysis.seed, needs=[self.outputs[model]], model=model)
-            for model in judged
+            step("faults", analysis.seed, needs=[self.outputs[m], *self.drivers(m)], model=m)
+            for m in judged
         ]
         self.analysed = [
             *self.unfiltered,
@@ -174,15 +218,39 @@ class Plan:
         return [
             made
             for model in models
-            for each in selections
+            for each in self._usable(model, selections)
             for made in self._per_flux(
                 "summaries",
                 [model],
                 self.catalog.analysis.seed if each.control else None,
                 selection=each,
                 scaled=each == UNFILTERED or bool(each.control),
+                needs=self.drivers(model, each.condition or ""),
             )
         ]
+
+    def _usable(self, model: str, selections: list[Selection]) -> list[Selection]:
+        states = self.catalog.states
+        return [each for each in selections if not lacked(states, model, each.condition or "")]
+
+    def _week_draws(self, model: str, resampling: object) -> list[Step]:
+        filters = self._usable(model, self.filters)
+        needs = self.drivers(model, "\n".join(each.condition or "" for each in filters))
+        return self._per_flux("week_draws", [model], resampling, filters, scaled=True, needs=needs)
+
+    def _by_pixel(self, kind: str, models: Iterable[str], *inputs: object) -> list[Step]:
+        analysis, states, steps = self.catalog.analysis, self.catalog.states, []
+        for model in models:
+            if pairs := [
+                pair for pair in analysis.pairs if not lacked(states, model, " ".join(pair))
+            ]:
+                axes = {n: ends for n, ends in analysis.axes.items() if any(n in p for p in pairs)}
+                needs = self.drivers(model, " ".join(axes))
+                # A state's limits from the data depend on every model that has it.
+                pooled = {name for name, ends in axes.items() if ends is None}
+                needs += (made for m, made in self._all_states.items() if pooled & {*states[m]})
+                steps += self._per_flux(kind, [model], pairs, axes, *inputs, needs=needs)
+        return steps
 
     def _per_flux(
         self,
@@ -191,17 +259,18 @@ class Plan:
         *inputs: object,
         selection: Selection = UNFILTERED,
         scaled: bool = False,
+        needs: Iterable[Step] = (),
     ) -> list[Step]:
         """A step for each model and flux. One that is `scaled` rests on the benchmarks too."""
         return [
-            step(kind, *inputs, needs=needs, model=model, flux=flux, selection=selection)
+            step(kind, *inputs, needs=every, model=model, flux=flux, selection=selection)
             for model in models
-            for needs in [[self.outputs[model], *([self._scale] if scaled else [])]]
+            for every in [[self.outputs[model], *([self._scale] if scaled else []), *needs]]
             for flux in self.fluxes
         ]
 
     def _plan_descriptions(self) -> None:
-        towers, simulations = self.datasets["observations"], self.datasets["simulations"]
+        towers, simulations = list(self.towers.values()), self.datasets["simulations"]
         read = self.simulations(self.runs)
         self._table("sites", towers)
         self._table("data_quality", towers)
@@ -209,12 +278,14 @@ class Plan:
         self._table("models", simulations)
         filters = self.catalog.filters
         self.filter_counts: dict[str, Step[FilterCounts]] = {
-            site: step("filter_counts", code(ANALYSIS), filters, needs=[tower], site=site)
-            for site, tower in self.towers.items()
+            site: step("filter_counts", code(ANALYSIS), filters, needs=[tower, *states], site=site)
+            for site, tower in self.observations.items()
             if filters
+            for states in [[own[site] for own in self.states.values() if site in own]]
         }
         noted = [*simulations, *self.timesteps.values(), *self.filter_counts.values()]
-        self._table("findings", noted, self.inputs.findings)
+        noted += [*self.derived.values(), *self.datasets.get("states", ())]
+        self._table("findings", noted, self.inputs.findings, self.catalog.analysis.pairs)
 
     def _plan_results(self) -> None:
         analysis, scored = self.catalog.analysis, self.unfiltered + self.filtered

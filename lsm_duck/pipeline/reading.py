@@ -12,14 +12,18 @@ from lsm_duck.catalog.discovery import TowerFiles
 from lsm_duck.catalog.spec import Analysis, Observations, Source
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.variables import DERIVED
+from lsm_duck.ingest.checks.evidence import StampReading
+from lsm_duck.ingest.checks.states import StatesNote
 from lsm_duck.ingest.records import Tower
 from lsm_duck.ingest.run import read_run
+from lsm_duck.ingest.states import read_states
 from lsm_duck.ingest.tower import read_tower
-from lsm_duck.lake.default_drivers import Place, default_drivers
+from lsm_duck.lake.default_drivers import default_drivers
 from lsm_duck.lake.digests import HashedFile, look_at
 from lsm_duck.lake.parquet import write_table
-from lsm_duck.lake.series import ranges, read_series, to_arrow, write_simulation
+from lsm_duck.lake.series import ranges, read_series, to_arrow, write_series, write_simulation
 from lsm_duck.lake.tables.definition import Contents
+from lsm_duck.lake.tables.inputs import Place
 from lsm_duck.pipeline.notes import RunNote, TowerNote
 
 
@@ -48,7 +52,7 @@ def ingest_tower(
     rain = pa.table({name: columns[name] for name in ("time", "Precip")})
     derived = default_drivers(rain, Place.of(tower.info))
     rows = pa.table(columns | {name: derived[name] for name in DERIVED})
-    write_table(out, "observations", rows, contents)
+    write_table(out, "observations", rows, Contents(contents.fluxes))
     return {
         "info": tower.info,
         "rows": len(tower.time),
@@ -77,10 +81,22 @@ def ingest_runs(
                     f: len(v) - int(np.count_nonzero(np.isnan(v))) for f, v in run.fluxes.items()
                 },
                 "evidence": run.evidence,
+                "timing": run.timing,
                 "findings": run.findings,
             }
         )
     return notes
+
+
+def ingest_states(
+    site: str, tower_file: Path, note: TowerNote, run: RunFiles, timing: StampReading
+) -> StatesNote:
+    time = read_series(tower_file, ["time"])["time"]
+    axis = Tower(site, time, {}, {}, note["info"]).axis
+    with _unchanged(run.files, run.seen):
+        values, found = read_states(run.model, site, run.files, run.source, timing, axis)
+    write_series(run.out, "states", {"time": time, **values}, Contents(states=tuple(values)))
+    return found
 
 
 def _quality(tower: Tower) -> dict[str, list[float]]:

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from lsm_duck.analysis.study import DerivedNote
 from lsm_duck.core.jobs import Job
+from lsm_duck.ingest.checks.states import StatesNote
 from lsm_duck.lake.templates import Grid
 from lsm_duck.pipeline.executor import Executor
 from lsm_duck.pipeline.notes import TowerNote
@@ -42,6 +44,11 @@ class Session:
             return self.store.note(self.plan.trained[model])["fluxes"].get(site, [])
         run = self.plan.runs[model].get(site)
         return list(self.store.note(run)["fluxes"]) if run else []
+
+    def states(self, model: str, site: str) -> StatesNote | None:
+        """None unless the model has output at the site, and its states there have been read."""
+        step = self.plan.states.get(model, {}).get(site)
+        return self.store.note(step) if step and self.store.is_done(step) else None
 
     def coverage(self, model: str, site: str, flux: str) -> int:
         """How many timesteps have a value. Training reports a trained model's gaps itself."""
@@ -85,12 +92,21 @@ class Session:
     @cached_property
     def grid(self) -> Grid:
         analysis = self.catalog.analysis
-        limits = {name: given or self._data_limits(name) for name, given in analysis.limits.items()}
-        return Grid(analysis.bins, limits, analysis.pairs)
+        limits, axes = (
+            {name: given or self._data_limits(name) for name, given in own.items()}
+            for own in (analysis.limits, analysis.axes)
+        )
+        return Grid(analysis.bins, limits, analysis.pairs, axes)
 
-    def extremes(self, variable: str) -> tuple[float, float] | None:
-        """Its lowest and highest value at any tower."""
-        ends = [end for site in self.sites for end in self.tower(site)["ranges"].get(variable, ())]
+    def extremes(self, variable: str, *models: str) -> tuple[float, float] | None:
+        """Its lowest and highest value at any tower, or of a state in any of these models."""
+        plan = self.plan
+        notes: list[TowerNote | DerivedNote | StatesNote | None] = [
+            *map(self.tower, plan.towers),
+            *map(self.store.note, plan.derived.values()),
+            *(self.states(model, site) for model in models or plan.states for site in plan.towers),
+        ]
+        ends = [end for note in notes if note for end in note["ranges"].get(variable, ())]
         return (min(ends), max(ends)) if ends else None
 
     def _data_limits(self, driver: str) -> tuple[float, float]:

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 
 from lsm_duck.analysis.queries import FILTER_JOIN, LOSSES, TIMESTEPS, chain, render_steps
+from lsm_duck.analysis.selections import lacked
 from lsm_duck.analysis.study import ModelFlux, Settings
 from lsm_duck.catalog.spec import WEATHER_FILTERS
 from lsm_duck.core.errors import UserError
-from lsm_duck.core.names import known_names
+from lsm_duck.core.names import known_names, mentioned
 from lsm_duck.lake.database import literal
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.tables import TABLES
@@ -32,9 +33,14 @@ def sql_behind(lake: Lake, table: str, chosen: Mapping[str, str]) -> str:
         raise UserError(f"`{table}` is not made in SQL. These are: {', '.join(STEPS)}.")
     [table] = known_names("table", table, list(STEPS))
     settings, subject = Settings.of_lake(lake.provenance, lake.roles), ModelFlux(model, flux)
-    steps, opening = render_steps(STEPS[table], settings, [subject]), ""
+    pairs = settings.pairs_of(model) if table == "fingerprints" else []
+    steps, opening = render_steps(STEPS[table], settings, [subject], pairs=pairs), ""
     if table in _SCORED:
-        filters = dict.fromkeys(WEATHER_FILTERS) | lake.provenance["filters"]
+        filters = dict.fromkeys(WEATHER_FILTERS) | {
+            name: text
+            for name, text in lake.provenance["filters"].items()
+            if not lacked(lake.states, model, text)
+        }
         weather = render("analysis/weather_filters", filters=filters.items())
         steps = {"weather_filters": weather} | steps
         opening = "-- This chooses each filter's timesteps. lsm_duck.metrics then scores them.\n"
@@ -42,6 +48,10 @@ def sql_behind(lake: Lake, table: str, chosen: Mapping[str, str]) -> str:
     if "cells" in steps:
         models = {name: literal(name) for name in (*lake.roles["best"], model)}
         steps = {"side_by_side": render("views/side_by_side", models=models, flux=flux)} | steps
+    states = mentioned(chain(steps), lake.states.get(model, ()))
+    if states or mentioned(chain(steps), ["igbp"]):
+        beside = render("views/with_states", states=states, model_text=literal(model))
+        steps = {"observations": beside} | steps
     return opening + _laid_out(chain(steps))
 
 

@@ -19,6 +19,10 @@ select
     {% for flux in fluxes %}
         {{ flux }}_bar,
     {% endfor %}
+    {% for driver in axes_used %}
+        -- This driver of a pair is no part of the cell, and so is binned here.
+        {{ bin(driver) }}::integer as {{ driver }}_bin,
+    {% endfor %}
     site,
     time,
     cell

@@ -1,4 +1,4 @@
-{#- Bins and cell keys. `bins` and `limits` are the catalog's settings. -#}
+{#- Bins and cell keys. `bins`, `limits` and `axes` are the catalog's settings. -#}
 
 {#- Through text, since a plain literal is a DECIMAL and may not give the nearest double. -#}
 {% macro exact(number) -%}
@@ -7,7 +7,7 @@
 
 {#- A driver's bin. least and greatest skip NULL, and would put a missing value in bin 0. -#}
 {% macro bin(driver) -%}
-    {%- set low, high = limits[driver] -%}
+    {%- set low, high = limits[driver] if driver in limits else axes[driver] -%}
     case when {{ driver }} is not null then least(greatest(
         floor(({{ driver }}::double - {{ exact(low) }}) * {{ bins }} / {{ exact(high - low) }}),
         0), {{ bins - 1 }})::bigint
@@ -16,7 +16,7 @@
 
 {#- The value at which a bin starts. -#}
 {% macro bin_edge(driver, index) -%}
-    {%- set low, high = limits[driver] -%}
+    {%- set low, high = limits[driver] if driver in limits else axes[driver] -%}
     ({{ exact(low) }} + ({{ index }}) * {{ exact(high - low) }} / {{ bins }})
 {%- endmacro %}
 

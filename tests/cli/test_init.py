@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from lsm_duck.catalog.discovery import find_inputs
 from lsm_duck.catalog.load import load_catalog
+from lsm_duck.catalog.spec import State
 from lsm_duck.cli import main
 from tests.ingest.factory import SECONDS, STEPS, synthetic, write
 
@@ -262,3 +263,15 @@ def test_real_towers_of_four_kinds_in_one_catalog(shared):
         ("AU-Preston", 2), ("Bondville", 1), ("CN-Cng", 1), ("ElSaler2", 1), ("ElSaler2", 1),
         ("US-Me4", 1),
     ]  # fmt: skip
+
+
+def test_a_known_models_states_are_proposed_where_they_can_be_read():
+    put_towers()
+    soil = {"SoilMoist": (("time", "soil"), np.ones((STEPS, 6), "f4"))}
+    put("wet/{site}.nc", SIMULATED | {"SWE": np.zeros(STEPS, "f4")}, facts=CABLE, extra=soil)
+    unfit = {"SoilMoist": (("soil",), np.ones(6)), "SWE": (("time",), np.full(STEPS, -9999.0))}
+    put("dry/{site}.nc", facts=CABLE, extra=unfit)
+    assert "topsoil, snow" in init().output
+    models = load_catalog(Path("data_catalog.yaml")).models
+    assert models["wet"].states == {"topsoil": State("SoilMoist", 1), "snow": State("SWE")}
+    assert models["dry"].states == {}

@@ -10,8 +10,9 @@ import pytest
 
 import lsm_duck
 from lsm_duck.core.variables import DERIVED
-from lsm_duck.lake.default_drivers import Place, default_drivers
+from lsm_duck.lake.default_drivers import default_drivers
 from lsm_duck.lake.reader import Lake
+from lsm_duck.lake.tables.inputs import Place
 from tests.experiment import Experiment
 
 

@@ -26,7 +26,10 @@ def test_a_key_covers_every_module_that_python_loads(module):
 def test_the_analysis_is_keyed_by_its_sql_and_by_what_only_workers_import():
     root = Path(plan.__file__).parents[2]
     run = [*root.glob("sql/analysis/*.sql"), *root.glob("sql/macros/*.sql")]
-    run += root.glob("lsm_duck/analysis/*.py")
+    # These two read a lake that is already built.
+    run += (
+        f for f in root.glob("lsm_duck/analysis/*.py") if f.stem not in ("headlines", "lake_sites")
+    )
     assert len(run) > 10
     assert set(run) <= files_run_by(plan.ANALYSIS)
 

@@ -1,18 +1,26 @@
 """The catalog that `init` proposes for folders of files."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from lsm_duck.catalog.discovery import known_sites
+from lsm_duck.catalog.discovery import files_by_site, known_sites
 from lsm_duck.catalog.patterns import Disk
-from lsm_duck.catalog.spec import EVERY_SITE, Observations, Source
+from lsm_duck.catalog.spec import EVERY_SITE, Observations, Source, State
 from lsm_duck.cli.survey.files import Candidate, find_candidates
 from lsm_duck.cli.survey.models import Sites, gather_models
 from lsm_duck.cli.survey.paths import FilesBySite, literal, source_for, template, written
 from lsm_duck.cli.survey.towers import choose_towers
+from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import abridge
 from lsm_duck.core.variables import FLUXES
+from lsm_duck.ingest.known_models import KnownModel
+from lsm_duck.ingest.states import read_unplaced
+from lsm_duck.ingest.subject import Subject
+from lsm_duck.lake.series import ranges
+
+MOST_FILES_TRIED = 20
 
 
 @dataclass(frozen=True)
@@ -83,6 +91,29 @@ def _why_not_a_run(
 
 
 def _model(disk: Disk, files: FilesBySite, sites: list[str]) -> Source:
+    source = _paths(disk, files, sites)
+    return replace(source, states=_states(disk, source, _all(files)[0].model, sites))
+
+
+def _states(
+    disk: Disk, source: Source, model: KnownModel | None, sites: list[str]
+) -> dict[str, State]:
+    """Those of a known model's states that can be read at its first site."""
+    runs = files_by_site(disk, source, sites) if model else {}
+    if not (model and runs):
+        return {}
+    site, found = min(runs), {}
+    # The first few will do for a model that writes a file for each day or step.
+    files = runs[site][:MOST_FILES_TRIED]
+    for name, state in model.states.items():
+        with suppress(UserError):
+            series, _ = read_unplaced(files, Subject("init", site, source), {name: state})
+            if series and ranges(series.values):
+                found[name] = state
+    return found
+
+
+def _paths(disk: Disk, files: FilesBySite, sites: list[str]) -> Source:
     if EVERY_SITE in files:
         return Source(tuple(literal(disk.root, file.path) for file in _all(files)))
     source = source_for(disk, files, sites)

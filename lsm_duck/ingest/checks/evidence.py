@@ -56,3 +56,13 @@ class Evidence(TypedDict):
     unproved_start: NotRequired[bool]
     foreign_sunlight: NotRequired[TimingFault]
     out_of_time: NotRequired[TimingFault]
+
+
+class StampReading(TypedDict):
+    """How a run's stamps were read, so that its states can be read alike. Times are in seconds."""
+
+    stamp: Stamp
+    shift: int
+    step: int
+    zone: int
+    noleap: bool

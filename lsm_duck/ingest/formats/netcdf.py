@@ -72,6 +72,8 @@ class NetcdfFile:
         self._defaults = {"positive": "down"} if downward else {}
         self._attributes: dict[str, dict[str, Any]] = {}
         self._time_dimension = ""
+        # By variable of which one layer alone is to be read: the dimension, and the index.
+        self.layers: dict[str, tuple[str, int]] = {}
 
     def own_name(self, variable: str) -> str | None:
         return self.model.names.get(variable) if self.model else None
@@ -112,7 +114,7 @@ class NetcdfFile:
 
     def series(self, name: str, summable: bool = True) -> NDArray:
         """One value a stamp, with tiles combined."""
-        if self._time_dimension not in self.variables[name].dimensions:
+        if not self.is_timed(name):
             if self.variables[name].size == 1 and not self.subject.is_model:
                 steps = len(self.dataset.dimensions[self._time_dimension])
                 return np.full(steps, self._numbers(name).item())
@@ -123,11 +125,15 @@ class NetcdfFile:
             return self._numbers(name).ravel()
         return tiles.combine(self, name, others, summable)
 
+    def is_timed(self, name: str) -> bool:
+        return self._time_dimension in self.variables[name].dimensions
+
     def dimensions(self, name: str) -> dict[str, int]:
         """Those beside time that hold more than one value."""
         variable = self.variables[name]
         sizes = zip(variable.dimensions, variable.shape, strict=True)
-        return {d: size for d, size in sizes if size != 1 and d != self._time_dimension}
+        settled = self._time_dimension, self.layers.get(name, ("", 0))[0]
+        return {d: size for d, size in sizes if size != 1 and d not in settled}
 
     def by_tile(self, name: str, dimension: str) -> NDArray:
         """A variable as (time, tile); one without a time axis has a single row."""
@@ -155,7 +161,14 @@ class NetcdfFile:
         if variable.size > MAX_VALUES:
             problem = f"`{name}` has {variable.size:,} values; the limit is {MAX_VALUES:,}."
             raise self.subject.refusal(self.path, problem)
-        stored = np.asarray(variable[...])
+        if name in self.layers:
+            layers, index = self.layers[name]
+            one = (
+                slice(index, index + 1) if d == layers else slice(None) for d in variable.dimensions
+            )
+            stored = np.asarray(variable[tuple(one)])
+        else:
+            stored = np.asarray(variable[...])
         return stored if stored.dtype.isnative else stored.astype(stored.dtype.newbyteorder())
 
     def _numbers(self, name: str) -> NDArray:

@@ -20,15 +20,20 @@ class TiledFile(Protocol):
     def by_tile(self, name: str, dimension: str) -> NDArray: ...
 
 
-def combine(file: TiledFile, name: str, others: dict[str, int], summable: bool) -> NDArray:
-    """`others` are the dimensions beside time. What is not `summable` is the same on each tile."""
+def combine(
+    file: TiledFile, name: str, others: dict[str, int], summable: bool, chosen: str | None = None
+) -> NDArray:
+    """`others` are the dimensions beside time. What is not `summable` is the same on each tile.
+
+    `chosen` takes the place of the source's `tiles`.
+    """
     subject = file.subject
     shape = " × ".join(f"{size} `{dimension}`" for dimension, size in others.items())
     if len(others) > 1 or any(dimension.lower() in GRID_DIMENSIONS for dimension in others):
         problem = f"`{name}` is a grid of several points ({shape}). Extract the tower's point."
         raise subject.refusal(file.path, problem)
     (dimension,) = others
-    rule = (subject.settings.tiles or _usual_rule(file, others)) if summable else "mean"
+    rule = (chosen or rule_for(file, others)) if summable else "mean"
     if not rule:
         raise subject.refusal(
             file.path,
@@ -51,7 +56,9 @@ def combine(file: TiledFile, name: str, others: dict[str, int], summable: bool) 
     return np.where((weights > 0).any(1), total, np.nan)
 
 
-def _usual_rule(file: TiledFile, others: dict[str, int]) -> str | None:
+def rule_for(file: TiledFile, others: dict[str, int]) -> str | None:
+    if chosen := file.subject.settings.tiles:
+        return chosen
     if next(iter(others)).lower() in SUMMED_TILES:
         return "sum"
     found = filter(None, map(file.names.find, TILE_WEIGHTS))

@@ -103,16 +103,21 @@ def _without_spare_step(series: Series) -> Series:
     return replace(series, first=start, length=series.length - 1, values=values)
 
 
+def in_other_calendar(series: Series) -> Series:
+    """The same values from the same date on, with leap days if it had none, or else without."""
+    if series.noleap:
+        first = from_noleap(series.first)
+    else:
+        first = int(to_noleap(np.array([series.first]))[0][0])
+    return replace(series, noleap=not series.noleap, first=first)
+
+
 def _other_calendar(case: _Case, sunlight: NDArray) -> Series | None:
     """The series without or with leap days, if the file's calendar is not the one it keeps."""
     series, axis = case.series, case.axis
     if case.subject.settings.time.calendar or case.covers(Placement()):
         return None
-    if series.noleap:
-        first = from_noleap(series.first)
-    else:
-        first = int(to_noleap(np.array([series.first]))[0][0])
-    other = replace(series, noleap=not series.noleap, first=first)
+    other = in_other_calendar(series)
     if Placement().span(other) == Placement().span(series):
         return None
     exact = [

@@ -1,8 +1,10 @@
 """What a table is, and the columns that many tables share."""
 
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from lsm_duck.core.variables import DEFAULT_FLUXES, PAPER_LIMITS
+from lsm_duck.catalog.spec import Catalog
+from lsm_duck.core.variables import DEFAULT_FLUXES, DERIVED, PAPER_LIMITS
 
 
 class Column(NamedTuple):
@@ -28,6 +30,19 @@ class Contents(NamedTuple):
     fluxes: tuple[str, ...] = DEFAULT_FLUXES
     # The drivers whose bins make up a cell.
     cell_drivers: tuple[str, ...] = tuple(PAPER_LIMITS)
+    # The default derived drivers, and then the user's own.
+    derived: tuple[str, ...] = tuple(DERIVED)
+    # Those of all the models.
+    states: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, catalog: Catalog) -> "Contents":
+        analysis, derived = catalog.analysis, (*DERIVED, *catalog.derived)
+        return cls(analysis.fluxes, tuple(analysis.limits), derived, state_names(catalog.states))
+
+
+def state_names(by_model: Mapping[str, Iterable[str]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for own in by_model.values() for name in own))
 
 
 DEFAULT_CONTENTS = Contents()

@@ -1,5 +1,8 @@
 """The tables that hold what was read."""
 
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
 from lsm_duck.core.variables import DERIVED, FORCING, MEANINGS, UNITS
 from lsm_duck.lake.tables.definition import MODEL, SITE, TIME, Column, Contents, Table
 
@@ -7,6 +10,8 @@ from lsm_duck.lake.tables.definition import MODEL, SITE, TIME, Column, Contents,
 def _physical(names: tuple[str, ...]) -> tuple[Column, ...]:
     return tuple(Column(name, "FLOAT", MEANINGS[name], UNITS[name]) for name in names)
 
+
+IGBP = Column("igbp", "VARCHAR", "IGBP vegetation type")
 
 SITES = Table(
     "sites",
@@ -16,7 +21,7 @@ SITES = Table(
         SITE,
         Column("latitude", "DOUBLE", "Latitude", "degrees north"),
         Column("longitude", "DOUBLE", "Longitude", "degrees east"),
-        Column("igbp", "VARCHAR", "IGBP vegetation type"),
+        IGBP,
         Column("canopy_height", "DOUBLE", "Canopy height", "m"),
         Column("step_seconds", "INTEGER", "Length of a timestep", "s"),
         Column(
@@ -29,6 +34,18 @@ SITES = Table(
         Column("licence", "VARCHAR", "The licence that the files state"),
     ),
 )
+
+
+class Place(NamedTuple):
+    """What derived drivers and filters need of a row of `sites`."""
+
+    latitude: float | None
+    igbp: str | None
+    step_seconds: int
+
+    @classmethod
+    def of(cls, tower: Mapping[str, Any]) -> "Place":
+        return cls(*(tower[name] for name in cls._fields))
 
 
 def observations(contents: Contents) -> Table:
@@ -46,6 +63,11 @@ def observations(contents: Contents) -> Table:
                 for name in FORCING + contents.fluxes
             ),
             *_physical(tuple(DERIVED)),
+            *(
+                Column(name, "FLOAT", "A driver from the catalog's `derived`")
+                for name in contents.derived
+                if name not in DERIVED
+            ),
         ),
         partitions=("site",),
     )
@@ -70,6 +92,21 @@ def simulations(contents: Contents) -> Table:
         "model, site, time",
         "Model output on the tower's time axis, trained models included.",
         (MODEL, SITE, TIME, *_physical(contents.fluxes)),
+        partitions=("model", "site"),
+    )
+
+
+def state_columns(contents: Contents) -> tuple[Column, ...]:
+    meaning = "A state, in the unit of the model's files; NULL for a model that lacks it"
+    return tuple(Column(name, "FLOAT", meaning) for name in contents.states)
+
+
+def states(contents: Contents) -> Table:
+    return Table(
+        "states",
+        "model, site, time",
+        "The models' own variables, with a column for each name under their `states`.",
+        (MODEL, SITE, TIME, *state_columns(contents)),
         partitions=("model", "site"),
     )
 
@@ -115,4 +152,4 @@ FINDINGS = Table(
     ),
 )
 
-TABLES = (SITES, observations, DATA_QUALITY, simulations, MODELS, INPUTS, FINDINGS)
+TABLES = (SITES, observations, DATA_QUALITY, simulations, states, MODELS, INPUTS, FINDINGS)

@@ -7,20 +7,23 @@ from lsm_duck.pipeline.findings import stop_at_input_errors, stop_at_training_er
 from lsm_duck.pipeline.session import Session
 from lsm_duck.pipeline.stages.analysis import (
     analyse_models,
-    check_filters,
+    check_expressions,
     count_filters,
     find_faults,
     prepare_timesteps,
 )
+from lsm_duck.pipeline.stages.drivers import derive_drivers, read_states
 from lsm_duck.pipeline.stages.experiments import run_experiments
 from lsm_duck.pipeline.stages.inputs import read_runs, read_towers
 from lsm_duck.pipeline.stages.tables import write_tables
 from lsm_duck.pipeline.stages.training import train_models
 
 STAGES = (
-    check_filters,
+    check_expressions,
     read_towers,
+    derive_drivers,
     read_runs,
+    read_states,
     stop_at_input_errors,
     count_filters,
     train_models,

@@ -3,32 +3,43 @@
 from collections import defaultdict
 from functools import partial
 
+from lsm_duck.analysis.derived import driver_problems
 from lsm_duck.analysis.faults import write_faults
-from lsm_duck.analysis.filters import check_conditions, count_outcomes
+from lsm_duck.analysis.filters import count_outcomes, filter_problems
 from lsm_duck.analysis.passes import analyse, part_count
+from lsm_duck.analysis.selections import lacked
 from lsm_duck.analysis.study import ModelFlux, Request, Settings, Site, Study
 from lsm_duck.analysis.timesteps import write_timesteps
+from lsm_duck.core.errors import UserError
+from lsm_duck.core.names import mentioned
 from lsm_duck.pipeline.session import Session
+from lsm_duck.pipeline.stages.drivers import site_columns
 from lsm_duck.pipeline.stages.extending import Extension
 from lsm_duck.pipeline.steps import Step
 
 
 def settings_of(session: Session) -> Settings:
-    return Settings(session.catalog.analysis, session.grid, session.roles, session.plan.filters)
+    catalog, plan = session.catalog, session.plan
+    drivers = plan.contents.derived, catalog.states
+    return Settings(catalog.analysis, session.grid, session.roles, plan.filters, *drivers)
 
 
-def check_filters(session: Session) -> None:
+def check_expressions(session: Session) -> None:
     """Before anything slow, so that a typing mistake costs a second."""
-    plan = session.plan
-    users = [*plan.filtered, *plan.week_draws, *plan.filter_counts.values()]
-    if session.catalog.filters and session.due(users):
-        check_conditions(session.catalog.filters, plan.contents)
+    if problems := [*driver_problems(session.catalog), *filter_problems(session.catalog)]:
+        raise UserError("\n\n".join(problems))
 
 
 def count_filters(session: Session) -> None:
-    store, due = session.store, session.due(session.plan.filter_counts.values())
-    towers = (store.path(session.plan.towers[str(step.site)]) for step in due)
-    jobs = [partial(count_outcomes, tower, session.catalog.filters) for tower in towers]
+    plan, catalog, store = session.plan, session.catalog, session.store
+    by_model = defaultdict[str | None, dict[str, str]](dict)
+    for name, text in catalog.filters.items():
+        owners = (model for model in catalog.states if not lacked(catalog.states, model, text))
+        for model in owners if mentioned(text, plan.contents.states) else [None]:
+            by_model[model][name] = text
+    due = session.due(plan.filter_counts.values())
+    sites = (site_columns(session, str(step.site)) for step in due)
+    jobs = [partial(count_outcomes, site, dict(by_model), plan.contents) for site in sites]
     for index, counts in session.executor.completed("Trying the filters", jobs):
         store.finish(due[index], counts, paths=[])
 
@@ -38,7 +49,7 @@ def prepare_timesteps(session: Session) -> None:
     jobs = {
         step: partial(
             write_timesteps,
-            store.path(plan.towers[site]),
+            store.path(plan.observations[site]),
             session.simulation_files(session.roles["best"], site),
             settings_of(session),
             plan.contents,
@@ -101,13 +112,11 @@ def _site(session: Session, name: str) -> Site:
     ]
     observed = store.note(plan.timesteps[name])["scored"]
     return Site(
-        name,
-        sorted(plan.towers).index(name),
-        session.tower(name)["rows"],
-        store.path(plan.towers[name]),
-        store.path(plan.timesteps[name]),
-        session.simulation_files(models, name),
-        frozenset(
+        **vars(site_columns(session, name)),
+        number=sorted(plan.towers).index(name),
+        timesteps=store.path(plan.timesteps[name]),
+        simulations=session.simulation_files(models, name),
+        scored=frozenset(
             ModelFlux(model, flux)
             for model in models
             for flux in session.fluxes(model, name)

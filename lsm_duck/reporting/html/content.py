@@ -28,7 +28,7 @@ def content(lake: Lake) -> str:
         [*lake.roles["evaluated"], *lake.roles["empirical"], *results["sites"]["site"]]
     )
     provenance = public_provenance(lake, redactor)
-    about = labels(lake.fluxes, lake.grid.limits) | {
+    about = labels(lake.fluxes, [*lake.grid.limits, *lake.grid.axes]) | {
         "provenance": provenance,
         "version": lake.manifest["version"],
         "credits": [each._asdict() for each in credited],
