@@ -6,6 +6,8 @@ const REACH = 14;
 const tip = document.getElementById("tip");
 // The width of the page's content. Charts are drawn at their true size, so that text stays legible.
 let room = 0;
+/** The width of one part of `sideBySide`, which stacks its parts on a narrow screen. */
+const halfRoom = () => (room > 680 ? room / 2 - 13 : room);
 
 const linear = (low, high, start, end) => (value) =>
   start + ((value - low) / (high - low)) * (end - start);
@@ -150,4 +152,9 @@ addEventListener("click", closeTip, true);
 addEventListener("pointerdown", (event) => event.target !== tip && closeTip());
 addEventListener("keydown", (event) => event.key === "Escape" && closeTip());
 
-const HOW_TO_READ = "To read its numbers, point at the chart, tap it, or use the arrow keys on it.";
+const howToRead = () =>
+  html(
+    "span",
+    { class: "hint" },
+    "For its numbers, point at a chart, tap it, or use the arrow keys.",
+  );

@@ -77,8 +77,7 @@ function cycleChart(cycle, lines) {
       ["Timesteps", count(tower.n)],
     ]),
   ];
-  const width = room > 680 ? room / 2 - 13 : room;
-  const frame = { id: cycle, label, width, height: 290, across: axis, up };
+  const frame = { id: cycle, label, width: halfRoom(), height: 290, across: axis, up };
   return chart(frame, (x, y) => {
     // A line breaks at a gap, and a point on its own is a dot.
     const piece = (row, at, rows) =>
@@ -118,7 +117,8 @@ function cyclesView() {
     sideBySide(...Object.keys(CYCLES).map((cycle) => cycleChart(cycle, lines))),
     note(
       `Every line is a mean over the same ${counted(sum(shared.map(({ n }) => n)), "timestep")}: `,
-      `those that the tower, the benchmarks and all the models have. ${HOW_TO_READ}`,
+      "those that the tower, the benchmarks and all the models have. ",
+      howToRead(),
     ),
   ];
 }

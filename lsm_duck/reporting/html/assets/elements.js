@@ -30,7 +30,7 @@ const controls = plain("div", { class: "controls" });
 const sideBySide = (...parts) =>
   html(
     "div",
-    { class: "split" },
+    { class: halfRoom() < room ? "split" : null },
     parts.map((p) => plain("div")(p)),
   );
 const link = (content, onclick) => html("button", { class: "link", onclick }, content);

@@ -106,7 +106,7 @@ function fingerprint() {
       `Small pixels have fewer than ${about.thin} timesteps. `,
       shown.pixels.some((pixel) => pixel.x_bin == null || pixel.y_bin == null) &&
         "The strip marked “n/a” has the timesteps at which that driver is missing. ",
-      HOW_TO_READ,
+      howToRead(),
     ),
   ];
   const beside = [pairCards(colour), !showsAllModels() && [edgeFacts(pair), similarFacts()]];

@@ -64,7 +64,7 @@ function boundsBox(bounds, axes, x, y) {
 
 function heatmap({ id, axes, pixels, bounds }, colour, describe) {
   const [across, up] = axes;
-  const width = Math.min(room, 640);
+  const width = halfRoom();
   const size = { width, height: Math.max(320, 0.8 * width) };
   const label = `Fingerprint on ${across.driver} and ${up.driver}`;
   const byRow = [...pixels].sort(
