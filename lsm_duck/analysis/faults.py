@@ -8,6 +8,7 @@ import polars as pl
 from polars import col
 
 from lsm_duck.analysis.budget import site_budget, site_peaks
+from lsm_duck.analysis.conditions.pixels import ConditionPixels, add_site
 from lsm_duck.analysis.conditions.sample import draw_samples
 from lsm_duck.analysis.conditions.search import Found, find_conditions
 from lsm_duck.analysis.conditions.tallies import Tallies, companions, meets, tally
@@ -17,9 +18,10 @@ from lsm_duck.analysis.site_summaries import KEYS, Row
 from lsm_duck.analysis.study import Study
 from lsm_duck.core.variables import UNITS
 from lsm_duck.lake.parquet import file_schema, write_bulk
+from lsm_duck.lake.tables import faults
 from lsm_duck.metrics.summary import summary_frame
 
-TABLES = ("error_budget", "daily_peaks", "conditions", "condition_bounds", "condition_means")
+TABLES = tuple(table.name for table in faults.TABLES)
 Record = Mapping[str, object]
 
 
@@ -35,6 +37,10 @@ def write_faults(study: Study, model: str, out: Path) -> None:
         flux: [*find_conditions(sample, len(contest.fluxes))] for flux, sample in samples.items()
     }
     tallied: dict[str, list[pl.DataFrame]] = {flux: [] for flux in found if found[flux]}
+    pixels = {
+        flux: [ConditionPixels(each.bounds, samples[flux].thresholds) for each in found[flux]]
+        for flux in tallied
+    }
     for site in contest.sites:
         rows = SiteRows(contest, site)
         records["error_budget"] += (part._asdict() for part in site_budget(rows))
@@ -42,9 +48,10 @@ def write_faults(study: Study, model: str, out: Path) -> None:
         for flux, parts in tallied.items():
             parts.append(tally(rows, flux, meets(rows, found[flux])))
             fixed += fixed_summaries(rows, flux, found[flux])
+            add_site(rows, flux, pixels[flux])
     for flux, parts in tallied.items():
         tallies = Tallies(pl.concat(parts), companions(contest, flux))
-        for table, record in _condition_records(flux, found[flux], tallies):
+        for table, record in _condition_records(flux, found[flux], tallies, pixels[flux]):
             records[table].append(record)
     frames = {table: _frame(table, contest.model, records[table]) for table in TABLES}
     frames["fixed_summaries"] = summary_frame(KEYS, fixed)
@@ -61,7 +68,7 @@ def _frame(table: str, model: str, records: Sequence[Record]) -> pl.DataFrame:
 
 
 def _condition_records(
-    flux: str, found: Sequence[Found], tallies: Tallies
+    flux: str, found: Sequence[Found], tallies: Tallies, pixels: Sequence[ConditionPixels]
 ) -> Iterator[tuple[str, Record]]:
     n = col("n").sum()
     for rank, share in enumerate(tallies.shares(range(len(found))), 1):
@@ -87,3 +94,5 @@ def _condition_records(
             yield "condition_bounds", {**key, "driver": bound.driver, "unit": unit, **sides}
         for mean in tallies.means(share.number):
             yield "condition_means", key | asdict(mean)
+        for pixel in pixels[share.number].records():
+            yield "condition_fingerprints", {**key, **pixel}

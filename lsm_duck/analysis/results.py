@@ -222,4 +222,5 @@ RESULTS: dict[str, Callable[[Sources], pl.DataFrame | pa.Table | Rows]] = {
     "conditions": _conditions,
     "condition_bounds": partial(_faults, "condition_bounds"),
     "condition_means": partial(_faults, "condition_means"),
+    "condition_fingerprints": partial(_faults, "condition_fingerprints"),
 }

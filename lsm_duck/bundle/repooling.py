@@ -20,7 +20,7 @@ from lsm_duck.lake.reader import Lake
 REPOOLED = (
     *("scores", "benchmark_scores", "score_intervals", "head_to_head", "ranks", "metric_ranks"),
     *("fingerprints", "fingerprint_intervals", "combined_fingerprints", "edges", "similarity"),
-    *("conditions", "condition_bounds", "condition_means"),
+    *("conditions", "condition_bounds", "condition_means", "condition_fingerprints"),
 )
 
 

@@ -305,7 +305,13 @@ class Plan:
         self._table("head_to_head", self.unfiltered + self.week_draws, resampling)
         self._table("ranks", self.unfiltered + self.mean_model)
         self._table("metric_ranks", self.unfiltered + self.mean_model)
-        for name in ("error_budget", "daily_peaks", "condition_bounds", "condition_means"):
+        for name in (
+            "error_budget",
+            "daily_peaks",
+            "condition_bounds",
+            "condition_means",
+            "condition_fingerprints",
+        ):
             self._table(name, self.faults)
         self._table("conditions", self.faults + self.unfiltered, analysis.as_published)
 

@@ -86,3 +86,9 @@ def error_change(flux: str) -> Scale:
     title = f"Change in mean absolute error ({display_unit(flux).label})"
     sizes = [FLUXES[flux].small_error * n for n in (0.2, 1, 4, 10)]
     return _signed(title, sizes, BETTER_TO_WORSE)
+
+
+def excess_error(flux: str) -> Scale:
+    title = f"Absolute error, model − best models ({display_unit(flux).label})"
+    sizes = [FLUXES[flux].small_error * n for n in (0.4, 2, 5, 10)]
+    return _signed(title, sizes, BETTER_TO_WORSE)

@@ -5,6 +5,7 @@ select
     scores.inmv,
     scores.inmv_median,
     scores.n_sites,
+    scores.coverage_pct,
     score_intervals.inmv_low,
     score_intervals.inmv_high,
     score_intervals.resampled

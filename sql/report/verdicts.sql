@@ -7,6 +7,9 @@ select
     difference,
     difference_low,
     difference_high,
+    won_pct,
+    won_low,
+    won_high,
     resampled
 from head_to_head
 order by flux, model, benchmark

@@ -1,6 +1,7 @@
 """The tables that say what a model's faults are, and what fixing them is worth."""
 
 from lsm_duck.lake.tables.definition import FLUX, FLUX_UNIT, MODEL, SITE, Column, Table
+from lsm_duck.lake.tables.losses import LOSS_RATIO, LOSSES, PIXEL, PIXEL_EDGES
 
 JUDGED = Column("n", "BIGINT", "Judged timesteps")
 RANK = Column("rank", "INTEGER", "The condition's place, from 1, in the order found")
@@ -105,4 +106,32 @@ CONDITION_MEANS = Table(
     ),
 )
 
-TABLES = (ERROR_BUDGET, DAILY_PEAKS, CONDITIONS, CONDITION_BOUNDS, CONDITION_MEANS)
+CONDITION_FINGERPRINTS = Table(
+    "condition_fingerprints",
+    "model, flux, rank, x_variable, y_variable, x_bin, y_bin",
+    "Each pair of a condition's drivers, on the timesteps that meet its bound on a third one. "
+    "A driver's bins hold about equal shares of all timesteps, and are split at the condition's "
+    "thresholds. A bin includes its upper edge, and the outer edges are NULL.",
+    (
+        MODEL,
+        FLUX,
+        RANK,
+        *PIXEL,
+        *PIXEL_EDGES,
+        JUDGED,
+        LOSSES,
+        LOSS_RATIO,
+        Column("mean_error", "DOUBLE", "Mean of simulated − observed", FLUX_UNIT),
+        Column("excess", "DOUBLE", "Mean absolute error, less that of the best models", FLUX_UNIT),
+        Column("n_sites", "INTEGER", "Sites that contribute"),
+    ),
+)
+
+TABLES = (
+    ERROR_BUDGET,
+    DAILY_PEAKS,
+    CONDITIONS,
+    CONDITION_BOUNDS,
+    CONDITION_MEANS,
+    CONDITION_FINGERPRINTS,
+)

@@ -10,25 +10,31 @@ from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.templates import render_user_query
 from lsm_duck.query.running import plain_errors
 from lsm_duck.reporting.html import coastlines
+from lsm_duck.reporting.html.change import change
 from lsm_duck.reporting.html.labels import labels
 from lsm_duck.reporting.html.queries import READ, queries, run_queries
+from lsm_duck.reporting.html.sentences import sentences
 
 # Several more than the page prints.
 SIGNIFICANT_DIGITS = 8
 
 
-def content(lake: Lake) -> str:
+def content(lake: Lake, compared: tuple[str, str] | None) -> str:
     """JSON: `about`, and `results` with each query's columns."""
     lake.require("sites")
     texts = queries(lake)
     with plain_errors(lake):
-        results = run_queries(lake, texts)
+        comparison, results = change(lake, *compared) if compared else (None, {})
+        results |= run_queries(lake, texts) | {"sentences": sentences(lake)}
         credited = _credits(lake, results["sites"])
     redactor = Redactor(
         [*lake.roles["evaluated"], *lake.roles["empirical"], *results["sites"]["site"]]
     )
     provenance = public_provenance(lake, redactor)
-    about = labels(lake.fluxes, [*lake.grid.limits, *lake.grid.axes]) | {
+    drawn = results["condition_pixels"]
+    drivers = {*lake.grid.limits, *lake.grid.axes, *drawn["x_variable"], *drawn["y_variable"]}
+    about = labels(lake.fluxes, sorted(drivers)) | {
+        "comparison": comparison,
         "provenance": provenance,
         "version": lake.manifest["version"],
         "credits": [each._asdict() for each in credited],

@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from math import isfinite
 
+from lsm_duck.analysis.budget import ENERGY
 from lsm_duck.core.text import CONTROLS_MEANING
 from lsm_duck.core.variables import MEANINGS, axis_label, display_unit
+from lsm_duck.diagnosis.budget_words import PARTS
+from lsm_duck.metrics.definitions import METRICS
 from lsm_duck.reporting import palette
 from lsm_duck.reporting.html.queries import SHOWN_METRICS
 
@@ -28,12 +31,20 @@ def labels(fluxes: tuple[str, ...], drivers: Iterable[str]) -> dict[str, object]
         },
         # No unit and no decimals stand for those of the flux.
         "metrics": [
-            {"name": metric.name, "label": metric.label}
+            {"name": metric.name, "label": metric.label, "shown": metric.name in SHOWN_METRICS}
             | ({} if metric.unit == "flux" else {"unit": metric.unit, "decimals": 2})
-            for metric in SHOWN_METRICS
+            for metric in METRICS.values()
         ],
+        "budget": {"parts": PARTS, "colours": palette.BUDGET_COLOURS, "energy": ENERGY},
         "scales": {name: _scale(scale) for name, scale in scales.items()},
-        "errorScales": {flux: _scale(palette.mean_error(flux)) for flux in fluxes},
+        "fluxScales": {
+            flux: {
+                "error": _scale(palette.mean_error(flux)),
+                "excess": _scale(palette.excess_error(flux)),
+                "change": _scale(palette.error_change(flux)),
+            }
+            for flux in fluxes
+        },
         "beyondColours": palette.BEYOND_BENCHMARKS,
         "seriesColours": palette.SERIES_COLOURS,
         "thin": palette.THIN_TIMESTEPS,

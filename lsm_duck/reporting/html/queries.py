@@ -10,16 +10,17 @@ from lsm_duck.lake.database import literal
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.tables import TABLES
 from lsm_duck.lake.templates import SQL_FOLDER, render
-from lsm_duck.metrics.definitions import METRICS, PLUMBER2_METRICS
+from lsm_duck.metrics.definitions import PLUMBER2_METRICS
 
 # The tables that the queries read, but for the cycles. The page does without any but `sites`.
 READ = (
     "sites", "inputs", "findings", "metrics", "scores", "site_scores", "score_intervals",
     "head_to_head", "controls", "fingerprints", "fingerprint_intervals", "combined_fingerprints",
-    "edges", "similarity",
+    "edges", "similarity", "error_budget", "conditions", "condition_bounds", "condition_means",
+    "condition_fingerprints",
 )  # fmt: skip
 READ_FOR_CYCLES = ("sites", "models", "observations", "simulations")
-SHOWN_METRICS = tuple(METRICS[name] for name in (*PLUMBER2_METRICS, "rmse"))
+SHOWN_METRICS = (*PLUMBER2_METRICS, "rmse")
 
 
 class Query(NamedTuple):
@@ -31,7 +32,7 @@ def queries(lake: Lake) -> dict[str, Query]:
     """Each runs on this lake as it stands, whatever tables that lacks."""
     values = {
         "fluxes": lake.fluxes,
-        "metrics": [metric.name for metric in SHOWN_METRICS],
+        "metrics": SHOWN_METRICS,
         "measured_only": lake.provenance["analysis"]["timesteps"] == "measured",
     }
     names = {path.stem for path in SQL_FOLDER.glob("report/*.sql")}

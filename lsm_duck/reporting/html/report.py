@@ -17,8 +17,8 @@ ASSETS = Path(__file__).parent / "assets"
 # They make one script, in which each may use those before it.
 SCRIPTS = (
     "data", "address", "elements", "sql", "format", "scales", "table", "chart", "heatmap", "map",
-    "cycles", "overview", "diagnosis", "explorer", "filters", "sites", "findings", "provenance",
-    "main",
+    "cycles", "overview", "conditions", "diagnosis", "change", "explorer", "filters", "sites",
+    "findings", "provenance", "main",
 )  # fmt: skip
 SIGNATURE = b'<meta name="generator" content="lsm-duck">'
 
@@ -27,8 +27,13 @@ def report(
     lake: str | Path | None = None,
     output: str | Path = "report.html",
     catalog: str | Path = "data_catalog.yaml",
+    *,
+    compare: tuple[str, str] | None = None,
 ) -> Path:
-    """Write the report of a lake or bundle, and return its path. Only a report is overwritten."""
+    """Write the report of a lake or bundle, and return its path. Only a report is overwritten.
+
+    `compare` names a baseline and a candidate, and adds what changed from one to the other.
+    """
     opened, path = Lake(find_lake(lake, catalog)), user_path(output)
     _check_output(path)
     check_outputs([path], opened, catalog)
@@ -38,7 +43,7 @@ def report(
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         # Users' text is in here alone, where nothing in it can be taken for markup.
-        content=b64encode(gzip.compress(content(opened).encode(), 3, mtime=0)).decode(),
+        content=b64encode(gzip.compress(content(opened, compare).encode(), 3, mtime=0)).decode(),
     )
     with atomic(path.resolve()) as partial:
         partial.write_bytes(page.encode())

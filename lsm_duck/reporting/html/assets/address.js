@@ -6,14 +6,24 @@ const SECTIONS = [...document.querySelectorAll("section")].map(({ id }) => id);
 const OPTIONS = {
   section: () => SECTIONS.filter((id) => id !== "change" || about.comparison),
   flux: () => withFirst(fluxes, (flux) => models.some((model) => hasResults(model, flux))),
-  model: () => withFirst(models, (model) => hasResults(model, state.flux)),
-  condition: () => [null, ...rowsOf("conditions", chosen()).map(({ rank }) => rank)],
+  model: () =>
+    withFirst(
+      models,
+      (model) => model === about.comparison?.b,
+      (model) => hasResults(model, state.flux),
+    ),
+  condition: () => [null, ...conditionRanks()],
   drivers: () => driverPairs().map(String),
   show: () => quantityNames(),
+  pair: () => changePairs(),
   region: () => regionNames(),
   site: () => sitesWorstFirst().map(({ site }) => site),
 };
-const withFirst = (values, test) => [...values.filter(test).slice(0, 1), ...values];
+/** The values, after the first one that passes each test. */
+const withFirst = (values, ...tests) => [
+  ...tests.flatMap((test) => values.filter(test).slice(0, 1)),
+  ...values,
+];
 
 const state = {};
 const chosen = () => ({ model: state.model, flux: state.flux });

@@ -47,5 +47,7 @@ const pairOf = ([x_variable, y_variable]) => ({ x_variable, y_variable });
 // Without evaluated models, the empirical ones are all that there is to look at.
 const models = roles.evaluated.length ? roles.evaluated : roles.empirical;
 const hasResults = (model, flux) =>
-  ["median_metrics", "overview", "loss_ratios"].some((query) => rowOf(query, { model, flux }));
+  ["median_metrics", "overview", "loss_ratios", "budget"].some((query) =>
+    rowOf(query, { model, flux }),
+  );
 const fluxes = about.fluxes;

@@ -1,38 +1,54 @@
-// One model's fingerprint on two drivers.
+// One model's fingerprint on two drivers: in all weather, or around one of its conditions.
 
+// `suits` says whether a quantity can be shown, given the chosen condition.
 const QUANTITIES = {
+  excess: {
+    label: "Excess absolute error",
+    scale: () => about.fluxScales[state.flux].excess,
+    suits: (condition) => condition != null,
+  },
   loss_ratio: { label: "Loss ratio", scale: () => about.scales.loss_ratio },
-  mean_error: { label: "Mean error", scale: () => about.errorScales[state.flux] },
+  mean_error: { label: "Mean error", scale: () => about.fluxScales[state.flux].error },
   n_sites: { label: "Contributing sites", scale: () => about.scales.n_sites },
   n: { label: "Timesteps", scale: () => about.scales.n },
-  all_models: { label: "Loss ratio of all models", scale: () => about.scales.loss_ratio },
+  all_models: {
+    label: "Loss ratio of all models",
+    scale: () => about.scales.loss_ratio,
+    suits: (condition) => condition == null && !lacks("combined_fingerprints"),
+  },
 };
 const quantityNames = () =>
-  Object.keys(QUANTITIES).filter(
-    (name) => name !== "all_models" || !lacks("combined_fingerprints"),
-  );
+  Object.keys(QUANTITIES).filter((name) => QUANTITIES[name].suits?.(state.condition) ?? true);
 const showsAllModels = () => state.show === "all_models";
-const driverPairs = () => analysis.pairs;
-const chosenPair = () => pairOf(driverPairs().find((drivers) => String(drivers) === state.drivers));
+const conditionRanks = () => distinct(rowsOf("condition_pixels", chosen()).map(({ rank }) => rank));
+const driverPairs = () => (state.condition ? conditionPairs(state.condition) : analysis.pairs);
+const pairText = (text) => text.replace(",", " and ");
 
-/** Its axes span the bins of every model, so that models compare. */
-function fingerprintOf(pair) {
-  const { flux } = state;
-  const axes = ["x", "y"].map((axis) => {
-    const driver = pair[`${axis}_variable`];
-    const used = new Set(rowsOf("pixels", { flux, ...pair }).map((pixel) => pixel[`${axis}_bin`]));
-    const bins = rowsOf("bins", { driver }).filter(({ bin }) => used.has(bin));
-    return binAxis(driver, bins, used.has(null));
-  });
-  const pixels = showsAllModels()
-    ? rowsOf("combined_pixels", { flux, ...pair })
-    : rowsOf("pixels", { ...chosen(), ...pair });
-  return { id: "heatmap", axes, pixels, openBins: [0, analysis.bins - 1] };
+/** The query that has the fingerprint of a pair of drivers, and the values that pick its rows. */
+function pixelSource(pair) {
+  if (state.condition) return ["condition_pixels", { ...conditionKey(state.condition), ...pair }];
+  if (showsAllModels()) return ["combined_pixels", { flux: state.flux, ...pair }];
+  return ["pixels", { ...chosen(), ...pair }];
 }
 
-const modelFacts = (pixel) => [
+function fingerprintOf(pair) {
+  if (state.condition) return conditionFingerprint(state.condition, pair);
+  // The axes span the bins of every model, so that models compare.
+  const all = rowsOf("pixels", { flux: state.flux, ...pair });
+  const axes = ["x", "y"].map((axis) => {
+    const driver = pair[`${axis}_variable`];
+    const used = new Set(all.map((pixel) => pixel[`${axis}_bin`]));
+    const bins = rowsOf("bins", { driver }).filter(({ bin }) => used.has(bin));
+    return evenAxis(driver, used.has(null) ? [...bins, { bin: null }] : bins);
+  });
+  return { axes, pixels: rowsOf(...pixelSource(pair)) };
+}
+
+const pixelFacts = (pixel) => [
   ["Loss ratio", percent(pixel.loss_ratio)],
-  ["95 % interval", interval(pixel.loss_ratio_low, pixel.loss_ratio_high, 1, " %")],
+  "excess" in pixel
+    ? ["Excess absolute error", fluxError(pixel.flux, pixel.excess)]
+    : ["95 % interval", interval(pixel.loss_ratio_low, pixel.loss_ratio_high, 1, " %")],
   ["Losses", count(pixel.losses)],
   ["Judged timesteps", count(pixel.n)],
   ["Mean error", fluxError(pixel.flux, pixel.mean_error)],
@@ -43,15 +59,6 @@ const combinedFacts = (pixel) => [
   ["Models", count(pixel.n_models)],
   ["Judged timesteps", `${count(pixel.n)} (${percent(pixel.timesteps_pct, 2)})`],
 ];
-
-function describePixel({ axes: [across, up], openBins }, pixel) {
-  const words = [binText(across, pixel.x_bin, openBins), binText(up, pixel.y_bin, openBins)];
-  return [
-    bold(words.map((text) => html("div", {}, text))),
-    facts(showsAllModels() ? combinedFacts(pixel) : modelFacts(pixel)),
-    isThin(pixel) && note(`With fewer than ${about.thin} timesteps, this is mostly noise.`),
-  ];
-}
 
 function pairCards(colour) {
   const card = (drivers) =>
@@ -94,23 +101,44 @@ function similarFacts() {
   );
 }
 
+/** What stands beside the fingerprint, and the queries behind that. */
+function besideFingerprint(pair) {
+  if (state.condition) {
+    const key = conditionKey(state.condition);
+    const condition = rowOf("conditions", key);
+    const text = condition && [html("h4", {}, condition.words), worthSentence(condition)];
+    return [text, { condition_bounds: key }];
+  }
+  if (showsAllModels()) return [null, { bins: {} }];
+  const queries = { bins: {}, edges: { ...chosen(), ...pair }, similarity: chosen() };
+  return [[edgeFacts(pair), similarFacts()], queries];
+}
+
 function fingerprint() {
-  const pair = chosenPair();
+  const pair = pairOf(state.drivers.split(","));
   const shown = fingerprintOf(pair);
-  if (!shown.pixels.length) return notice(lacksSentence([state.model], state.flux));
+  if (!shown.pixels.length) {
+    const drivers = hasResults(state.model, state.flux) ? ` on ${pairText(state.drivers)}` : "";
+    return notice(lacksSentence([state.model], state.flux + drivers));
+  }
   const scale = classes(QUANTITIES[state.show].scale());
   const colour = (pixel) => scale.colour(pixel[showsAllModels() ? "loss_ratio" : state.show]);
   const picture = [
-    heatmap(shown, colour, (pixel) => describePixel(shown, pixel)),
+    heatmap("heatmap", shown, colour, showsAllModels() ? combinedFacts : pixelFacts),
     note(
-      `Small pixels have fewer than ${about.thin} timesteps. `,
+      shown.bounds && outlineSentence(shown),
+      thinSentence(),
       shown.pixels.some((pixel) => pixel.x_bin == null || pixel.y_bin == null) &&
         "The strip marked “n/a” has the timesteps at which that driver is missing. ",
       howToRead(),
     ),
   ];
-  const beside = [pairCards(colour), !showsAllModels() && [edgeFacts(pair), similarFacts()]];
-  return [legend(scale), sideBySide(picture, beside)];
+  const [beside, queries] = besideFingerprint(pair);
+  return [
+    legend(scale),
+    sideBySide(picture, [pairCards(colour), beside]),
+    sqlBehind({ ...Object.fromEntries([pixelSource(pair)]), ...queries }),
+  ];
 }
 
 function whyNoFingerprints() {
@@ -122,21 +150,24 @@ function whyNoFingerprints() {
 }
 
 function explorerView() {
-  if (!rowOf("pixels")) return [h2("The weather in which a model loses"), whyNoFingerprints()];
-  const { model, flux } = state;
-  const pair = chosenPair();
+  if (!state.condition && !rowOf("pixels"))
+    return [h2("The weather in which a model loses"), whyNoFingerprints()];
+  const subject = showsAllModels() ? "the models lose" : `${state.model} loses`;
+  const conditionName = (rank) =>
+    rank ? `${rank}. ${rowOf("conditions", conditionKey(rank))?.words ?? ""}` : "none";
+  const ranks = OPTIONS.condition();
   return [
-    h2(
-      `The weather in which ${showsAllModels() ? "the models lose" : `${model} loses`} on ${flux}`,
-    ),
+    h2(`The weather in which ${subject} on ${state.flux}`),
     note(
       "A fingerprint sorts the timesteps of all sites into pixels, by two drivers. A timestep is " +
-        `a loss if the model's error is larger than that of ${listed(roles.best)}, the best ` +
-        "empirical models. The loss ratio is the share of a pixel's timesteps that are losses. " +
-        `An equally good, independent model would lose ${percent(100 / (roles.best.length + 1), 0)}.`,
+        "a loss if the model's error is larger than that of every best empirical model " +
+        `(${listed(roles.best)}). The loss ratio is the share of a pixel's timesteps that are ` +
+        "losses. An equally good, independent model would lose " +
+        `${percent(100 / (roles.best.length + 1), 0)}.`,
     ),
     controls(
-      menu("Drivers", "drivers", driverPairs().map(String), (text) => text.replace(",", " and ")),
+      ranks.length > 1 && menu("Condition", "condition", ranks, conditionName),
+      menu("Drivers", "drivers", driverPairs().map(String), pairText),
       menu("Show", "show", quantityNames(), (name) => QUANTITIES[name].label),
     ),
     fingerprint(),
@@ -144,15 +175,5 @@ function explorerView() {
       "Parts of this view are missing.",
       ...["fingerprint_intervals", "combined_fingerprints", "edges", "similarity"],
     ),
-    sqlBehind({
-      ...(showsAllModels()
-        ? { combined_pixels: { flux, ...pair } }
-        : {
-            pixels: { model, flux, ...pair },
-            edges: { model, flux, ...pair },
-            similarity: { model, flux },
-          }),
-      bins: {},
-    }),
   ];
 }

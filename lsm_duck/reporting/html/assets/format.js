@@ -15,10 +15,14 @@ function number(value, digits = 2) {
   return formats.get(digits).format(value).replace("-", "−");
 }
 
-const signed = (value, digits) => `${value > 0 ? "+" : ""}${number(value, digits)}`;
+/** What rounds to 0 keeps its sign, since a verdict may rest on it. */
+const signed = (value, digits) =>
+  value ? `${value > 0 ? "+" : "−"}${number(Math.abs(value), digits)}` : number(value, digits);
 const count = (value) => number(value, 0);
 const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 const percent = (value, digits = 1) => (value == null ? MISSING : `${number(value, digits)} %`);
+/** Rounded down, so that only the whole record is 100 %, bar a few timesteps. */
+const coverage = (value) => percent(value < 10 ? value : Math.floor(value + 0.05), +(value < 10));
 const short = (value) => String(Number(value.toPrecision(6))).replace("-", "−");
 const interval = (low, high, digits = 2, unit = "") =>
   low == null ? "no interval" : `${number(low, digits)} to ${number(high, digits)}${unit}`;
@@ -39,9 +43,11 @@ const fluxError = (flux, value) => withUnit(signed(value, fluxDigits(flux)), flu
 
 /** Table columns for metrics. `value(row, name)` finds one in a row. */
 const metricColumns = (metrics, value) =>
-  metrics.map(({ name, label, unit, decimals }) => ({
-    title: label,
-    unit: unit ?? unitOf(state.flux),
-    digits: decimals ?? fluxDigits(state.flux),
-    value: (row) => value(row, name),
-  }));
+  metrics
+    .filter(({ shown }) => shown)
+    .map(({ name, label, unit, decimals }) => ({
+      title: label,
+      unit: unit ?? unitOf(state.flux),
+      digits: decimals ?? fluxDigits(state.flux),
+      value: (row) => value(row, name),
+    }));

@@ -2,6 +2,7 @@
 
 const VIEWS = {
   diagnosis: ["Diagnosis", diagnosisView],
+  change: ["Change", changeView],
   fingerprints: ["Fingerprints", explorerView],
   sites: ["Sites", sitesView],
   filters: ["Filters", filtersView],

@@ -4,17 +4,36 @@ const hasInmv = roles.benchmarks.length > 0 && !lacks("scores");
 const NO_BEST = "There are no best empirical models to lose to, so there are no losses.";
 const NO_BENCHMARKS = "There are no benchmarks, so there is no iNMV.";
 
-const withInterval = (value, low, high) => [
-  number(value),
-  low != null && small(interval(low, high)),
+const withInterval = (value, low, high, digits = 2, text = number) => [
+  text(value, digits),
+  low != null && small(`${text(low, digits)} to ${text(high, digits)}`),
 ];
-const verdictBadge = ({ verdict }) => html("span", { class: `verdict ${verdict}` }, verdict);
+const verdictBadge = (verdict) => html("span", { class: `verdict ${verdict}` }, verdict);
+
+function budgetCell({ model, flux }) {
+  const parts = rowsOf("budget", { model, flux });
+  if (!parts.length) return MISSING;
+  const [own, best] = ["model_mse", "best_models_mse"].map((key) => sum(parts.map((p) => p[key])));
+  const excess = sum(parts.map((part) => Math.max(0, part.excess)));
+  const [{ component, excess: largest }] = parts;
+  return [
+    best > 0 && `${number(own / best)} × the best`,
+    own > best && small(`${percent((100 * largest) / excess, 0)} of excess: ${component}`),
+  ];
+}
+
+function conditionCell({ model, flux }) {
+  const first = rowOf("conditions", { model, flux });
+  if (!first) return small("None stands out.");
+  const open = () => choose({ section: "fingerprints", model, flux, condition: 1 });
+  return lacks("condition_fingerprints") ? first.words : link(first.words, open);
+}
 
 function verdictsCell({ model, flux }) {
   const rows = rowsOf("verdicts", { model, flux });
   return distinct(rows.map(({ verdict }) => verdict)).map((verdict) => {
     const names = rows.filter((row) => row.verdict === verdict).map((row) => row.benchmark);
-    return html("div", { class: "verdicts" }, verdictBadge({ verdict }), " ", names.join(", "));
+    return html("div", { class: "verdicts" }, verdictBadge(verdict), " ", names.join(", "));
   });
 }
 
@@ -42,7 +61,16 @@ function overviewTable(flux) {
         value: (row) => row.inmv,
         cell: (row) => withInterval(row.inmv, row.inmv_low, row.inmv_high),
       },
-      { title: "Sites", digits: 0, value: (row) => row.n_sites },
+      {
+        title: "Sites",
+        unit: "coverage",
+        digits: 0,
+        value: (row) => row.n_sites,
+        cell: (row) => [
+          count(row.n_sites),
+          row.coverage_pct != null && small(coverage(row.coverage_pct)),
+        ],
+      },
     ],
     rowOf("loss_ratios") && {
       title: "Losses",
@@ -50,6 +78,15 @@ function overviewTable(flux) {
       digits: 1,
       value: (row) => row.loss_ratio,
     },
+    rowOf("budget") && { title: "Squared error", class: "whole", cell: budgetCell },
+    rowOf("conditions") && [
+      { title: "First condition", class: "prose", cell: conditionCell },
+      hasInmv && {
+        title: "iNMV if fixed",
+        digits: 2,
+        value: ({ model }) => rowOf("conditions", { model, flux })?.inmv_if_fixed,
+      },
+    ],
   ]);
   const isChosen = (row) => isChosenModel(row) && flux === state.flux;
   const shown = worstFirst(rows, (row) => (hasInmv ? row.inmv : row.loss_ratio));
