@@ -44,9 +44,11 @@ def load_catalog(path: Path) -> Catalog:
         derived = fields["derived"] = read_derived(top["derived"]) if "derived" in top else {}
     models = _models(top["models"], derived, problems) if "models" in top else {}
     states = [name for source in models.values() for name in source.states]
+    daily = "observations" in fields and fields["observations"].is_daily
+    with _collected(problems):
+        fields["analysis"] = settings.read_analysis(top.get("analysis"), derived, states, daily)
     for key, read in (
         ("filters", _filters),
-        ("analysis", lambda section: settings.read_analysis(section, derived, states)),
         ("training", settings.read_training),
     ):
         if key in top:

@@ -8,6 +8,8 @@ from lsm_duck.catalog.spec import Analysis, Training
 from lsm_duck.core.variables import DERIVED, DRIVERS, FLUXES, FORCING, PAPER_LIMITS
 
 MAX_BINS = 1000
+# There are 48 times fewer days than half hours to fill the cells.
+DAILY_BINS = 20
 
 Limits = dict[str, tuple[float, float] | None]
 
@@ -22,6 +24,7 @@ def _fluxes(entry: Entry) -> tuple[str, ...]:
 _ANALYSIS: dict[str, Callable[[Entry], Any]] = {
     "fluxes": _fluxes,
     "timesteps": lambda entry: entry.choice(("all", "measured")),
+    "measured_pct": lambda entry: entry.number(1, 100),
     "closure": lambda entry: entry.choice(("none", "plumber2", "site")),
     "as_published": Entry.boolean,
     "bins": lambda entry: entry.integer(1, MAX_BINS),
@@ -37,21 +40,25 @@ ANALYSIS_KEYS = (*_ANALYSIS, "drivers", "limits", "pairs")
 TRAINING_KEYS = (*_TRAINING, "cache")
 
 
-def read_analysis(section: Entry, derived: Iterable[str], states: Sequence[str]) -> Analysis:
-    given = section.settings(ANALYSIS_KEYS)
+def read_analysis(
+    section: Entry | None, derived: Iterable[str], states: Sequence[str], daily: bool
+) -> Analysis:
+    given = section.settings(ANALYSIS_KEYS) if section else {}
     shared = (*FORCING, *DERIVED, *derived)
     drivers = _drivers(given.pop("drivers", None), shared, states)
     pairs = _pairs(given.pop("pairs", None), drivers, (*shared, *states))
     axes = [name for pair in pairs for name in pair if name not in drivers]
-    limits = _limits(given.pop("limits", None), (*drivers, *axes), (*shared, *states))
+    limits = _limits(given.pop("limits", None), (*drivers, *axes), (*shared, *states), daily)
+    chosen: dict[str, Any] = {"bins": DAILY_BINS} if daily else {}
+    chosen |= {key: _ANALYSIS[key](entry) for key, entry in given.items()}
     analysis = Analysis(
         limits={name: limits[name] for name in drivers},
         axes={name: limits[name] for name in axes},
         pairs=pairs,
-        **{key: _ANALYSIS[key](entry) for key, entry in given.items()},
+        **chosen,
     )
     # A cell is one 64-bit key, in which a missing driver takes a bin of its own.
-    if (analysis.bins + 1) ** len(drivers) >= 2**63:
+    if section and (analysis.bins + 1) ** len(drivers) >= 2**63:
         most = int((2**63 - 1) ** (1 / len(drivers))) - 1
         section.fail(
             f"{analysis.bins} bins on {len(drivers)} drivers are too many cells. "
@@ -76,10 +83,12 @@ def _drivers(entry: Entry | None, shared: Sequence[str], states: Sequence[str]) 
     return drivers or entry.fail(f"needs at least one of {', '.join(shared)}.")
 
 
-def _limits(entry: Entry | None, drivers: tuple[str, ...], known: Sequence[str]) -> Limits:
+def _limits(
+    entry: Entry | None, drivers: tuple[str, ...], known: Sequence[str], daily: bool
+) -> Limits:
     records = DRIVERS | DERIVED
     limits: Limits = {
-        name: records[name].bin_limits if name in records else None for name in drivers
+        name: records[name].limits(daily) if name in records else None for name in drivers
     }
     if entry is None:
         return limits

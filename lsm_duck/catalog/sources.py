@@ -22,7 +22,7 @@ from lsm_duck.catalog.spec import (
     TimeAxis,
     Variable,
 )
-from lsm_duck.core.variables import FLUXES, FORCING
+from lsm_duck.core.variables import DAY, FLUXES, FORCING
 
 OBSERVATION_KEYS = ("met", "flux", "sites", "exclude", "step", "utc_offset", "keep")
 MODEL_VARIABLES = (*FLUXES, "SWdown")
@@ -32,7 +32,17 @@ GUARDS = ("phase", "SWdown", "sites", *(f"{flux} {g}" for flux in FLUXES for g i
 COMMON_KEYS = ("stamp", "time_zone", "shift_hours", "time", "tiles", "fill")
 MODEL_KEYS = (*COMMON_KEYS, "site", "site_column", "confirm", "states")
 TOWER_KEYS = (*COMMON_KEYS, "measured")
-_SECONDS = {"": 1, "s": 1, "min": 60, "minutes": 60, "h": 3600, "hour": 3600, "hours": 3600}
+_SECONDS = {
+    "": 1,
+    "s": 1,
+    "min": 60,
+    "minutes": 60,
+    "h": 3600,
+    "hour": 3600,
+    "hours": 3600,
+    "d": DAY,
+    "day": DAY,
+}
 
 
 def read_observations(section: Entry) -> Observations:
@@ -171,8 +181,10 @@ def _hours_ahead(entry: Entry) -> float:
 def _step(entry: Entry) -> int:
     step = re.fullmatch(r"(\d{1,6}) *([a-z]*)", entry.text().lower())
     seconds = int(step[1]) * _SECONDS.get(step[2], 0) if step else 0
-    if not 60 <= seconds <= 6 * 3600 or 86400 % seconds:
-        entry.fail("should be a step that divides the day and is at most 6h, such as 1h or 30min.")
+    if not (60 <= seconds <= 6 * 3600 or seconds == DAY) or DAY % seconds:
+        entry.fail("should be 1d, or a step that divides the day and is at most 6h, such as 1h.")
+    if seconds == DAY and entry.keys[-1] != "step":
+        entry.fail("days cannot be pooled with shorter steps. Write `step: 1d`, for every site.")
     return seconds
 
 

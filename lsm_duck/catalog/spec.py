@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from lsm_duck.core.variables import DEFAULT_FLUXES, PAPER_LIMITS
+from lsm_duck.core.variables import DAY, DEFAULT_FLUXES, PAPER_LIMITS
 
 DEFAULT_BENCHMARKS = ("1lin", "3km27", "GBM")
 DEFAULT_BEST = ("6km729lag", "RF", "GBM")
@@ -120,8 +120,22 @@ class Observations:
     # Likewise: the variables, or TIMING, whose values stay though they fail the towers' checks.
     keep: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
+    @property
+    def is_daily(self) -> bool:
+        return self.step.get(EVERY_SITE) == DAY
+
+    @property
+    def as_read(self) -> "Observations":
+        """Daily means are taken later, so that models are trained and checked at the full step."""
+        return replace(self, step={}) if self.is_daily else self
+
 
 _NO_OVERRIDES = Variable()
+
+
+def weather_filters(daily: bool) -> tuple[str, ...]:
+    """A daily mean is neither day nor night, and may be above saturation though no step is."""
+    return ("windy",) if daily else WEATHER_FILTERS
 
 
 def setting_for(by_site: Mapping[str, T], site: str) -> T | None:
@@ -134,6 +148,8 @@ def setting_for(by_site: Mapping[str, T], site: str) -> T | None:
 class Analysis:
     fluxes: tuple[str, ...] = DEFAULT_FLUXES
     timesteps: Literal["all", "measured"] = "all"
+    # With a daily step: the share of its parts that must be measured for a day to be so.
+    measured_pct: float = 80
     closure: Closure = "none"
     as_published: bool = False
     bins: int = 50

@@ -9,6 +9,7 @@ import click
 from lsm_duck.cli.options import catalog_option, resource_options
 from lsm_duck.core.findings import Finding, finding
 from lsm_duck.core.names import abridge
+from lsm_duck.core.variables import DAY
 
 if TYPE_CHECKING:
     from lsm_duck.pipeline.inspection import SiteSummary
@@ -82,7 +83,7 @@ def _tower_rows(sites: dict[str, "SiteSummary"], fluxes: tuple[str, ...]) -> lis
             f"{_share(site.observed[f], site.steps)} ({_share(site.measured[f], site.steps)})"
             for f in fluxes
         )
-        step = f"{site.info['step_seconds'] // 60} min"
+        step = "1 day" if (seconds := site.info["step_seconds"]) == DAY else f"{seconds // 60} min"
         rows.append((name, site.period, step, f"{site.steps:,}", *shares))
     return rows
 

@@ -30,7 +30,7 @@ observations:
   {met}
   {flux}
   {sites}
-  # step: 1h # average towers and models up to this step, if a model is coarser than a tower
+  {step} # average towers and models up to this step, if a model is coarser than a tower
 
 # Several files for one site are joined in time. Where a file does not explain itself, write:
 #   my-model:
@@ -117,6 +117,7 @@ def _render(found: "Proposal") -> str:
         met=entry_line("met", found.observations.met),
         flux=entry_line("flux", found.observations.flux),
         sites=optional if found.sites_in_paths else f"sites: {flow(found.sites)}",
+        step="step: 1d" if found.observations.is_daily else "# step: 1h",
         models="".join(f"  {line}\n" for line in models),
         benchmarks=flow(DEFAULT_BENCHMARKS),
         best=flow(DEFAULT_BEST),

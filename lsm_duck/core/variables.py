@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from math import inf
 from typing import Literal, NamedTuple
 
+DAY = 86400
+
 
 class DisplayUnit(NamedTuple):
     """A shown value is the stored one × `scale` + `offset`, to at most `decimals` decimals."""
@@ -53,6 +55,11 @@ class Driver(Variable):
     # The range of its bins, fixed so that cells compare across builds. The weather's are those of
     # the loss-ratio paper.
     bin_limits: tuple[float, float] | None = None
+    # The same for daily means, where those span much less.
+    daily_limits: tuple[float, float] | None = None
+
+    def limits(self, daily: bool) -> tuple[float, float] | None:
+        return (self.daily_limits if daily else None) or self.bin_limits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,6 +136,7 @@ _DRIVERS = (
     Driver(
         "SWdown", _ENERGY, "Downward shortwave radiation", (-50, 2000),
         ("rsds", "FSDS", "f_xy_solarin", "sw_down", "SW_IN", "SWFORC"), bin_limits=(0.0, 1350.0),
+        daily_limits=(0.0, 500.0),
     ),
     Driver(
         "LWdown", _ENERGY, "Downward longwave radiation", (30, 800),
@@ -143,9 +151,12 @@ _DRIVERS = (
     Driver("RH", "%", "Relative humidity", (-5, 200), ("hurs",)),
     Driver(
         "Precip", "kg/m2/s", "Precipitation, rain and snow", (-1e-6, 0.2),
-        ("Rainf + Snowf", "Rainf", "pr"), bin_limits=(0.0, 0.05),
+        ("Rainf + Snowf", "Rainf", "pr"), bin_limits=(0.0, 0.05), daily_limits=(0.0, 0.001),
     ),
-    Driver("Wind", "m/s", "Wind speed", (-0.5, 90), ("sfcWind",), bin_limits=(0.0, 40.0)),
+    Driver(
+        "Wind", "m/s", "Wind speed", (-0.5, 90), ("sfcWind",), bin_limits=(0.0, 40.0),
+        daily_limits=(0.0, 20.0),
+    ),
     Driver("Psurf", "Pa", "Surface air pressure", (45_000, 112_000), ("ps", "PBOT")),
     Driver("CO2air", "ppm", "CO2 mole fraction", (100, 2500), ("CO2",)),
     Driver("LAI", "m2/m2", "Leaf area index", (-0.5, 20), bin_limits=(0.0, 6.5)),

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from lsm_duck.catalog.lines import flow
 from lsm_duck.catalog.spec import Source
 from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES, HEAT
+from lsm_duck.ingest.averaging import average, average_tower, whole_steps
 from lsm_duck.ingest.checks import run_timing
 from lsm_duck.ingest.checks.evidence import Evidence, FluxEvidence, StampReading
 from lsm_duck.ingest.checks.measures import measure, wild_limit
@@ -16,7 +17,7 @@ from lsm_duck.ingest.formats.numbers import LARGEST
 from lsm_duck.ingest.records import Run, Tower
 from lsm_duck.ingest.series import Opener, Series, Values, degrees_apart, open_file, read_series
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.ingest.time.clock import show_span, show_time
+from lsm_duck.ingest.time.clock import DAY, show_span, show_time
 from lsm_duck.ingest.time.placing import Axis, place, sample_rows
 from lsm_duck.ingest.time.stamps import FIRST_STAMP, Settled, settle
 
@@ -32,8 +33,12 @@ def read_run(
     fluxes: tuple[str, ...] = DEFAULT_FLUXES,
     opener: Opener = open_file,
     check: bool = True,
+    daily: bool = False,
 ) -> Run:
-    """Without `check`, the values are only brought to the tower's times and units."""
+    """Without `check`, the values are only brought to the tower's times and units.
+
+    With `daily`, the run is checked at its own step, and then averaged to the tower's whole days.
+    """
     subject = Subject(model, tower.site, source)
     # The heat fluxes show a run's timing, so they are read even if they are not scored.
     wanted = tuple(dict.fromkeys((*fluxes, *HEAT)))
@@ -41,6 +46,8 @@ def read_run(
     if series is None:
         subject.note("info", f"{files[0].name} has no rows for {tower.site}.")
         return _absent(files[0], subject)
+    if daily and tower.axis.step % series.step:
+        tower = average_tower(tower, int(np.lcm(tower.axis.step, series.step)))
     axis = tower.axis
     _check_step(series, axis, subject)
     if check:
@@ -77,11 +84,22 @@ def read_run(
         evidence = _weigh(placed, sunlight, series, settled, tower, subject)
         for flux, values in scored.items():
             _describe(flux, values, tower.values[flux], evidence["fluxes"][flux], subject)
+    if daily:
+        scored = _daily_means(scored, tower, subject)
     stamp, shift = settled.placement.stamp, int(settled.placement.shift)
     timing = StampReading(
         stamp=stamp, shift=shift, step=series.step, zone=series.zone or 0, noleap=series.noleap
     )
     return Run(scored, evidence, subject.findings, timing if scored else None)
+
+
+def _daily_means(fluxes: Values, tower: Tower, subject: Subject) -> Values:
+    days = whole_steps(tower, DAY)
+    means = {flux: average(values, tower.axis, days) for flux, values in fluxes.items()}
+    for flux in [flux for flux, values in means.items() if np.isnan(values).all()]:
+        del means[flux]
+        subject.note("warning", f"{flux} has no day without a gap.", flux, "no whole day", 1)
+    return means
 
 
 def _weigh(
@@ -114,6 +132,9 @@ def _absent(file: Path, subject: Subject) -> Run:
 
 
 def _check_step(series: Series, axis: Axis, subject: Subject) -> None:
+    if series.step == DAY != axis.step:
+        problem = "is daily output. To score all models by their daily means, write under"
+        raise subject.refusal(series.path, f"{problem} `observations`:\n  step: 1d")
     if axis.step % series.step:
         common = show_span(int(np.lcm(axis.step, series.step)))
         here = flow({subject.site: common})

@@ -28,7 +28,7 @@ from lsm_duck.ingest.time.clock import (
 )
 
 LONGEST_STEP = 6 * HOUR
-_STEPS = np.array([step for step in range(60, LONGEST_STEP + 1, 60) if DAY % step == 0])
+_STEPS = np.array([*(step for step in range(60, LONGEST_STEP + 1, 60) if DAY % step == 0), DAY])
 
 Values = dict[str, NDArray[np.float32]]
 Opener = Callable[[Path, Subject], AbstractContextManager[File]]
@@ -237,12 +237,11 @@ def _usual_step(parts: list[_Part], subject: Subject) -> int:
 
 
 def _known_step(gap: float, path: Path, subject: Subject) -> int:
-    if gap > 1.05 * LONGEST_STEP:
-        kind = "monthly" if gap > 27 * DAY else "daily" if gap > 0.9 * DAY else "coarse"
+    if gap > 1.05 * LONGEST_STEP and abs(gap / DAY - 1) > 0.03:
         raise subject.refusal(
             path,
-            f"is {kind} output, with a step of {gap / HOUR:.3g} hours. The analysis needs the "
-            "daily cycle: write the output at the tower's step.",
+            f"is {'monthly' if gap > 27 * DAY else 'coarse'} output, with a step of "
+            f"{gap / HOUR:.3g} hours. Write it at a step of at most 6 hours, or as daily means.",
         )
     step = int(_STEPS[np.abs(_STEPS - gap).argmin()])
     if abs(step - gap) > 0.03 * step:

@@ -47,8 +47,7 @@ def read_tower(
     leave_out_fills(flux.series.values, of_flux)
     axis = settle_tower(met, flux, utc_offset, setting_for(observations.step, site))
     info = _describe(met, flux, axis) | {"utc_offset": utc_offset} | _digests(flux)
-    time = np.arange(axis.start * 1000, axis.end * 1000, axis.step * 1000).view("datetime64[ms]")
-    tower = Tower(site, time, {}, {}, info, of_met.findings)
+    tower = Tower(site, axis.times(), {}, {}, info, of_met.findings)
     for name in FORCING:
         placed = place(met.series, name, met.placement, axis) if name in met.series.values else None
         _add(tower, name, placed, met)

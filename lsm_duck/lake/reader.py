@@ -12,7 +12,7 @@ import duckdb
 
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.paths import user_path
-from lsm_duck.core.variables import DERIVED
+from lsm_duck.core.variables import DAY, DERIVED
 from lsm_duck.lake.database import Connection, identifier, literal, open_database, scan
 from lsm_duck.lake.default_drivers import view_with_default_drivers
 from lsm_duck.lake.layout import MANIFEST, VERSIONS, locate, partition
@@ -117,6 +117,10 @@ class Lake:
         with self.connect(["sites"]) as connection:
             rows = connection.sql(f"select site, {', '.join(Place._fields)} from sites").fetchall()
         return {site: Place(*facts) for site, *facts in rows}
+
+    @property
+    def is_daily(self) -> bool:
+        return any(place.step_seconds == DAY for place in self.places.values())
 
     def connect(self, tables: Iterable[str] | None = None, **config: Any) -> Connection:
         """With a view of each of `tables`, or of all. Each view costs a few milliseconds."""

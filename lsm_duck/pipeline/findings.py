@@ -22,7 +22,7 @@ IN_GAPS = {
 
 def all_findings(session: Session) -> list[Finding]:
     found = [*input_findings(session), *_training(session), *_role_gaps(session), *_clamps(session)]
-    return gather([*found, *_idle_filters(session), *driver_findings(session)])
+    return gather([*found, *_idle_filters(session), *_daily(session), *driver_findings(session)])
 
 
 def input_findings(session: Session) -> list[Finding]:
@@ -57,6 +57,22 @@ def stop_at_training_errors(session: Session) -> None:
                 f"{name} cannot be trained: {failure}. Give it files under `models`, or take it "
                 "out of `benchmarks`, `best` and `empirical`."
             )
+
+
+def _daily(session: Session) -> Iterator[Finding]:
+    if not session.catalog.observations.is_daily:
+        return
+    yield finding(
+        "info",
+        "Daily means are scored, on the days without a gap. A day counts as measured if "
+        f"{session.catalog.analysis.measured_pct:g} % of its steps are. The filters `daytime` and "
+        "`physical` are left out, since they mean nothing for a daily mean.",
+    )
+    if short := [site for site in session.plan.towers if session.tower(site)["rows"] < 1000]:
+        message = (
+            f"The metric `overlap` needs 1,000 values, and so is left out at {abridge(short)}."
+        )
+        yield finding("info", f"{message} There, iNMV is the mean over the other six metrics.")
 
 
 def _training(session: Session) -> Iterator[Finding]:

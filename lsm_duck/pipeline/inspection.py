@@ -14,8 +14,10 @@ from lsm_duck.core.empirical_models import parse_name
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.findings import Finding, finding, gather
 from lsm_duck.core.jobs import Runner
+from lsm_duck.core.variables import DAY
 from lsm_duck.empirical.coverage import obstacle
 from lsm_duck.empirical.training import SiteFile, check_installed
+from lsm_duck.ingest.averaging import average_tower
 from lsm_duck.ingest.checks.evidence import Evidence
 from lsm_duck.ingest.checks.guards import judge_model
 from lsm_duck.ingest.checks.states import StatesNote, judge_states
@@ -87,9 +89,10 @@ def _training_obstacles(catalog: Catalog, sites: dict[str, SiteSummary]) -> Iter
 
 def inspect_site(catalog: Catalog, site: str, files: TowerFiles, runs: Files) -> SiteSummary:
 
-    fluxes = catalog.analysis.fluxes
+    fluxes, daily = catalog.analysis.fluxes, catalog.observations.is_daily
     try:
-        tower = read_tower(site, files, catalog.observations, catalog.analysis)
+        as_read = read_tower(site, files, catalog.observations.as_read, catalog.analysis)
+        tower = average_tower(as_read, DAY, catalog.analysis.measured_pct) if daily else as_read
     except UserError as error:
         return SiteSummary(findings=[finding("error", str(error), site=site)])
     seen = {flux: ~np.isnan(tower.values[flux]) for flux in fluxes}
@@ -99,12 +102,12 @@ def inspect_site(catalog: Catalog, site: str, files: TowerFiles, runs: Files) ->
         steps=len(tower.time),
         observed={flux: int(seen[flux].sum()) for flux in fluxes},
         measured={flux: int(tower.measured[flux].sum()) for flux in fluxes},
-        gaps={name: float(np.isnan(values).mean()) for name, values in tower.values.items()},
+        gaps={name: float(np.isnan(values).mean()) for name, values in as_read.values.items()},
         findings=tower.findings,
     )
     for model, paths in runs.items():
         try:
-            run = read_run(model, tower, paths, catalog.models[model], fluxes)
+            run = read_run(model, as_read, paths, catalog.models[model], fluxes, daily=daily)
             if (source := catalog.models[model]).states and run.timing:
                 _, summary.states[model] = read_states(
                     model, site, paths, source, run.timing, tower.axis

@@ -1,6 +1,7 @@
 """What steps tell the rest of the build. Each is a plain dict, which the ledger keeps as JSON."""
 
-from typing import Any, TypedDict
+from pathlib import Path
+from typing import Any, NamedTuple, TypedDict
 
 from lsm_duck.core.findings import Finding
 from lsm_duck.ingest.checks.evidence import Evidence, StampReading
@@ -17,6 +18,12 @@ class TowerNote(TypedDict):
     # By variable, the percentages of timesteps that are present and that are measured.
     quality: dict[str, list[float]]
     findings: list[Finding]
+
+
+class StoredTower(NamedTuple):
+    site: str
+    file: Path
+    note: TowerNote
 
 
 class RunNote(TypedDict):

@@ -7,16 +7,17 @@ from pathlib import Path
 from lsm_duck.analysis.selections import UNFILTERED, Selection, lacked, loss_ratio_filter
 from lsm_duck.analysis.study import DerivedNote, FilterCounts, TimestepsNote
 from lsm_duck.catalog.discovery import Inputs
-from lsm_duck.catalog.spec import MEAN_MODEL, WEATHER_FILTERS, Catalog
+from lsm_duck.catalog.spec import MEAN_MODEL, Catalog, weather_filters
 from lsm_duck.core.empirical_models import Learner, parse_name
 from lsm_duck.core.names import mentioned
+from lsm_duck.core.variables import DAY
 from lsm_duck.empirical.experiments.designs import EXPERIMENTS, models_of
 from lsm_duck.ingest.checks.states import StatesNote
 from lsm_duck.lake.digests import HashedFile
 from lsm_duck.lake.tables.definition import Contents
 from lsm_duck.pipeline.code import code
 from lsm_duck.pipeline.notes import RunNote, TowerNote, TrainingNote
-from lsm_duck.pipeline.steps import GROUP, Step, digest, step
+from lsm_duck.pipeline.steps import GROUP, Note, Step, digest, step
 
 # Reading and training are slow, and so are spared by a change in the code that comes after them.
 READING = "lsm_duck.pipeline.reading"
@@ -71,34 +72,51 @@ class Plan:
     def _plan_inputs(self) -> None:
         catalog = self.catalog
         treatment = catalog.analysis.closure, catalog.analysis.as_published
-        settings = repr((code(READING), catalog.observations, treatment))
-        self.towers: dict[str, Step[TowerNote]] = {
+        settings = repr((code(READING), catalog.observations.as_read, treatment))
+        # These, and `trainings`, are at the towers' own step. The others are what is scored.
+        self.towers_as_read: dict[str, Step[TowerNote]] = {
             site: self._reading("observations", files.every_file, settings, site)
             for site, files in self.inputs.towers.items()
         }
+        self.towers = {
+            site: self._as_scored(tower, catalog.analysis.measured_pct)
+            for site, tower in self.towers_as_read.items()
+        }
         self.runs: dict[str, dict[str, Step[RunNote]]] = {}
         for model, runs in self.inputs.runs.items():
-            source = repr(replace(catalog.models[model], states={}))
+            source = repr(
+                (replace(catalog.models[model], states={}), catalog.observations.is_daily)
+            )
             self.runs[model] = {
                 site: self._reading("simulations", files, source, site, model)
                 for site, files in runs.items()
             }
-        self.trained = {model: self._training(model) for model in catalog.trained_models}
+        self.trainings = {model: self._training(model) for model in catalog.trained_models}
+        self.trained = {model: self._as_scored(own) for model, own in self.trainings.items()}
         self.datasets["simulations"] = self.simulations([*self.runs, *self.trained])
 
     def _reading(
         self, kind: str, paths: Iterable[Path], settings: str, site: str, model: str | None = None
     ) -> Step:
         files = [self.hashed[path] for path in paths]
-        needs = [] if model is None else [self.towers[site]]
+        needs = [] if model is None else [self.towers_as_read[site]]
         made = step(kind, settings, files, needs=needs, columns=self.fluxes, model=model, site=site)
         self.files[made] = files
         return made
 
     def _training(self, model: str) -> Step[TrainingNote]:
         settings = self.training_settings(model)
-        towers = self.towers.values()
+        towers = self.towers_as_read.values()
         return step("simulations", settings, needs=towers, columns=self.fluxes, model=model)
+
+    def _as_scored(self, source: Step[Note], *settings: object) -> Step[Note]:
+        """The step that takes its daily means, if the catalog asks for those."""
+        if not self.catalog.observations.is_daily:
+            return source
+        model, site = source.model, source.site
+        return step(
+            source.kind, DAY, settings, needs=[source], columns=self.fluxes, model=model, site=site
+        )
 
     def _plan_drivers(self) -> None:
         """These are steps of their own, so that a change redoes only the results that name them."""
@@ -171,7 +189,7 @@ class Plan:
 
         self.filters = [
             *(map(loss_ratio_filter, analysis.thresholds) if catalog.best else ()),
-            *map(Selection, WEATHER_FILTERS),
+            *map(Selection, weather_filters(catalog.observations.is_daily)),
             *(Selection(name, condition=text) for name, text in catalog.filters.items()),
         ]
         controls = [each for own in self.filters for each in own.controls() if benchmarks]
@@ -274,7 +292,7 @@ class Plan:
         read = self.simulations(self.runs)
         self._table("sites", towers)
         self._table("data_quality", towers)
-        self._table("inputs", towers + read)
+        self._table("inputs", [*self.towers_as_read.values(), *read])
         self._table("models", simulations)
         filters = self.catalog.filters
         self.filter_counts: dict[str, Step[FilterCounts]] = {
@@ -323,7 +341,7 @@ class Plan:
 
     def _plan_experiments(self) -> None:
         """Each model of Haughton's sweeps is a step of its own, a trial, which they all share."""
-        catalog, towers = self.catalog, list(self.towers.values())
+        catalog, towers = self.catalog, list(self.towers_as_read.values())
         settings = catalog.training.forcing, catalog.analysis.seed, catalog.analysis.timesteps
         # Hashed once, not for each of hundreds of trials, since every build plans them.
         inputs = digest(repr((code(EXPERIMENTING), settings, [each.key for each in towers])))

@@ -11,7 +11,8 @@ import pyarrow as pa
 from lsm_duck.catalog.discovery import TowerFiles
 from lsm_duck.catalog.spec import Analysis, Observations, Source
 from lsm_duck.core.errors import UserError
-from lsm_duck.core.variables import DERIVED
+from lsm_duck.core.variables import DAY, DERIVED, FORCING
+from lsm_duck.ingest.averaging import average_tower, whole_steps
 from lsm_duck.ingest.checks.evidence import StampReading
 from lsm_duck.ingest.checks.states import StatesNote
 from lsm_duck.ingest.records import Tower
@@ -24,7 +25,7 @@ from lsm_duck.lake.parquet import write_table
 from lsm_duck.lake.series import ranges, read_series, to_arrow, write_series, write_simulation
 from lsm_duck.lake.tables.definition import Contents
 from lsm_duck.lake.tables.inputs import Place
-from lsm_duck.pipeline.notes import RunNote, TowerNote
+from lsm_duck.pipeline.notes import RunNote, StoredTower, TowerNote
 
 
 class RunFiles(NamedTuple):
@@ -46,6 +47,32 @@ def ingest_tower(
 ) -> TowerNote:
     with _unchanged(files.every_file, seen):
         tower = read_tower(site, files, observations, analysis)
+    return _write_tower(tower, contents, out)
+
+
+def write_daily_tower(
+    stored: StoredTower, measured_pct: float, contents: Contents, out: Path
+) -> TowerNote:
+    names = (*FORCING, *contents.fluxes)
+    tower = _load(stored, names)
+    flags = read_series(stored.file, [f"{name}_measured" for name in names])
+    tower.measured = dict(zip(names, flags.values(), strict=True))
+    return _write_tower(average_tower(tower, DAY, measured_pct), contents, out)
+
+
+def write_daily_simulation(stored: StoredTower, contents: Contents, file: Path, out: Path) -> None:
+    tower = _load(stored, ())
+    tower.values = read_series(file, contents.fluxes)
+    days = average_tower(tower, DAY)
+    write_simulation(out, days.time, days.values, contents)
+
+
+def _load(stored: StoredTower, names: Sequence[str]) -> Tower:
+    values, note = read_series(stored.file, ("time", *names)), stored.note
+    return Tower(stored.site, values.pop("time"), values, {}, note["info"], note["findings"])
+
+
+def _write_tower(tower: Tower, contents: Contents, out: Path) -> TowerNote:
     flags = {f"{name}_measured": measured for name, measured in tower.measured.items()}
     series = {"time": tower.time, **tower.values, **flags}
     columns = {name: to_arrow(values) for name, values in series.items()}
@@ -65,16 +92,16 @@ def ingest_tower(
 
 
 def ingest_runs(
-    site: str, tower_file: Path, note: TowerNote, contents: Contents, runs: Sequence[RunFiles]
+    stored: StoredTower, contents: Contents, daily: bool, runs: Sequence[RunFiles]
 ) -> list[RunNote]:
-    values = read_series(tower_file, ("time", "SWdown", *contents.fluxes))
-    tower = Tower(site, values.pop("time"), values, {}, note["info"])
+    tower = _load(stored, ("SWdown", *contents.fluxes))
+    time = whole_steps(tower, DAY).times() if daily else tower.time
     notes: list[RunNote] = []
     for model, files, seen, source, out in runs:
         with _unchanged(files, seen):
-            run = read_run(model, tower, files, source, contents.fluxes)
+            run = read_run(model, tower, files, source, contents.fluxes, daily=daily)
         if run.fluxes:
-            write_simulation(out, tower.time, run.fluxes, contents)
+            write_simulation(out, time, run.fluxes, contents)
         notes.append(
             {
                 "fluxes": {
@@ -88,14 +115,13 @@ def ingest_runs(
     return notes
 
 
-def ingest_states(
-    site: str, tower_file: Path, note: TowerNote, run: RunFiles, timing: StampReading
-) -> StatesNote:
-    time = read_series(tower_file, ["time"])["time"]
-    axis = Tower(site, time, {}, {}, note["info"]).axis
+def ingest_states(stored: StoredTower, run: RunFiles, timing: StampReading) -> StatesNote:
+    tower = _load(stored, ())
     with _unchanged(run.files, run.seen):
-        values, found = read_states(run.model, site, run.files, run.source, timing, axis)
-    write_series(run.out, "states", {"time": time, **values}, Contents(states=tuple(values)))
+        values, found = read_states(
+            run.model, tower.site, run.files, run.source, timing, tower.axis
+        )
+    write_series(run.out, "states", {"time": tower.time, **values}, Contents(states=tuple(values)))
     return found
 
 

@@ -9,7 +9,7 @@ from lsm_duck.core.jobs import Job
 from lsm_duck.ingest.checks.states import StatesNote
 from lsm_duck.lake.templates import Grid
 from lsm_duck.pipeline.executor import Executor
-from lsm_duck.pipeline.notes import TowerNote
+from lsm_duck.pipeline.notes import StoredTower, TowerNote
 from lsm_duck.pipeline.plan import Plan
 from lsm_duck.pipeline.steps import Note, Step
 from lsm_duck.pipeline.store import Store
@@ -32,6 +32,10 @@ class Session:
 
     def tower(self, site: str) -> TowerNote:
         return self.store.note(self.plan.towers[site])
+
+    def tower_as_read(self, site: str) -> StoredTower:
+        step = self.plan.towers_as_read[site]
+        return StoredTower(site, self.store.path(step), self.store.note(step))
 
     @cached_property
     def sites(self) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from lsm_duck.analysis.queries import FILTER_JOIN, LOSSES, TIMESTEPS, chain, render_steps
 from lsm_duck.analysis.selections import lacked
 from lsm_duck.analysis.study import ModelFlux, Settings
-from lsm_duck.catalog.spec import WEATHER_FILTERS
+from lsm_duck.catalog.spec import weather_filters
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import known_names, mentioned
 from lsm_duck.lake.database import literal
@@ -36,7 +36,7 @@ def sql_behind(lake: Lake, table: str, chosen: Mapping[str, str]) -> str:
     pairs = settings.pairs_of(model) if table == "fingerprints" else []
     steps, opening = render_steps(STEPS[table], settings, [subject], pairs=pairs), ""
     if table in _SCORED:
-        filters = dict.fromkeys(WEATHER_FILTERS) | {
+        filters = dict.fromkeys(weather_filters(lake.is_daily)) | {
             name: text
             for name, text in lake.provenance["filters"].items()
             if not lacked(lake.states, model, text)

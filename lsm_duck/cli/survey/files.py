@@ -44,6 +44,7 @@ class Candidate:
     facts: dict[str, Any] = field(default_factory=dict)
     # Why it is of no use, if so.
     problem: str | None = None
+    is_daily: bool = False
 
 
 def find_candidates(folders: Iterable[Path]) -> list[Candidate]:
@@ -102,11 +103,13 @@ def _look(path: Path, folder: Path) -> Candidate:
             if not has_forcing and not fluxes:
                 return Candidate(path, folder, problem="no forcing or flux under a known name")
             names = list((fluxes or forcing).values())
-            if _is_coarse(file, names[0]):
-                return Candidate(path, folder, problem="its step is a day or longer")
+            if (days := _usual_step(file, names[0]) / DAY) > 1.1:
+                return Candidate(path, folder, problem="its step is longer than a day")
             facts = file.facts()
             measured = facts.get("observed") is True or any(flag_name(file, name) for name in names)
-            return Candidate(path, folder, has_forcing, fluxes, measured, model, facts)
+            return Candidate(
+                path, folder, has_forcing, fluxes, measured, model, facts, is_daily=days > 0.9
+            )
     except UserError as error:
         return Candidate(path, folder, problem=str(error).split(f"{path}: ")[-1].split(". ")[0])
 
@@ -115,11 +118,10 @@ def _own_names(file: File, variables: Iterable[str]) -> dict[str, str]:
     return {variable: terms[0][1] for variable, terms in locate(file, variables).items()}
 
 
-def _is_coarse(file: File, variable: str) -> bool:
-    """Models often write daily or monthly means beside their output at the tower's step."""
+def _usual_step(file: File, variable: str) -> float:
     try:
         gaps = np.diff(np.unique(file.stamps(variable).seconds))
     except UserError:
-        # `check` gives the catalog line that settles such times.
-        return False
-    return gaps.size > 0 and bool(np.median(gaps) > 0.9 * DAY)
+        # `check` says which settings would settle such times.
+        return 0
+    return float(np.median(gaps)) if gaps.size else 0

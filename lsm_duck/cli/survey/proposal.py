@@ -14,7 +14,7 @@ from lsm_duck.cli.survey.paths import FilesBySite, literal, source_for, template
 from lsm_duck.cli.survey.towers import choose_towers
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import abridge
-from lsm_duck.core.variables import FLUXES
+from lsm_duck.core.variables import DAY, FLUXES
 from lsm_duck.ingest.known_models import KnownModel
 from lsm_duck.ingest.states import read_unplaced
 from lsm_duck.ingest.subject import Subject
@@ -40,7 +40,7 @@ def propose(root: Path, folders: list[Path], tower_folders: list[Path]) -> Propo
     """`root` is the catalog's folder. Without `tower_folders`, the towers lie in `folders` too."""
     files = find_candidates([*tower_folders, *folders])
     of_towers = [file for file in files if file.found_in in (tower_folders or folders)]
-    towers = choose_towers(root, of_towers, tower_folders)
+    towers = choose_towers(root, [f for f in of_towers if not f.is_daily], tower_folders)
     sites, naming = list(towers.flux), Sites(towers.met)
     used = {file.path for side in (towers.met, towers.flux) for file in _all(side)}
     runs, unused = [], []
@@ -52,9 +52,17 @@ def propose(root: Path, folders: list[Path], tower_folders: list[Path]) -> Propo
                 unused.append((file, named[0] if len(named) == 1 else "", cause))
             else:
                 runs.append((file, named[0]))
+    # Models often write daily means beside their output at the tower's step.
+    is_daily = bool(runs) and all(file.is_daily for file, _ in runs)
+    if not is_daily:
+        cause = "daily output; to score it, add it under `models` and set `step: 1d`"
+        unused += [(file, site, cause) for file, site in runs if file.is_daily]
+        runs = [(file, site) for file, site in runs if not file.is_daily]
     disk = Disk(root)
     observations = Observations(
-        source_for(disk, towers.met, sites), source_for(disk, towers.flux, sites)
+        source_for(disk, towers.met, sites),
+        source_for(disk, towers.flux, sites),
+        {EVERY_SITE: DAY} if is_daily else {},
     )
     observed = {flux for file in _all(towers.flux) for flux in file.fluxes}
     simulated = {flux for file, _ in runs for flux in file.fluxes}

@@ -75,9 +75,10 @@ def leave_out_still_values(fluxes: Values, sunlight: NDArray, step: int, subject
     still = {name: rows for name, rows in still.items() if rows.any()}
     if not still:
         return
-    changing = np.abs(np.diff(sunlight)) > 20 * step / 1800
+    changing = np.abs(np.diff(sunlight)) > 20
     sunny_hours = np.r_[0, changing.cumsum()] * (step / HOUR)
-    alone, together = STALLED_ALONE, max(STALLED_TOGETHER, 4 * step // HOUR)
+    # At a long step, a few equal values in a row may be no more than rounding.
+    alone, together = (max(n, 4 * step // HOUR) for n in (STALLED_ALONE, STALLED_TOGETHER))
     if not subject.is_model:
         alone = together = STALLED_TOWER
     crashed = []

@@ -22,9 +22,12 @@ from lsm_duck.ingest.time.clock import DAY, HOUR, show_span
 from lsm_duck.ingest.time.placing import Placement
 from lsm_duck.ingest.time.stamps import Settled
 
-# A model may answer the sun in the same step or, through its own lag, in the next.
-ON_TIME = range(2)
 MONTH = 30 * DAY
+
+
+def on_time(step: int) -> range:
+    """A model may answer the sun in the same step or, through its own lag, in the next."""
+    return range(1 if step == DAY else 2)
 
 
 def check_sunlight(own: NDArray, tower: Tower, settled: Settled) -> tuple[bool, TimingFault | None]:
@@ -56,11 +59,14 @@ def check_fluxes(
     name = " + ".join(heat)
     signal = cloud_signal(np.add.reduce([fluxes[each] for each in heat]), step) if heat else None
     if settled.by_edges:
-        lag = None if signal is None else judge_timing(tower.clouds, signal, step, ON_TIME).lag
+        lag = (
+            None if signal is None else judge_timing(tower.clouds, signal, step, on_time(step)).lag
+        )
         move = settled.by_edges.offset(settled.step) - settled.placement.offset(settled.step)
+        lag = lag if abs(move) >= step else None
         # The axis alone is enough, unless the catalog has moved the run off it on purpose.
         unopposed = lag is None and is_stable and not settled.is_moved
-        if unopposed or (lag is not None and 0 <= lag * step + move <= step):
+        if unopposed or (lag is not None and round(lag + move / step) in on_time(step)):
             words = f"its time axis is the tower's, but {_late(-move)}"
             return TimingFault(words=words, remedy=_timing(settled.by_edges), vague=False)
     faults = list(_failures(name, signal, tower)) if signal is not None else []
@@ -80,7 +86,7 @@ def _failures(name: str, signal: NDArray, tower: Tower) -> Iterator[TimingFault]
     step, month = tower.axis.step, MONTH // tower.axis.step
     months = (slice(start, start + month) for start in range(0, len(signal), month))
     for rows in (*calendar_years(tower.time).values(), *months):
-        verdict = judge_timing(tower.clouds[rows], signal[rows], step, ON_TIME)
+        verdict = judge_timing(tower.clouds[rows], signal[rows], step, on_time(step))
         if verdict.failed:
             yield _fault(name, verdict, rows, tower)
 

@@ -15,6 +15,8 @@ from lsm_duck.ingest.time.clock import DAY
 DAYS = 15
 # At 29 real towers, no year of a tower or of an honest run had a weaker correlation than this.
 FAINTEST = 0.14
+# Daily means follow the sun much more closely.
+FAINTEST_DAILY = 0.35
 # A correlation that stands this high, and above those beside it, is not searched for a rival.
 PLAIN = 0.3
 # Sunlight whose changes are smaller than this, in W/m2, has no clouds to follow.
@@ -82,7 +84,9 @@ def judge_timing(clouds: NDArray, signal: NDArray, step: int, on_time: range) ->
         return found if found.lag in on_time else Verdict()
     # An honest model can have a month in which it hardly follows the clouds, but not a season.
     is_long = shared.sum() * step > LONG
-    return Verdict(failed=bool(is_long and best + 3 * noise < FAINTEST))
+    return Verdict(
+        failed=bool(is_long and best + 3 * noise < (FAINTEST_DAILY if step == DAY else FAINTEST))
+    )
 
 
 def calendar_years(time: NDArray[np.datetime64]) -> dict[int, slice]:

@@ -160,6 +160,9 @@ def _counted_time_of_day(table: Columns, name: str) -> NDArray:
 def _as_headed(stamps: clock.Stamps, table: Columns, name: str) -> clock.Stamps:
     """What a heading such as `TIMESTAMP_END` or `time (UTC)` says."""
     stamps.stamp = stamps.stamp or _STAMP_IN_NAME.get(fold(name))
+    # A date without a time of day names the day that it begins.
+    if not stamps.stamp and len(stamps.seconds) > 1 and not (stamps.seconds % clock.DAY > 0).any():
+        stamps.stamp = "start"
     if table.units[name].upper() in ("UTC", "GMT"):
         stamps.zone = 0
     return stamps

@@ -26,6 +26,9 @@ class Axis:
     def end(self) -> int:
         return self.start + self.length * self.step
 
+    def times(self) -> NDArray[np.datetime64]:
+        return np.arange(self.start * 1000, self.end * 1000, self.step * 1000).view("M8[ms]")
+
 
 @dataclass(frozen=True)
 class Placement:

@@ -63,7 +63,9 @@ def settle(series: Series, tower: Tower, subject: Subject) -> tuple[Series, Sett
     case = _Case(_without_spare_step(series), axis, tower.info, subject)
     if other := _other_calendar(case, sunlight):
         case = replace(case, series=other)
-    matched = match_sunlight(case.series, sunlight, axis)
+    # A day's mean SWdown is the same if the run is moved by a few hours of night.
+    can_tell = axis.step < DAY or series.step == DAY
+    matched = match_sunlight(case.series, sunlight, axis) if can_tell else None
     settled = _by_axis(case) if matched is None else _by_sunlight(case, matched)
     placement = settled.placement
     if settled.basis == SUNLIGHT and case.covers(Placement()) and not case.covers(placement):

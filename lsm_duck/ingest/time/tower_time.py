@@ -133,6 +133,9 @@ def _match_sides(anchor: Side, other: Side) -> None:
 
 def _joint_axis(met: Side, flux: Side, wanted: int | None) -> Axis:
     native = int(np.lcm(met.series.step, flux.series.step))
+    if native == DAY:
+        problem = "holds daily values. Towers are needed at their own step, even for `step: 1d`."
+        raise flux.subject.refusal(max(met, flux, key=lambda s: s.series.step).series.path, problem)
     step = max(native, wanted or 0)
     if step % native:
         problem = f"its step of {show_span(native)} does not divide `step: {show_span(step)}`."

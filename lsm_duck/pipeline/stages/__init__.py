@@ -12,6 +12,7 @@ from lsm_duck.pipeline.stages.analysis import (
     find_faults,
     prepare_timesteps,
 )
+from lsm_duck.pipeline.stages.days import average_towers, average_trained_models
 from lsm_duck.pipeline.stages.drivers import derive_drivers, read_states
 from lsm_duck.pipeline.stages.experiments import run_experiments
 from lsm_duck.pipeline.stages.inputs import read_runs, read_towers
@@ -21,12 +22,14 @@ from lsm_duck.pipeline.stages.training import train_models
 STAGES = (
     check_expressions,
     read_towers,
+    average_towers,
     derive_drivers,
     read_runs,
     read_states,
     stop_at_input_errors,
     count_filters,
     train_models,
+    average_trained_models,
     stop_at_training_errors,
     prepare_timesteps,
     analyse_models,

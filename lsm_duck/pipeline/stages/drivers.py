@@ -7,6 +7,7 @@ from lsm_duck.analysis.derived import write_derived
 from lsm_duck.analysis.study import SiteColumns
 from lsm_duck.core.jobs import Job
 from lsm_duck.lake.tables.inputs import Place
+from lsm_duck.pipeline.notes import StoredTower
 from lsm_duck.pipeline.reading import RunFiles, ingest_states
 from lsm_duck.pipeline.session import Session
 from lsm_duck.pipeline.steps import Step
@@ -38,8 +39,8 @@ def read_states(session: Session) -> None:
             source, out = session.catalog.models[model], store.path(step)
             if timing := store.note(run)["timing"]:
                 own = RunFiles(model, files, plan.files[run], source, out)
-                tower = store.path(plan.towers[site]), session.tower(site)
-                jobs[step] = partial(ingest_states, site, *tower, own, timing)
+                tower = StoredTower(site, store.path(plan.towers[site]), session.tower(site))
+                jobs[step] = partial(ingest_states, tower, own, timing)
             else:
                 store.finish(step, None, paths=[])
     session.run_steps("Reading states", jobs)

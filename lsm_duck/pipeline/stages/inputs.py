@@ -14,12 +14,12 @@ def read_towers(session: Session) -> None:
             site,
             plan.inputs.towers[site],
             plan.files[step],
-            catalog.observations,
+            catalog.observations.as_read,
             catalog.analysis,
             plan.contents,
             session.store.path(step),
         )
-        for site, step in plan.towers.items()
+        for site, step in plan.towers_as_read.items()
         if session.due([step])
     }
     session.run_steps("Reading towers", jobs)
@@ -33,10 +33,9 @@ def read_runs(session: Session) -> None:
     jobs = [
         partial(
             ingest_runs,
-            site,
-            store.path(plan.towers[site]),
-            session.tower(site),
+            session.tower_as_read(site),
             plan.contents,
+            session.catalog.observations.is_daily,
             [_run_files(session, str(step.model), site) for step in due[site]],
         )
         for site in sites

@@ -11,16 +11,16 @@ from lsm_duck.pipeline.stages.extending import Extension
 
 
 def site_files(session: Session) -> dict[str, SiteFile]:
-    notes = {site: session.tower(site) for site in session.plan.towers}
+    notes = {site: session.store.note(step) for site, step in session.plan.towers_as_read.items()}
     return {
         site: SiteFile(session.store.path(step), notes[site]["rows"], notes[site]["info"])
-        for site, step in session.plan.towers.items()
+        for site, step in session.plan.towers_as_read.items()
     }
 
 
 def train_models(session: Session) -> None:
     catalog, store = session.catalog, session.store
-    steps = session.plan.trained
+    steps = session.plan.trainings
     due = {name: Extension(session, step) for name, step in steps.items() if session.due([step])}
     if not due:
         return

@@ -1,0 +1,36 @@
+"""Means over longer steps, such as days. A step counts only if none of its parts is missing."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsm_duck.core.errors import UserError
+from lsm_duck.ingest.records import Tower
+from lsm_duck.ingest.time.clock import show_span
+from lsm_duck.ingest.time.placing import Axis
+
+
+def whole_steps(tower: Tower, step: int) -> Axis:
+    """Those that lie wholly within the tower's record. They begin at midnight."""
+    start = -(-tower.axis.start // step) * step
+    if (length := (tower.axis.end - start) // step) < 1:
+        raise UserError(f"{tower.site}: its record holds no whole step of {show_span(step)}.")
+    return Axis(start, step, length)
+
+
+def average(values: NDArray, fine: Axis, coarse: Axis) -> NDArray[np.float32]:
+    parts, skipped = coarse.step // fine.step, -((fine.start - coarse.start) // fine.step)
+    blocks = values[skipped:][: coarse.length * parts].reshape(-1, parts)
+    return blocks.mean(1, np.float64).astype(np.float32)
+
+
+def average_tower(tower: Tower, step: int, measured_pct: float = 100) -> Tower:
+    """A mean is measured if at least `measured_pct` of its parts are."""
+    axis = whole_steps(tower, step)
+    values = {name: average(own, tower.axis, axis) for name, own in tower.values.items()}
+    measured = {
+        name: (average(own, tower.axis, axis) >= np.float32(measured_pct / 100))
+        & ~np.isnan(values[name])
+        for name, own in tower.measured.items()
+    }
+    info = tower.info | {"step_seconds": step}
+    return Tower(tower.site, axis.times(), values, measured, info, tower.findings)
