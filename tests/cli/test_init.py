@@ -105,7 +105,7 @@ def test_every_file_that_is_left_out_is_listed():
     for line in (
         "lone/XX-Bbb_flux.nc: like a tower's file, but no tower",
         "m/XX-Ccc.nc: there is no tower for its site",
-        "m/{site}.daily.nc (2 files at XX-Aa1, XX-Aa10): its step is a day",
+        "m/{site}.daily.nc (2 files at XX-Aa1, XX-Aa10): daily output",
         "m/{site}_restart.nc (2 files at XX-Aa10, XX-Aa1): from CABLE, but not its output",
         "m/{site}_soil.nc (2 files at XX-Aa10, XX-Aa1): no forcing or flux",
         "m/{site}_forcing.nc (2 files at XX-Aa10, XX-Aa1): like a tower's file, but another",
