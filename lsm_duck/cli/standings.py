@@ -107,6 +107,7 @@ class FluxTable:
     def __init__(self, lake: Lake, standings: list[Standing], present: int, measured: int) -> None:
         self.flux, self.roles = standings[0].flux, lake.roles
         self.present, self.measured = present, measured
+        self.is_daily = lake.is_daily
         self.measured_only = lake.provenance["analysis"]["timesteps"] == "measured"
         self.by_inmv = any(each.inmv is not None for each in standings)
         self.standings = sorted(standings, key=self._score)
@@ -129,7 +130,8 @@ class FluxTable:
         share = f"{_percentage(filled)} of the towers' values are" if filled else "No value is"
         fate = ", and left out" if self.measured_only and filled else ""
         name = f"{self.flux} ({meaning[0].lower()}{meaning[1:]})"
-        return f"{name}. {share} flagged as gap-filled{fate}."
+        partly = " for more of the day than `measured_pct` allows" * (self.is_daily and filled > 0)
+        return f"{name}. {share} flagged as gap-filled{partly}{fate}."
 
     def _rows(self) -> list[Row]:
         fullest = max(self.models or self.standings, key=lambda e: (e.inmv is not None, e.n))
