@@ -1,6 +1,7 @@
 """The package as users get it, away from the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -60,3 +61,9 @@ def test_the_installed_demo_builds_and_its_planted_faults_are_found(installed, t
     options["cwd"] = tmp_path / "demo"
     for model, flux, driver in [("thirsty", "Qle", "VPD"), ("stirred", "Qh", "Wind")]:
         assert driver in run(command, "explain", model, "--flux", flux, **options)
+    query = "select model, words from conditions where flux = 'Qle' and rank = 1"
+    first = dict(
+        row.split(",") for row in run(command, "sql", query, "--format=csv", **options).splitlines()
+    )
+    assert re.search("soil_water up to|days_since_rain above", first["shallow"])
+    assert not {"sound", "deepened"} & first.keys()

@@ -6,7 +6,7 @@ import numpy as np
 
 from lsm_duck.core.errors import UserError
 from lsm_duck.synthetic.files import write_netcdf
-from lsm_duck.synthetic.land import Land, simulate
+from lsm_duck.synthetic.land import Land, run, simulate
 from lsm_duck.synthetic.weather import Columns, Place, make_weather
 
 PLACES = (
@@ -22,12 +22,14 @@ PLACES = (
 MODELS = {
     "sound": (Land(), "no fault, but one set of parameters for all sites"),
     "thirsty": (Land(dry_air_leak=8), "above 25 hPa of VPD it evaporates water that it lacks"),
-    "shallow": (Land(bucket_mm=45), "its soil holds too little water"),
     "stirred": (Land(calm_night_decoupling=0), "it keeps mixing the air on calm nights"),
+    "shallow": (Land(bucket_mm=10, wilted=0.1), "its shallow roots wilt after a few dry days"),
+    "deepened": (Land(bucket_mm=180), "shallow, mended with deeper roots"),
 }
 HEADING = "# The lsm-duck demo. The towers and the models are synthetic.\n"
 MODEL_LINES = "".join(
-    f"  {m}: runs/{m}/{{site}}.nc # {fault}\n" for m, (_, fault) in MODELS.items()
+    f"  {name}: # {fault}\n    path: runs/{name}/{{site}}.nc\n    states: {{soil_water: SoilWet}}\n"
+    for name, (_, fault) in MODELS.items()
 )
 CATALOG = f"""{HEADING}observations:
   met: towers/{{site}}_Met.nc
@@ -63,7 +65,8 @@ def write_experiment(folder: Path, seed: int = 0, days: int = 365) -> Path:
         write_netcdf(folder / f"towers/{place.name}_Met.nc", weather, facts)
         write_netcdf(folder / f"towers/{place.name}_Flux.nc", _observe(weather, generator), facts)
         for name, (land, _) in MODELS.items():
-            write_netcdf(folder / f"runs/{name}/{place.name}.nc", simulate(land, weather))
+            fluxes, wetness = run(land, weather)
+            write_netcdf(folder / f"runs/{name}/{place.name}.nc", fluxes | {"SoilWet": wetness})
     catalog.write_text(CATALOG, encoding="utf-8")
     return catalog
 
