@@ -126,6 +126,9 @@ def _idle_filters(session: Session) -> Iterator[Finding]:
         if ever_true and any(each["false"].get(name) for each in counts):
             continue
         units = "".join(_span(session, each) for each in mentioned(condition, numbers))
+        if mentioned(condition, ["igbp"]):
+            types = {session.tower(site)["info"]["igbp"] or "NULL" for site in session.sites}
+            units += f" The towers' igbp are {', '.join(sorted(types))}."
         kept = "every" if ever_true else "no"
         message = f"The filter `{name}` keeps {kept} timestep.{units}"
         yield finding("warning", message, cause=f"filter {name}", share=1.0)

@@ -265,13 +265,19 @@ def test_real_towers_of_four_kinds_in_one_catalog(shared):
     ]  # fmt: skip
 
 
-def test_a_known_models_states_are_proposed_where_they_can_be_read():
+def test_a_known_models_states_are_proposed_where_they_can_be_read(in_process):
     put_towers()
     soil = {"SoilMoist": (("time", "soil"), np.ones((STEPS, 6), "f4"))}
     put("wet/{site}.nc", SIMULATED | {"SWE": np.zeros(STEPS, "f4")}, facts=CABLE, extra=soil)
     unfit = {"SoilMoist": (("soil",), np.ones(6)), "SWE": (("time",), np.full(STEPS, -9999.0))}
     put("dry/{site}.nc", facts=CABLE, extra=unfit)
+    ecland = {"facts": {"modelID": "ecLand"}}
+    put("spread/{site}/o_efl.nc", {flux: SIMULATED[flux] for flux in ("Qle", "Qh")}, **ecland)
+    put("spread/{site}/o_gg.nc", {}, extra=soil, **ecland)
+    put("lone/{site}/o_gg.nc", {}, extra=soil, **ecland)
     assert "topsoil, snow" in init().output
     models = load_catalog(Path("data_catalog.yaml")).models
     assert models["wet"].states == {"topsoil": State("SoilMoist", 1), "snow": State("SWE")}
     assert models["dry"].states == {}
+    assert models["spread"].states == {"topsoil_mm": State("SoilMoist", 1)}
+    assert CliRunner().invoke(main, ["check", "--jobs=1"]).exit_code == 0

@@ -1,14 +1,26 @@
 """A model's states, from files with layers and tiles, and from tables."""
 
+import netCDF4
 import numpy as np
 import polars as pl
 import pytest
+import yaml
 
 from lsm_duck import UserError
 from lsm_duck.catalog.discovery import find_inputs
 from lsm_duck.catalog.load import load_catalog
 from lsm_duck.ingest.states import read_states
-from tests.ingest.factory import SECONDS, SITE, START, STEPS, ingest, synthetic, write, write_tower
+from tests.ingest.factory import (
+    SECONDS,
+    SITE,
+    START,
+    STEPS,
+    ingest_catalog,
+    synthetic,
+    write,
+    write_catalog,
+    write_tower,
+)
 
 MET, _, FLUXES = synthetic()
 RUN = FLUXES | {"SWdown": MET["SWdown"]}
@@ -17,18 +29,20 @@ WATER = np.random.default_rng(0).random((STEPS, 4, 2)).astype("f4")
 AREAS = {"patchfrac": (("patch",), [0.25, 0.75])}
 
 
+def read_at(site, path):
+    outcome, catalog = ingest_catalog(path), load_catalog(path)
+    files, source = find_inputs(catalog).runs["m"][site], catalog.models["m"]
+    timing, axis = outcome.runs[site].timing, outcome.towers[site].axis
+    return read_states("m", site, files, source, timing, axis)[0]
+
+
 @pytest.fixture
 def states(tmp_path):
     write_tower(tmp_path)
 
     def read(settings, others=""):
-        outcome = ingest(
-            tmp_path, f'm: {{path: "runs/{{site}}*", states: {{{settings}}}, {others}}}'
-        )
-        catalog = load_catalog(tmp_path / "data_catalog.yaml")
-        files, run = find_inputs(catalog).runs["m"][SITE], outcome.runs[SITE]
-        axis = outcome.towers[SITE].axis
-        return read_states("m", SITE, files, catalog.models["m"], run.timing, axis)[0]
+        entry = f'm: {{path: "runs/{{site}}*", states: {{{settings}}}, {others}}}'
+        return read_at(SITE, write_catalog(tmp_path, entry))
 
     return read
 
@@ -110,3 +124,18 @@ def test_a_column_of_a_table(tmp_path, states):
     np.testing.assert_array_equal(states("wet: soil water")["wet"], WATER[:, 0, 0])
     with pytest.raises(UserError, match="a table has no layers"):
         states("wet: {variable: soil water, layer: 1}")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "name", "step_zero"),
+    [("cable/main/DK-Fou_*.nc", "SoilMoist", 0), ("noahmp/DK-Fou/*.LDASOUT_DOMAIN1", "SOIL_M", 1)],
+)
+def test_real_runs(shared, tmp_path, pattern, name, step_zero):
+    [file] = (shared / "data").glob(pattern)
+    towers = {side: f"{shared}/data/plumber2/{side}/{{site}}_*.nc" for side in ("Met", "Flux")}
+    model = {"path": str(file), "site": "DK-Fou", "states": {"w": {"variable": name, "layer": 2}}}
+    catalog = {"observations": towers | {"sites": ["DK-Fou"]}, "models": {"m": model}}
+    (path := tmp_path / "data_catalog.yaml").write_text(yaml.safe_dump(catalog))
+    with netCDF4.Dataset(file) as dataset:
+        expected = np.squeeze(dataset[name][step_zero:])[:, 1]
+    np.testing.assert_array_equal(read_at("DK-Fou", path)["w"], expected)

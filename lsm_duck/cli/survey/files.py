@@ -59,7 +59,13 @@ def find_candidates(folders: Iterable[Path]) -> list[Candidate]:
                 first = opened[series] = _look(path, folder) if _is_data(path) else None
             if first:
                 found.setdefault(path, replace(first, path=path, found_in=folder))
-    return list(found.values())
+    with_fluxes = {file.path.parent for file in found.values() if file.fluxes}
+    return [
+        file
+        if file.problem or file.has_forcing or file.path.parent in with_fluxes
+        else replace(file, problem="states, but no fluxes beside them")
+        for file in found.values()
+    ]
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -100,9 +106,9 @@ def _look(path: Path, folder: Path) -> Candidate:
                 return Candidate(path, folder, problem=f"from {model.name}, but not its output")
             forcing, fluxes = _own_names(file, _FORCING), _own_names(file, FLUXES)
             has_forcing = len(forcing) == len(_FORCING)
-            if not has_forcing and not fluxes:
+            names = [*(fluxes or forcing).values()] if has_forcing or fluxes else _states(file)
+            if not names:
                 return Candidate(path, folder, problem="no forcing or flux under a known name")
-            names = list((fluxes or forcing).values())
             if (days := _usual_step(file, names[0]) / DAY) > 1.1:
                 return Candidate(path, folder, problem="its step is longer than a day")
             facts = file.facts()
@@ -112,6 +118,12 @@ def _look(path: Path, folder: Path) -> Candidate:
             )
     except UserError as error:
         return Candidate(path, folder, problem=str(error).split(f"{path}: ")[-1].split(". ")[0])
+
+
+def _states(file: File) -> list[str]:
+    """A model that spreads a run over several files may keep its states in one without fluxes."""
+    states = file.model.states.values() if file.model and file.model.companions else ()
+    return [name for state in states if (name := file.names.find(state.variable))]
 
 
 def _own_names(file: File, variables: Iterable[str]) -> dict[str, str]:

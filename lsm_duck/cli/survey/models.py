@@ -57,11 +57,11 @@ def gather_models(root: Path, runs: list[tuple[Candidate, str]]) -> dict[str, Fi
 
 
 def _companion(file: Candidate) -> Candidate:
-    """The file that stands for a run in several, as ecLand's o_co2.nc does for its o_efl.nc."""
+    """One name for a run in several files, as ecLand's o_co2.nc is for o_efl.nc and o_gg.nc."""
     for name in file.model.companions.values() if file.model else ():
-        beside = file.path.with_name(file.path.name[: -len(name)] + name)
-        if beside.exists():
-            return replace(file, path=beside)
+        start, found, _ = file.path.name.rpartition(name[: name.index("_") + 1])
+        if found:
+            return replace(file, path=file.path.with_name(start + name))
     return file
 
 
