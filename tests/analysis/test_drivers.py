@@ -289,3 +289,19 @@ def test_mistakes_that_only_the_data_show(tmp_path):
     warnings = str(experiment.rows("select message from findings where severity = 'warning'"))
     for words in ("`x` has no value", "always above that of lsm", "no timestep. topsoil runs from"):
         assert words in warnings
+
+
+def test_at_a_daily_step_states_are_daily_means(tmp_path):
+    experiment = with_drivers(tmp_path, sites=2)
+    experiment.catalog["observations"]["step"] = "1d"
+    experiment.catalog["derived"] = {"yesterday": "lag(Tair) over ()"}
+    experiment.build("states")
+    site = experiment.sites[0]
+    found = experiment.rows(
+        "select topsoil, yesterday from states join observations using (site, time) "
+        f"where model = 'lsm' and site = '{site}' order by time"
+    )
+    topsoil, yesterday = np.array(found, dtype=float).T
+    wet, tair = experiment.runs["lsm"][site]["wet"], experiment.weather[site]["Tair"]
+    np.testing.assert_allclose(topsoil, wet.reshape(-1, 48).mean(1), rtol=1e-5)
+    np.testing.assert_allclose(yesterday[1:], tair.reshape(-1, 48).mean(1)[:-1], rtol=1e-5)
