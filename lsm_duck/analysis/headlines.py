@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from lsm_duck.lake.reader import Lake
 from lsm_duck.metrics.verdicts import (
-    VERDICTS,
     Estimate,
     Term,
     heavy_terms,
@@ -25,15 +24,6 @@ class Headline(NamedTuple):
     carried: str
     # By benchmark. A lake of the first release has none.
     won_pct: dict[str, float]
-
-    @property
-    def brief(self) -> str:
-        """Such as `beats 1lin; loses to 3km27, GBM`."""
-        return "; ".join(
-            f"{words} {', '.join(names)}"
-            for verdict, words in VERDICTS.items()
-            if (names := [name for name, own in self.verdicts.items() if own == verdict])
-        )
 
 
 def read_headlines(lake: Lake) -> dict[Key, Headline]:

@@ -37,10 +37,13 @@ const worthSentence = ({ inmv, inmv_if_fixed }) =>
 function meansTable(rank) {
   const text = ({ kind, variable }, value) => {
     if (value == null) return MISSING;
-    return kind === "error" ? fluxError(variable, value) : short(Number(value.toPrecision(3)));
+    return kind === "error"
+      ? signed(value, fluxDigits(variable))
+      : short(Number(value.toPrecision(3)));
   };
   const side = (title, key) => ({ title, class: "number", cell: (row) => text(row, row[key]) });
-  const name = ({ kind, variable }) => (kind === "error" ? `Error in ${variable}` : variable);
+  const name = ({ kind, variable }) =>
+    kind === "error" ? [`Error in ${variable}`, small(unitOf(variable))] : variable;
   const columns = [
     { title: "The model's mean", cell: (row) => nameOf(name(row)) },
     side("In this condition", "inside"),

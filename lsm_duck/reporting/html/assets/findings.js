@@ -48,6 +48,12 @@ function findingsView() {
       html("label", {}, "Search ", html("input", { type: "search", value: search, oninput })),
       `${counted(all.length, "finding")}, with ${counted(warnings.length, "warning")}`,
     ),
+    all.length > warnings.length &&
+      html(
+        "p",
+        { class: "on-paper" },
+        `There are ${counted(all.length, "finding")}. Only the warnings are printed.`,
+      ),
     list,
     sqlBehind({ findings: {} }),
   ];
