@@ -236,3 +236,11 @@ def test_one_driver_is_named_as_the_reason_for_no_fingerprint(open_report, tmp_p
     experiment.catalog["analysis"]["drivers"] = ["Tair"]
     experiment.write().build("scores", "fingerprints")
     assert "takes a pair of drivers" in all_text(open_report(experiment.lake))
+
+
+def test_daily_scores_have_no_diurnal_cycle(open_report, tmp_path, in_process):
+    experiment = Experiment(tmp_path, sites=1, days=40)
+    experiment.catalog["observations"]["step"] = "1d"
+    page = open_report(experiment.write().build("scores"), section="sites")
+    assert "These are daily means, so there is no diurnal cycle." in all_text(page)
+    assert page.locator("#cycles .chart").get_attribute("id") == "seasonal"

@@ -35,6 +35,7 @@ def content(lake: Lake, compared: tuple[str, str] | None) -> str:
     drivers = {*lake.grid.limits, *lake.grid.axes, *drawn["x_variable"], *drawn["y_variable"]}
     about = labels(lake.fluxes, sorted(drivers)) | {
         "comparison": comparison,
+        "isDaily": lake.is_daily,
         "provenance": provenance,
         "version": lake.manifest["version"],
         "credits": [each._asdict() for each in credited],

@@ -1,11 +1,14 @@
 """The queries in `sql/report/`: their text, as the page shows it, and their rows."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
 import polars as pl
 
+from lsm_duck.diagnosis.sources import MOST_THREADS
 from lsm_duck.lake.database import literal
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.tables import TABLES
@@ -67,14 +70,15 @@ def run_queries(lake: Lake, texts: dict[str, Query]) -> dict[str, pl.DataFrame]:
             if name != "cycles"
         }
     if "cycles" in texts:
-        sites = results["sites"]["site"]
-        results["cycles"] = pl.concat(_at_site(lake, texts["cycles"], site) for site in sites)
+        at_site = partial(_at_site, lake, texts["cycles"])
+        with ThreadPoolExecutor(MOST_THREADS) as pool:
+            results["cycles"] = pl.concat(pool.map(at_site, results["sites"]["site"]))
     return results
 
 
 def _at_site(lake: Lake, query: Query, site: str) -> pl.DataFrame:
-    """One site at a time, so that memory does not grow with their number."""
-    with lake.connect(()) as connection:
+    """By site, so that memory does not grow with the number of sites."""
+    with lake.connect((), threads=1) as connection:
         connection.execute("set enable_progress_bar = false")
         for table in READ_FOR_CYCLES:
             lake.create_view(connection, table, {"site": site})

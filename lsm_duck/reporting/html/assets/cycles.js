@@ -114,7 +114,12 @@ function cyclesView() {
   const shared = rowsOf("cycles", { site, flux, model: null, cycle: "seasonal" });
   return [
     legend({ entries: lines.map((line) => [sample(line), line.label]) }),
-    sideBySide(...Object.keys(CYCLES).map((cycle) => cycleChart(cycle, lines))),
+    sideBySide(
+      about.isDaily
+        ? note("These are daily means, so there is no diurnal cycle.")
+        : cycleChart("diurnal", lines),
+      cycleChart("seasonal", lines),
+    ),
     note(
       `Every line is a mean over the same ${counted(sum(shared.map(({ n }) => n)), "timestep")}: `,
       "those that the tower, the benchmarks and all the models have. ",

@@ -10,6 +10,7 @@ function subjectView() {
       `${counted(rowsOf("sites").length, "flux tower")}. `,
       roles.benchmarks.length > 0 &&
         `The benchmarks are empirical models of the fluxes: ${listed(roles.benchmarks)}. `,
+      about.isDaily && "All scores are of daily means. ",
       warnings.length > 0 &&
         link(
           html(
@@ -42,7 +43,7 @@ function settingFacts() {
     ["Evaluated models", namesText(roles.evaluated)],
     ["Benchmarks", namesText(roles.benchmarks)],
     ["Best empirical models", namesText(roles.best)],
-    ["Timesteps scored", analysis.timesteps],
+    ["Timesteps scored", `${analysis.timesteps}${about.isDaily ? ", as daily means" : ""}`],
     ["Forcing for any training", training.forcing],
     ["Energy closure", analysis.closure],
     ["Bias in iNMV", analysis.as_published ? "signed, as in the published scripts" : "absolute"],

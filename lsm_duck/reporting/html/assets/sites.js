@@ -87,7 +87,9 @@ function siteFacts(tower) {
       `${site} lies at ${degrees(latitude, "SN")}, ${degrees(longitude, "WE")}. `,
     igbp && `Its vegetation is ${igbp}. `,
     `Its record runs from ${tower.first_day} to ${tower.last_day}, `,
-    `in ${counted(tower.timesteps, "step")} of ${count(tower.step_minutes)} minutes.`,
+    about.isDaily
+      ? `in ${counted(tower.timesteps, "day")}.`
+      : `in ${counted(tower.timesteps, "step")} of ${count(tower.step_minutes)} minutes.`,
   );
 }
 
