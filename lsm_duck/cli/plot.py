@@ -42,6 +42,14 @@ FIGURES = "\b\nFigures:\n" + "\n".join(
 @click.option("--start", type=DAY, metavar="YYYY-MM-DD", help="The first day of a site's figures.")
 @click.option("--end", type=DAY, metavar="YYYY-MM-DD", help="Their last day.")
 @click.option("--compare", nargs=2, metavar="A B", help="Draw the change from model A to model B.")
+@click.option(
+    "--rank",
+    "ranks",
+    type=click.IntRange(min=1),
+    multiple=True,
+    metavar="N",
+    help="Draw the Nth condition, not the first; repeatable.",
+)
 @click.option("--overlay", is_flag=True, help="Put the models on shared axes.")
 @click.option("--width", type=float, metavar="MM", help="The figure's width; text keeps its size.")
 @click.option("--title/--no-title", default=True, help="Draw the title, or leave it off.")

@@ -17,7 +17,10 @@ GAP = slice(100, 300)
 
 
 def awkward_experiment(folder):
-    """MARKUP lacks NEE, MATHS a site, HIDDEN some days, and the first site some wind."""
+    """MARKUP lacks NEE, MATHS a site, HIDDEN some days, and the first site some wind.
+
+    CLIMBING has a planted fault: too much Qle in windy daylight.
+    """
     made = Experiment(folder, sites=3, days=40)
     for unused in ("lsm", "other"):
         del made.runs[unused], made.catalog["models"][unused]
@@ -29,6 +32,8 @@ def awkward_experiment(folder):
     del made.runs[MATHS][first]
     for values in made.runs[HIDDEN][first].values():
         values[GAP] = np.nan
+    for site, weather in made.weather.items():
+        made.runs[CLIMBING][site]["Qle"] += 80 * (weather["Wind"] > 2) * (weather["SWdown"] > 200)
     made.weather[first]["Wind"][:400] = np.nan
     made.catalog["filters"] = {"warm": "Tair > 285", "never": "Tair > 400"}
     made.catalog["analysis"] |= {

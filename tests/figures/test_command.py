@@ -18,7 +18,7 @@ from tests.figures.helpers import CLIMBING, LONG, MARKUP, MATHS, drawn, sheets, 
 
 DEFAULT = [
     "fingerprints_Qle", "mean_error_Qle", "contributing_sites_Qle", "by_driver_Qle",
-    "error_budget", "inmv_Qle",
+    "error_budget", f"condition_{name_in_file(CLIMBING)}_Qle_1", "inmv_Qle",
     "ranks", "metric_ranks", "metric_matrix", "data_quality",
 ]  # fmt: skip
 
@@ -102,6 +102,8 @@ def test_names_cannot_leave_the_folder_or_share_a_file(experiment, tmp_path):
         (["--width", "8.5"], "--width must be from 75 to 1000 mm, not 8.5."),
         (["--width", "nan"], "--width must be from"),
         (["ranks", "--overlay"], "--overlay applies only to: by_driver, "),
+        (["ranks", "--rank", "2"], "--rank applies only to: condition."),
+        (["condition", "--rank", "9"], "Not drawn: condition. No flux chosen has a condition of"),
         (["--dpi", "100000"], "--dpi must be from 50 to 600"),
     ],
 )
@@ -129,7 +131,7 @@ def test_a_partly_built_lake_gives_what_it_has_and_says_how_to_get_the_rest(expe
     found = sheets(tmp_path, (), fluxes="Qle", on_skip=skipped.append)
     assert "fingerprints_Qle" in found
     assert "inmv_Qle" not in found, "a filtered score is never shown without its controls"
-    assert len(skipped) == 1 and "Not drawn: error_budget, inmv" in skipped[0]
+    assert len(skipped) == 1 and "Not drawn: error_budget, condition, inmv" in skipped[0]
     assert "Run `lsm-duck build controls`." in plot(tmp_path, "inmv").stderr
 
     experiment.build("controls", lake=tmp_path, jobs=1)

@@ -145,7 +145,7 @@ def test_every_flux_is_drawn_though_towers_and_models_lack_some(tmp_path):
     per_flux = sheets(made.lake, ["fingerprints", "mean_error", "by_driver", "inmv"])
     assert len(per_flux) == 4 * len(FLUXES)
     assert "µmol/m²/s" in tidy_words(per_flux["mean_error_Reco"])
-    assert "There is no result for other." in per_flux["by_driver_GPP"].caption
+    assert "other has no result." in per_flux["by_driver_GPP"].caption
     names = ["ranks", "metric_matrix", "error_budget", "diurnal_cycle", "difference"]
     together = sheets(made.lake, names, sites=site, compare=("lsm", "other"))
     for sheet in together.values():
@@ -153,6 +153,27 @@ def test_every_flux_is_drawn_though_towers_and_models_lack_some(tmp_path):
         assert all(flux in text for flux in FLUXES)
     caption = together[f"diurnal_cycle_{site}"].caption
     assert "every model, lacks SWup here. other has no GPP here." in caption
+
+
+def test_a_state_and_a_derived_driver_are_axes(tmp_path):
+    made = Experiment(tmp_path, sites=2, days=10)
+    for site, run in made.runs["lsm"].items():
+        run["moisture"] = np.linspace(0.1, 0.4, len(made.weather[site]["Tair"]))
+    path = made.catalog["models"]["lsm"]
+    made.catalog["models"]["lsm"] = {"path": path, "states": {"top_soil_moisture": "moisture"}}
+    pairs = [["hour", "top_soil_moisture"], ["Tair", "days_since_rain"]]
+    made.catalog["analysis"] |= {"fluxes": ["Qle"], "pairs": pairs}
+    made.write().build("fingerprints", jobs=1)
+    grid, curves = sheets(made.lake, ["fingerprints", "by_driver"]).values()
+    text = tidy_words(grid)
+    assert "days_since_rain(days)" in text and "top_soil_moisture" in text
+    assert text.count("noresult") == 1, "`other` has no such state"
+    assert "otherhasnoresultforhourortop_soil_moisture." in tidy_words(curves)
+
+
+def test_a_condition_is_tidy(experiment):
+    (sheet,) = sheets(experiment.lake, "condition", models=CLIMBING, fluxes="Qle").values()
+    assert squeezed(f"condition 1 of {CLIMBING}'s Qle") in tidy_words(sheet)
 
 
 def test_the_experiments_figures_are_tidy(tmp_path):

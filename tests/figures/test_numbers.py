@@ -5,12 +5,12 @@ from datetime import date, datetime
 import numpy as np
 import pytest
 from matplotlib.colors import to_hex
-from matplotlib.patches import PathPatch
+from matplotlib.patches import PathPatch, Rectangle
 from numpy.testing import assert_allclose
 
 from lsm_duck.reporting.figures.one_site import PERIODS
 from lsm_duck.reporting.figures.styles import colour_classes
-from lsm_duck.reporting.palette import LOSS_COLOURS, LOSS_RATIO
+from lsm_duck.reporting.palette import LOSS_COLOURS, LOSS_RATIO, mean_error
 from tests.figures.helpers import CLIMBING, GAP, HIDDEN, LONG, MATHS, drawn, sheets, words
 
 
@@ -234,3 +234,30 @@ def test_a_budget_bar_stacks_the_excess_over_the_best_models(experiment):
     assert rightmost == pytest.approx(sum(max(bar.get_width(), 0) for bar in bars))
     assert figure.axes[0].lines[-1].get_xdata() == pytest.approx([excess])
     assert f"{np.mean(own**2) / np.mean(best**2):.2f}×" in words(texts)
+
+
+def test_a_conditions_outline_ends_at_its_thresholds_and_holds_its_fault(experiment):
+    (sheet,) = sheets(experiment.lake, "condition", models=CLIMBING, fluxes="Qle").values()
+    first = f"model = '{CLIMBING}' and flux = 'Qle' and rank = 1"
+    bounds = experiment.rows(f"select driver, low, high from condition_bounds where {first}")
+    assert sorted(bounds) == [("SWdown", 200, None), ("Wind", 2, None)]
+    figure, texts = drawn(sheet)
+    outline, *_, of_errors = (a for a in figure.artists if isinstance(a, Rectangle))
+    ticks = {(text.get_ha(), text.get_text()): text.get_position() for text, _ in texts[::-1]}
+    assert outline.get_xy() == pytest.approx((ticks["center", "200"][0], ticks["right", "2"][1]))
+
+    # The planted error of 80 W/m2 is in the class from 50 to 100.
+    colour = mean_error("Qle").colours[-2]
+    (fault,) = (
+        a.get_path().get_extents()
+        for a in figure.artists
+        if isinstance(a, PathPatch) and not a.get_antialiased() and to_hex(a.get_fc()) == colour
+    )
+    left, bottom = of_errors.get_xy()
+    assert fault.x0 == pytest.approx(left)
+    assert fault.y0 == pytest.approx(bottom + of_errors.get_height())
+
+    ((share, fixed),) = experiment.rows(
+        f"select timesteps_pct, inmv_if_fixed from conditions where {first}"
+    )
+    assert f"holds {share:.0f} % of" in sheet.caption and f"to {fixed:.2f}." in sheet.caption

@@ -27,12 +27,14 @@ def error_budget(request: Request) -> Iterator[Sheet]:
     caption = sentences(
         "The excess is a model's mean squared error minus that of the best empirical models "
         f"({', '.join(request.lake.roles['best'])}), over all sites. It is split into each site's "
-        "constant error (bias), what varies from month to month (seasonal), from day to day "
-        "(daily) and with the time of day (diurnal), and the rest.",
+        "constant error (bias), and what varies from month to month (seasonal) and from day to "
+        "day (daily).",
+        "What varies within a day follows the time of day (diurnal) or does not (rest)."
+        * (not request.lake.is_daily),
         f"For {ENERGY}, it is split into the error in their sum (available energy) and in how "
         "that is shared between them (partition)." * has_energy,
-        "The model does better than they do in a part left of zero. The number on the right is its "
-        "mean squared error as a multiple of theirs.",
+        "In a part left of zero, the model does better than the best models. The number on the "
+        "right is its mean squared error as a multiple of theirs.",
     )
     if fluxes:
         rows = rows.filter(pl.col("flux").is_in(fluxes))

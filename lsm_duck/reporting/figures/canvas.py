@@ -39,7 +39,7 @@ from lsm_duck.reporting.palette import Scale
 
 T = TypeVar("T")
 
-LINE, MARGIN, SWATCH = 0.14, 0.1, 0.36
+LINE, MARGIN, COLOUR_KEY = 0.14, 0.1, 3.1
 # Unless the user gives a width.
 NARROWEST = 6.5
 # Without a date, the same lake gives the same bytes.
@@ -248,13 +248,12 @@ class Canvas:
     def colour_keys(self, scales: Iterable[Scale]) -> None:
         """Side by side, as far as they fit."""
         keys = list(dict.fromkeys(scales))
-        pitch = min(self.room, SWATCH * max(len(scale.colours) for scale in keys) + 0.2)
+        pitch = min(self.room, COLOUR_KEY)
         for row in in_rows(keys, int(self.room // pitch)):
             titles = [wrap(scale.title, pitch - 0.1) for scale in row]
             self.y += height_of(titles)
             for column, (scale, title) in enumerate(zip(row, titles, strict=True)):
-                width = min(pitch - 0.2, SWATCH * len(scale.colours))
-                frame = Frame(MARGIN + 0.1 + column * pitch, self.y + 0.03, width, 0.12)
+                frame = Frame(MARGIN + 0.1 + column * pitch, self.y + 0.03, pitch - 0.2, 0.12)
                 self.text(frame.left, self.y, title, va="bottom")
                 self._colour_key(scale, frame)
             self.y += 0.38
@@ -330,5 +329,8 @@ def wrap(text: str, width: float, size: float = FONT, weight: str = "normal") ->
     letters = len(text)
     while letters > 1 and (needed := text_width(wrapped, size, weight)) > width:
         letters = min(letters - 1, ceil(letters * width / needed))
-        wrapped = textwrap.fill(text, letters)
+        # A word that must be broken is broken after an underscore, which a tab marks meanwhile.
+        marked = " ".join(w.replace("_", "_\t") if len(w) > letters else w for w in text.split(" "))
+        lines = textwrap.fill(marked, letters, expand_tabs=False, replace_whitespace=False)
+        wrapped = lines.replace("\t", "")
     return wrapped

@@ -86,7 +86,11 @@ def check_sizes(dpi: int, width: float | None) -> None:
         raise UserError(f"--width must be from {WIDTH_MM[0]} to {WIDTH_MM[1]} mm, not {width:g}.")
 
 
-def check_options(names: list[str], start: date | None, end: date | None, overlay: bool) -> None:
+def check_options(
+    names: list[str], start: date | None, end: date | None, overlay: bool, ranks: list[int]
+) -> None:
+    if ranks and "condition" not in names:
+        raise UserError("--rank applies only to: condition.")
     if overlay and not any(KINDS[name].overlays for name in names):
         fitting = ", ".join(name for name, kind in KINDS.items() if kind.overlays)
         raise UserError(f"--overlay applies only to: {fitting}.")

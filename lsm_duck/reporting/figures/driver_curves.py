@@ -32,8 +32,11 @@ def by_driver(request: Request) -> Iterator[Sheet]:
             "Each model is taken on its own timesteps at all sites, and bins with fewer than "
             f"{THIN_TIMESTEPS} of them are left out."
         )
-        if absent := [model for model in models if model not in shown]:
-            caption += f" There is no result for {', '.join(absent)}."
+        for model in models:
+            present = own.filter(model=model)["driver"]
+            if absent := [name for name in drivers if name not in present]:
+                where = f" for {' or '.join(absent)}" * (model in shown)
+                caption += f" {model} has no result{where}."
         styles = {name: style for name, style in series_styles(models).items() if name in shown}
         draw = partial(_draw, rows=own, drivers=drivers, styles=styles, even=even)
         yield Sheet((flux,), f"{flux}: loss ratio and mean error by driver", caption, draw)
@@ -50,6 +53,9 @@ def _draw(
                 pl.col("x") * unit.scale + unit.offset, pl.col("step") * unit.scale
             )
             upper = canvas.at(frame, HEIGHT)
+            if own.is_empty():
+                canvas.missing(upper, f"no result for {driver}")
+                continue
             lower = upper._replace(top=upper.bottom + 0.12)
             ratios = canvas.axes(upper, y_label="Loss ratio\n(%)" * first)
             errors = canvas.axes(lower, axis_label(driver), error_label * first)

@@ -17,7 +17,7 @@ from lsm_duck.reporting.figures.canvas import (
     sentences,
 )
 from lsm_duck.reporting.figures.request import Request
-from lsm_duck.reporting.figures.styles import DASHES, GRID, MUTED, SMALL, Style
+from lsm_duck.reporting.figures.styles import DASHES, GRID, MUTED, SMALL, Style, percent
 from lsm_duck.reporting.palette import SERIES_COLOURS
 
 SHARES = 0.5
@@ -77,7 +77,7 @@ def _caption(scores: pl.DataFrame, coverage: str, overlay: bool) -> str:
         "the best benchmark is 0 and the worst is 1, and is the mean of those terms.",
         f"Grey lines are the benchmarks' own iNMV, unfiltered and on {coverage}.",
         *(
-            f"{model} covers only {_percent(share)} of the towers' timesteps."
+            f"{model} covers only {percent(share)} of the towers' timesteps."
             for model, share in scores.filter(filter="none")["model", "coverage_pct"].rows()
             if share is not None and share < NEARLY_ALL_PCT
         ),
@@ -167,11 +167,7 @@ def _draw_shares(canvas: Canvas, frame: Frame, scores: pl.DataFrame) -> None:
             canvas.missing(frame._replace(top=y, height=0))
         if name != "none" and removed is not None:
             bars.append(Frame(left, y - 0.07, width * removed / 100, 0.14))
-            canvas.text(left + width, y, _percent(removed), ha="right", size=SMALL)
+            canvas.text(left + width, y, percent(removed), ha="right", size=SMALL)
     if bars:
         canvas.text(left + width / 2, frame.top - 0.09, "removed", **_NOTE)
         canvas.boxes(bars, ["#cfcfcf"])
-
-
-def _percent(share: float) -> str:
-    return "<1 %" if 0 < share < 1 else ">99 %" if 99 < share < 100 else f"{share:.0f} %"

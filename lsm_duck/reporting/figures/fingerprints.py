@@ -13,8 +13,6 @@ from lsm_duck.reporting.figures.pixel_grid import PixelColumn, draw_grid, grid_c
 from lsm_duck.reporting.figures.request import Request, split
 from lsm_duck.reporting.palette import Scale
 
-PLACE = ("x_variable", "y_variable", "x_bin", "y_bin", "x_low", "x_high", "y_low", "y_high")
-
 
 def loss_ratio(request: Request) -> Iterator[Sheet]:
     best = request.lake.roles["best"]
@@ -55,8 +53,12 @@ def difference(request: Request) -> Iterator[Sheet]:
     for flux in request.fluxes:
         pixels = _of_pairs(request, difference_fingerprints(request.lake, a, b, flux))
         columns += [
-            _column(f"{flux} loss ratio", pixels, "loss_ratio_change", palette.LOSS_RATIO_CHANGE),
-            _column(f"{flux} error", pixels, "absolute_error_change", palette.error_change(flux)),
+            PixelColumn.of(
+                f"{flux} loss ratio", pixels, "loss_ratio_change", palette.LOSS_RATIO_CHANGE
+            ),
+            PixelColumn.of(
+                f"{flux} error", pixels, "absolute_error_change", palette.error_change(flux)
+            ),
         ]
     if any(len(column.pixels) for column in columns):
         caption = (
@@ -82,9 +84,11 @@ def _grids(
         caption += f" “All models” is the {together} of the models shown."
     for flux in request.fluxes_in(pixels):
         scale = scale_of(flux)
-        columns = [_column("All models", by_flux(flux), value, scale)] * (len(models) > 1)
-        columns += [_column(model, by_model(flux, model), value, scale) for model in models]
-        columns.append(_column("Timesteps", by_flux(flux), "timesteps_pct", palette.TIMESTEPS))
+        columns = [PixelColumn.of("All models", by_flux(flux), value, scale)] * (len(models) > 1)
+        columns += [PixelColumn.of(model, by_model(flux, model), value, scale) for model in models]
+        columns.append(
+            PixelColumn.of("Timesteps", by_flux(flux), "timesteps_pct", palette.TIMESTEPS)
+        )
         yield _sheet(request, (flux,), f"{flux}: {title} on pairs of drivers", caption, columns)
 
 
@@ -106,7 +110,3 @@ def _all_models(pixels: pl.DataFrame) -> pl.DataFrame:
 def _of_pairs(request: Request, pixels: pl.DataFrame) -> pl.DataFrame:
     pair = pl.concat_str("x_variable", "y_variable", separator=" ")
     return pixels.filter(pair.is_in([" ".join(names) for names in request.pairs]))
-
-
-def _column(title: str, pixels: pl.DataFrame, value: str, scale: Scale) -> PixelColumn:
-    return PixelColumn(title, pixels.select(*PLACE, "n", value=pl.col(value).cast(float)), scale)

@@ -27,8 +27,8 @@ _TRAINED = "a trained model; the table's `failure` says why"
 _OBSERVED = ("flux_distributions", "observations")
 
 
-def _for_site(meaning: str) -> Kind:
-    return Kind(meaning, "any values", ("errors", "sites"), subject="site", overlays=True)
+def _for_site(meaning: str, needs: str = "any values") -> Kind:
+    return Kind(meaning, needs, ("errors", "sites"), subject="site", overlays=True)
 
 
 KINDS = {
@@ -43,6 +43,11 @@ KINDS = {
         "an error budget of a model shown, which takes an evaluated model and `best` models",
         ("error_budget",),
         overlays=True,
+    ),
+    "condition": Kind(
+        "A condition on the fingerprints of its drivers",
+        "a condition of that rank for a model shown; `lsm-duck explain` lists those found",
+        ("conditions", "condition_bounds", "condition_fingerprints"),
     ),
     "inmv": Kind(
         "iNMV by filter, with its controls",
@@ -67,7 +72,7 @@ KINDS = {
     "ensemble_ranks": Kind("Mean ranks in Haughton's ensemble", _TRAINED, ("ensemble_ranks",)),
     "ensemble_metrics": Kind("Its metric matrix", _TRAINED, ("ensemble_metrics",), _OBSERVED),
     "time_series": _for_site("Each model against the tower, over time"),
-    "diurnal_cycle": _for_site("Mean by time of day"),
+    "diurnal_cycle": _for_site("Mean by time of day", "a diurnal cycle in a lake of daily means"),
     "seasonal_cycle": _for_site("Mean by month"),
     "density": _for_site("Distribution of each flux"),
     "taylor": _for_site("Taylor diagram"),

@@ -70,6 +70,8 @@ def time_series(request: Request) -> Iterator[Sheet]:
 
 
 def diurnal_cycle(request: Request) -> Iterator[Sheet]:
+    if request.lake.is_daily:
+        return
     note = "Each line is the mean at each time of day."
     draw = partial(_draw_fluxes, panel=_diurnal)
     yield _sheet(request, _gather(request, "diurnal_cycle"), "diurnal cycle", note, draw)

@@ -5,14 +5,14 @@ colour, so it is quick, and stays sharp in PDF and SVG.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from matplotlib.collections import LineCollection
-from matplotlib.patches import PathPatch
+from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
@@ -31,17 +31,25 @@ THIN_SIDE = 0.6
 # Shares of a panel's side, for the strip of a missing driver and for where the bins then begin.
 STRIP, AFTER_STRIP = 0.06, 0.1
 NO_DRIVER = "n/a"
+PLACE = ("x_variable", "y_variable", "x_bin", "y_bin", "x_low", "x_high", "y_low", "y_high")
 
 
 class PixelColumn(NamedTuple):
     title: str
-    # x_variable, y_variable, x_bin, y_bin, their edges, n and value.
+    # The columns of PLACE, n and value.
     pixels: pl.DataFrame
     scale: Scale
+
+    @classmethod
+    def of(cls, title: str, pixels: pl.DataFrame, value: str, scale: Scale) -> "PixelColumn":
+        return cls(title, pixels.select(*PLACE, "n", value=pl.col(value).cast(float)), scale)
 
 
 class DriverAxis:
     """A driver's occupied bins, as shares of a panel's side."""
+
+    # The shares between which the driver meets a condition, if there is one.
+    outline: tuple[float, float] | None = None
 
     def __init__(self, variable: str, side: str, pixels: pl.DataFrame) -> None:
         self.variable, self._side = variable, side
@@ -63,7 +71,7 @@ class DriverAxis:
         """As many as stay clear of each other and of the next panel's, in a side of that length."""
         for most in (6, 5, 4, 3, 2):
             ticks = [(STRIP / 2, NO_DRIVER)] * self.has_strip
-            ticks += [tick for tick in self._round_values(most) if self._fits(*tick, side)]
+            ticks += [tick for tick in self._marks(most) if self._fits(*tick, side)]
             if all(
                 (after[0] - tick[0]) * side > self._reach(tick[1]) + self._reach(after[1]) + 0.06
                 for tick, after in pairwise(ticks)
@@ -71,7 +79,7 @@ class DriverAxis:
                 break
         return ticks
 
-    def _round_values(self, most: int) -> list[tuple[float, str]]:
+    def _marks(self, most: int) -> list[tuple[float, str]]:
         if self._span is None:
             return []
         unit = display_unit(self.variable)
@@ -131,11 +139,14 @@ def grid_caption(columns: Sequence[PixelColumn]) -> str:
 
 
 def draw_grid(
-    canvas: Canvas, columns: Sequence[PixelColumn], pairs: Sequence[tuple[str, str]]
+    canvas: Canvas,
+    columns: Sequence[PixelColumn],
+    pairs: Sequence[tuple[str, str]],
+    axis: Callable[[str, str, pl.DataFrame], DriverAxis] = DriverAxis,
 ) -> None:
     pixels = pl.concat(column.pixels.drop("value", "n") for column in columns)
-    across = {x: DriverAxis(x, "x", pixels) for x in {x for x, _ in pairs}}
-    rows = [(across[x], DriverAxis(y, "y", pixels)) for x, y in pairs]
+    across = {x: axis(x, "x", pixels) for x in {x for x, _ in pairs}}
+    rows = [(across[x], axis(y, "y", pixels)) for x, y in pairs]
     ink = Ink()
     for block in canvas.rows(columns, SPACING):
         _draw_block(canvas, ink, block, rows)
@@ -184,6 +195,11 @@ def _draw_panel(
         for layer, chosen in ((Ink.SOLID, ~thin), (Ink.THIN, thin)):
             if len(own := shares[chosen & (found == index)]):
                 ink.fill(layer, scale.colours[index], frame, own)
+    if any(axis.outline for axis in axes):
+        (left, right), (bottom, top) = (axis.outline or (0, 1) for axis in axes)
+        corner = frame.left + left * frame.width, frame.bottom - bottom * frame.height
+        size = (right - left) * frame.width, (bottom - top) * frame.height
+        canvas.add(Rectangle(corner, *size, fill=False, linewidth=1.3, zorder=3))
 
 
 def _label_rows(canvas: Canvas, ink: Ink, frame: Frame, axis: DriverAxis) -> None:

@@ -17,6 +17,7 @@ from lsm_duck.pipeline.executor import open_runner
 from lsm_duck.query.running import plain_errors
 from lsm_duck.reporting.figures import (
     budget_bars,
+    condition_grid,
     driver_curves,
     filter_scores,
     fingerprints,
@@ -45,6 +46,7 @@ SHEETS: dict[str, Callable[[Request], Iterable[Sheet]]] = {
     "contributing_sites": fingerprints.contributing_sites,
     "by_driver": driver_curves.by_driver,
     "error_budget": budget_bars.error_budget,
+    "condition": condition_grid.condition,
     "inmv": filter_scores.inmv,
     "ranks": rankings.ranks,
     "metric_ranks": rankings.metric_ranks,
@@ -83,6 +85,7 @@ def plot(
     compare: tuple[str, str] | None = None,
     start: date | None = None,
     end: date | None = None,
+    ranks: Iterable[int] = (),
     overlay: bool = False,
     width: float | None = None,
     title: bool = True,
@@ -108,7 +111,8 @@ def plot(
     names = chosen_figures(
         opened, named, [key for key, given in subjects.items() if given], on_skip
     )
-    check_options(names, start, end, overlay)
+    ranks = list(dict.fromkeys(ranks))
+    check_options(names, start, end, overlay, ranks)
 
     wanted = {table for name in names for table in KINDS[name].tables + KINDS[name].optional}
     with (
@@ -126,6 +130,7 @@ def plot(
             start,
             end,
             overlay,
+            ranks or [1],
         )
         towers = request.query("towers")
         at_sites = any(KINDS[name].subject == "site" for name in names)

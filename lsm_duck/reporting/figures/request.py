@@ -24,6 +24,8 @@ class Request:
     start: date | None
     end: date | None
     overlay: bool
+    # Which of each model's conditions.
+    ranks: Sequence[int]
     # The site whose timesteps are staged.
     site: str = ""
 

@@ -1,0 +1,115 @@
+"""A condition, outlined on the fingerprints of its own drivers."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from lsm_duck.core.variables import display_unit
+from lsm_duck.reporting import palette
+from lsm_duck.reporting.figures.canvas import Sheet, sentences
+from lsm_duck.reporting.figures.pixel_grid import (
+    STRIP,
+    DriverAxis,
+    PixelColumn,
+    draw_grid,
+    grid_caption,
+)
+from lsm_duck.reporting.figures.request import Request, split
+from lsm_duck.reporting.figures.styles import percent, short_number
+
+KEYS = "model", "flux", "rank"
+
+
+class BinAxis(DriverAxis):
+    """A condition's bins follow the spread of the timesteps, and are drawn equally wide."""
+
+    def __init__(
+        self, variable: str, side: str, pixels: pl.DataFrame, bounds: pl.DataFrame
+    ) -> None:
+        super().__init__(variable, side, pixels)
+        own = pixels.filter(pl.col(f"{side}_variable") == variable).drop_nulls(f"{side}_bin")
+        bins = sorted({*own.select(f"{side}_{part}" for part in ("bin", "low", "high")).rows()})
+        self._span = bins[0][0], bins[-1][0] + 1
+        # By place: bin 3 lies from 3 to 4.
+        edges = {number + step: ends[step] for number, *ends in bins for step in (0, 1)}
+        self._edges = {place: edge for place, edge in edges.items() if edge is not None}
+        self._thresholds: list[int] = []
+        for low, high in bounds.filter(driver=variable)["low", "high"].rows():
+            self._thresholds = [at for at, edge in self._edges.items() if edge in (low, high)]
+            inside = [
+                number
+                for number, start, stop in bins
+                if (low is None or (start is not None and start >= low))
+                and (high is None or (stop is not None and stop <= high))
+            ]
+            self.outline = tuple(self._share(np.array([inside[0], inside[-1] + 1])))
+
+    def edges(self, pixels: pl.DataFrame) -> tuple[NDArray, NDArray]:
+        bins = pixels[f"{self._side}_bin"].cast(float).to_numpy()
+        return np.nan_to_num(self._share(bins)), np.nan_to_num(self._share(bins + 1), nan=STRIP)
+
+    def _marks(self, most: int) -> list[tuple[float, str]]:
+        """The thresholds, and other edges that keep their distance."""
+        apart, unit = (len(self._edges) + 1) / most, display_unit(self.variable)
+        places = self._thresholds[:1]
+        for place in (*self._thresholds, *self._edges):
+            if all(abs(place - other) >= apart for other in places):
+                places.append(place)
+        shown = {at: self._edges[at] * unit.scale + unit.offset for at in sorted(places)}
+        return [(float(self._share(np.array(at))), short_number(v)) for at, v in shown.items()]
+
+
+def condition(request: Request) -> Iterator[Sheet]:
+    conditions, bounds, fingerprints = (
+        split(request.query("of_conditions", rows_of=table, models=request.evaluated), *KEYS)
+        for table in ("conditions", "condition_bounds", "condition_fingerprints")
+    )
+    for key in product(request.evaluated, request.fluxes, request.ranks):
+        if (pixels := fingerprints(*key)).is_empty():
+            continue
+        model, flux, rank = key
+        columns = [
+            PixelColumn.of("Loss ratio", pixels, "loss_ratio", palette.LOSS_RATIO),
+            PixelColumn.of("Excess", pixels, "excess", palette.excess_error(flux)),
+            PixelColumn.of("Mean error", pixels, "mean_error", palette.mean_error(flux)),
+        ]
+        pairs = pixels["x_variable", "y_variable"].unique().sort(pl.all()).rows()
+        caption = sentences(
+            *_describe(conditions(*key)),
+            "Each row shows two of its drivers, on the timesteps that meet its bound on the third."
+            * (len(pairs) > 1),
+            "The axes are not linear: they stretch where there are many timesteps.",
+            grid_caption(columns),
+        )
+        title = f"{model}, {flux}: {conditions(*key)['words'].item()}"
+        draw = partial(
+            draw_grid, columns=columns, pairs=pairs, axis=partial(BinAxis, bounds=bounds(*key))
+        )
+        yield Sheet((model, flux, str(rank)), title, caption, draw)
+
+
+def _describe(condition: pl.DataFrame) -> Iterator[str]:
+    row = condition.row(0, named=True)
+    unit = display_unit(row["flux"])
+    error, best = (
+        f"{row[key]:+z.{unit.decimals + 1}f}".replace("-", "−")
+        for key in ("mean_error", "best_mean_error")
+    )
+    yield f"The black outline is condition {row['rank']} of {row['model']}'s {row['flux']}:"
+    yield f"{row['words']}."
+    yield "The excess is the model's absolute error minus that of the best empirical models."
+    holds = f"The condition holds {percent(row['timesteps_pct'])} of the timesteps"
+    if row["excess_pct"] is not None:
+        holds += f" and {row['excess_pct']:.0f} % of the excess"
+        holds += ", beyond what earlier conditions hold" * (row["rank"] > 1)
+    yield f"{holds}."
+    yield f"The mean error there is {error} {unit.label}, against {best} for the best models."
+    if row["inmv_if_fixed"] is not None:
+        yield (
+            f"With their values there, iNMV would go from {row['inmv']:.2f} to "
+            f"{row['inmv_if_fixed']:.2f}."
+        )
