@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from matplotlib.colors import to_hex
 from matplotlib.patches import PathPatch, Rectangle
+from matplotlib.transforms import Bbox
 from numpy.testing import assert_allclose
 
 from lsm_duck.reporting.figures.one_site import PERIODS
@@ -244,18 +245,17 @@ def test_a_conditions_outline_ends_at_its_thresholds_and_holds_its_fault(experim
     figure, texts = drawn(sheet)
     outline, *_, of_errors = (a for a in figure.artists if isinstance(a, Rectangle))
     ticks = {(text.get_ha(), text.get_text()): text.get_position() for text, _ in texts[::-1]}
-    assert outline.get_xy() == pytest.approx((ticks["center", "200"][0], ticks["right", "2"][1]))
+    assert outline.get_xy() == pytest.approx((ticks["center", "2"][0], ticks["right", "200"][1]))
 
     # The planted error of 80 W/m2 is in the class from 50 to 100.
     colour = mean_error("Qle").colours[-2]
-    (fault,) = (
-        a.get_path().get_extents()
-        for a in figure.artists
-        if isinstance(a, PathPatch) and not a.get_antialiased() and to_hex(a.get_fc()) == colour
+    patches = (a for a in figure.artists if isinstance(a, PathPatch))
+    fault = Bbox.union(
+        [p.get_path().get_extents() for p in patches if to_hex(p.get_fc()) == colour]
     )
-    left, bottom = of_errors.get_xy()
-    assert fault.x0 == pytest.approx(left)
-    assert fault.y0 == pytest.approx(bottom + of_errors.get_height())
+    box = Bbox.union([of_errors.get_bbox()])
+    # Left of the outline are the timesteps whose wind is missing. Thin pixels are shrunken.
+    assert fault.extents[1:] == pytest.approx(box.extents[1:], abs=0.05)
 
     ((share, fixed),) = experiment.rows(
         f"select timesteps_pct, inmv_if_fixed from conditions where {first}"

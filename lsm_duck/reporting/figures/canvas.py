@@ -179,7 +179,7 @@ class Canvas:
         axes.yaxis.set_visible(False)
         axes.spines["left"].set_visible(False)
         axes.set_ylim(rows - 0.5, -0.5)
-        few_ticks(axes, "x", int(np.clip(2.5 * frame.width, 3, 8)))
+        few_ticks(axes, "x", int(np.clip(3 * frame.width, 3, 8)))
         return axes
 
     def fit_row_labels(self, names: Iterable[str]) -> tuple[list[str], float, float]:

@@ -22,10 +22,12 @@ from lsm_duck.reporting.figures.request import Request, split
 from lsm_duck.reporting.figures.styles import percent, short_number
 
 KEYS = "model", "flux", "rank"
+# A rare condition is stretched to about this share of an axis, or its outline would hide it.
+LEAST_OUTLINED = 0.25
 
 
 class BinAxis(DriverAxis):
-    """A condition's bins follow the spread of the timesteps, and are drawn equally wide."""
+    """A condition's bins follow the spread of the timesteps, so they are placed by number."""
 
     def __init__(
         self, variable: str, side: str, pixels: pl.DataFrame, bounds: pl.DataFrame
@@ -33,11 +35,12 @@ class BinAxis(DriverAxis):
         super().__init__(variable, side, pixels)
         own = pixels.filter(pl.col(f"{side}_variable") == variable).drop_nulls(f"{side}_bin")
         bins = sorted({*own.select(f"{side}_{part}" for part in ("bin", "low", "high")).rows()})
-        self._span = bins[0][0], bins[-1][0] + 1
-        # By place: bin 3 lies from 3 to 4.
+        numbers = np.arange(bins[0][0], bins[-1][0] + 2)
+        # Bin 3 lies between the edges numbered 3 and 4.
         edges = {number + step: ends[step] for number, *ends in bins for step in (0, 1)}
-        self._edges = {place: edge for place, edge in edges.items() if edge is not None}
+        self._edges = {number: edge for number, edge in edges.items() if edge is not None}
         self._thresholds: list[int] = []
+        self._numbers, self._places = numbers, np.linspace(0, 1, len(numbers))
         for low, high in bounds.filter(driver=variable)["low", "high"].rows():
             self._thresholds = [at for at, edge in self._edges.items() if edge in (low, high)]
             inside = [
@@ -46,7 +49,13 @@ class BinAxis(DriverAxis):
                 if (low is None or (start is not None and start >= low))
                 and (high is None or (stop is not None and stop <= high))
             ]
+            stretch = max(1, LEAST_OUTLINED * len(numbers) / len(inside))
+            places = np.cumsum([0, *np.where(np.isin(numbers[:-1], inside), stretch, 1)])
+            self._places = places / places[-1]
             self.outline = tuple(self._share(np.array([inside[0], inside[-1] + 1])))
+
+    def _share(self, values: NDArray) -> NDArray:
+        return self.start + (1 - self.start) * np.interp(values, self._numbers, self._places)
 
     def edges(self, pixels: pl.DataFrame) -> tuple[NDArray, NDArray]:
         bins = pixels[f"{self._side}_bin"].cast(float).to_numpy()
@@ -54,13 +63,16 @@ class BinAxis(DriverAxis):
 
     def _marks(self, most: int) -> list[tuple[float, str]]:
         """The thresholds, and other edges that keep their distance."""
-        apart, unit = (len(self._edges) + 1) / most, display_unit(self.variable)
-        places = self._thresholds[:1]
-        for place in (*self._thresholds, *self._edges):
-            if all(abs(place - other) >= apart for other in places):
-                places.append(place)
-        shown = {at: self._edges[at] * unit.scale + unit.offset for at in sorted(places)}
-        return [(float(self._share(np.array(at))), short_number(v)) for at, v in shown.items()]
+        shares = dict(zip(self._edges, self._share(np.array(list(self._edges))), strict=True))
+        marked: list[int] = []
+        for number in (*self._thresholds, *self._edges):
+            if all(abs(shares[number] - shares[other]) >= 1 / most for other in marked):
+                marked.append(number)
+        unit = display_unit(self.variable)
+        return [
+            (shares[number], short_number(self._edges[number] * unit.scale + unit.offset))
+            for number in sorted(marked)
+        ]
 
 
 def condition(request: Request) -> Iterator[Sheet]:
@@ -82,7 +94,8 @@ def condition(request: Request) -> Iterator[Sheet]:
             *_describe(conditions(*key)),
             "Each row shows two of its drivers, on the timesteps that meet its bound on the third."
             * (len(pairs) > 1),
-            "The axes are not linear: they stretch where there are many timesteps.",
+            "The axes are not linear: they stretch where there are many timesteps, "
+            "and inside a rare condition.",
             grid_caption(columns),
         )
         title = f"{model}, {flux}: {conditions(*key)['words'].item()}"
@@ -112,4 +125,4 @@ def _describe(condition: pl.DataFrame) -> Iterator[str]:
         yield (
             f"With their values there, iNMV would go from {row['inmv']:.2f} to "
             f"{row['inmv_if_fixed']:.2f}."
-        )
+        ).replace("-", "−")
