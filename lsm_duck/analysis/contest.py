@@ -3,19 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from lsm_duck.analysis.site_columns import read_columns
 from lsm_duck.analysis.study import Settings, Site
-from lsm_duck.core.variables import FLUXES, FORCING
-from lsm_duck.lake.parquet import read_table
 from lsm_duck.lake.series import read_series
 
 T = TypeVar("T")
@@ -59,16 +55,15 @@ class Contest:
     def seed(self) -> int:
         return self.settings.analysis.seed
 
-    @cached_property
-    def states(self) -> list[str]:
-        files = filter(None, (site.simulations.get(self.states_of) for site in self.sites))
-        return list(dict.fromkeys(name for file in files for name in _own_columns(file)))
+    @property
+    def states(self) -> Sequence[str]:
+        return self.settings.states.get(self.states_of, ())
 
-    @cached_property
+    @property
     def drivers(self) -> list[str]:
         """Those of the cells, the derived ones and the states."""
-        derived = _own_columns(self.sites[0].observations)
-        return list(dict.fromkeys([*self.settings.grid.limits, *derived, *self.states]))
+        names = *self.settings.grid.limits, *self.settings.derived, *self.states
+        return list(dict.fromkeys(names))
 
     def each(self, work: Callable[[U], T], items: Iterable[U]) -> list[T]:
         """Reading, DuckDB and NumPy all release the interpreter."""
@@ -77,12 +72,6 @@ class Contest:
 
     def each_site(self, work: Callable[["SiteRows"], T]) -> list[T]:
         return self.each(lambda site: work(SiteRows(self, site)), self.sites)
-
-
-def _own_columns(file: Path) -> list[str]:
-    """The numbers that it holds besides the forcing and the fluxes."""
-    columns = (each.name for each in pq.read_schema(file) if pa.types.is_floating(each.type))
-    return [name for name in columns if name not in (*FORCING, *FLUXES)]
 
 
 class SiteRows:
@@ -95,16 +84,11 @@ class SiteRows:
         self._series: dict[str, FluxSeries] = {}
 
     def table(self, names: Iterable[str]) -> pa.Table:
-        """Columns of `observations`, and states. A state that the site lacks is NULL."""
+        """Columns of `observations`, igbp, and states."""
         names = list(dict.fromkeys(names))
-        new = [name for name in names if name not in self._columns]
-        states = [name for name in new if name in self.contest.states]
-        run = self.site.simulations.get(self.contest.states_of)
-        self._columns |= dict.fromkeys(states, pa.nulls(self.site.rows, pa.float32()))
-        for file, wanted in ((self.site.observations, {*new} - {*states}), (run, states)):
-            if file and wanted:
-                rows = read_table(file, wanted)
-                self._columns |= dict(zip(rows.column_names, rows.columns, strict=True))
+        if new := [name for name in names if name not in self._columns]:
+            rows = read_columns(self.site, new, self.contest.states_of)
+            self._columns |= zip(new, rows.columns, strict=True)
         return pa.table({name: self._columns[name] for name in names})
 
     def column(self, name: str) -> NDArray:

@@ -1,6 +1,7 @@
 """The metric suite and iNMV for two models on their common timesteps."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -15,11 +16,12 @@ from lsm_duck.analysis.site_data import SiteData, Wanted
 from lsm_duck.analysis.site_summaries import KEYS, Row, summary_rows, week_rows
 from lsm_duck.analysis.study import ModelFlux
 from lsm_duck.diagnosis.estimates import estimate, pooled_ratio
-from lsm_duck.diagnosis.results import Change, Estimate
+from lsm_duck.diagnosis.results import Change
 from lsm_duck.metrics.definitions import METRICS, badness, better_when
 from lsm_duck.metrics.summary import summary_frame
+from lsm_duck.metrics.verdicts import Estimate, Term, heavy_terms, heavy_words, won
 
-INMV = "inmv"
+INMV, WON = "inmv", "won"
 # A change below this share of a metric, or of iNMV's scale, is rounding.
 NEGLIGIBLE = 0.001
 
@@ -33,7 +35,15 @@ class Changes:
         drawn = summaries.filter(IS_OWN, draw=1, model=self._b)
         self._weeks = {(flux, site): n for flux, site, n in drawn["flux", "site", "weeks"].rows()}
         benchmarks = contest.settings.roles["benchmarks"]
-        self._pairs = self._paired(Scores(summaries, benchmarks, self._analysis.as_published))
+        pairs = self._paired(Scores(summaries, benchmarks, self._analysis.as_published))
+        terms = pairs.filter(name=INMV)
+        self._terms = terms.filter(draw=0)
+        # As a change from none, so that the share won is resampled as all the rest is.
+        wins = terms.with_columns(name=pl.lit(WON), a=0.0, b=won(col("b"), col("a")))
+        by_site = pl.concat([pairs, wins]).group_by(
+            "draw", "flux", "site", "name", maintain_order=True
+        )
+        self._pairs = by_site.agg(col("a", "b").sum(), terms=pl.len())
 
     def _summaries(self, rows: SiteRows) -> list[Row]:
         """As a build makes them, but on the common timesteps alone."""
@@ -63,25 +73,39 @@ class Changes:
             both.filter(col("model") == model).select(*keys, col("value").alias(side))
             for side, model in (("a", self._a), ("b", self._b))
         )
-        return (
-            a.join(b, on=keys)
-            .sort(keys)
-            .group_by(keys[:-1], maintain_order=True)
-            .agg(col("a", "b").sum(), terms=pl.len())
-        )
+        return a.join(b, on=keys).sort(keys)
 
     def of(self, flux: str, sites: Sequence[str]) -> tuple[Change | None, tuple[Change, ...]]:
         """The change in iNMV, and in each metric, over these sites."""
+        changes = self._changes(flux, sites, (INMV, *METRICS))
+        return changes.pop(INMV, None), tuple(changes.values())
+
+    def won(self, flux: str) -> Estimate | None:
+        """The share of iNMV's terms in which B is the better, in per cent."""
+        if not (found := self._changes(flux, self._sites[flux], [WON])):
+            return None
+        share = found[WON].change
+        # A t interval, as with very few blocks, can reach past all or none.
+        return replace(
+            share, low=share.low and max(share.low, 0), high=share.high and min(share.high, 100)
+        )
+
+    def carried(self, flux: str, lean: float) -> str:
+        """As `heavy_terms` finds them."""
+        rows = self._terms.filter(flux=flux).select("site", "metric", col("b") - col("a"))
+        terms = [Term(*row) for row in rows.rows()]
+        return heavy_words(heavy_terms(terms, lean), terms, "the change in iNMV")
+
+    def _changes(self, flux: str, sites: Sequence[str], wanted: Sequence[str]) -> dict[str, Change]:
         rows = self._pairs.filter(col("flux") == flux, col("site").is_in(sites))
         columns = {name: rows[name].to_numpy() for name in ("name", "draw", "a", "b", "terms")}
         names = columns.pop("name")
         weeks = sum(self._weeks.get((flux, site), 0) for site in sites)
-        changes = {
+        return {
             name: self._change(name, weeks, *(values[names == name] for values in columns.values()))
-            for name in (INMV, *METRICS)
+            for name in wanted
             if (columns["draw"][names == name] == 0).any()
         }
-        return changes.pop(INMV, None), tuple(changes.values())
 
     def _change(
         self, name: str, weeks: int, draw: NDArray, a: NDArray, b: NDArray, terms: NDArray

@@ -19,6 +19,7 @@ from lsm_duck.diagnosis.results import Change, Figures, FluxComparison, Group, R
 from lsm_duck.diagnosis.sources import Sources, chosen_model
 from lsm_duck.diagnosis.writeup import Writeup
 from lsm_duck.lake.reader import Lake, find_lake
+from lsm_duck.metrics.verdicts import Estimate, disagree, verdict
 
 
 @dataclass(frozen=True)
@@ -87,21 +88,28 @@ def _compare_flux(
         return Group(name, figures, *changes.of(flux, sites))
 
     sites, by_type = sorted(site for (site,) in by_site), defaultdict(list)
-    for site in sites:
-        by_type[examination.sources.igbp[site] or UNKNOWN].append(site)
+    for site in examination.contest.sites:
+        if site.name in sites:
+            by_type[site.place.igbp or UNKNOWN].append(site.name)
     whole, worse = group("all", sites), examination.conditions(flux, WORSE)
     each_site = tuple(group(site, [site]) for site in sites)
-    fluxes = len(examination.samples)
+    fluxes, won = len(examination.samples), changes.won(flux)
+    judged = _verdict(whole.figures, whole.inmv, won)
+    at_odds = (
+        whole.inmv.change.value if whole.inmv and won and disagree(whole.inmv.change, won) else 0
+    )
     return FluxComparison(
         flux=flux,
         unit=UNITS[flux],
-        verdict=_verdict(whole.figures, whole.inmv),
+        verdict=judged,
         regressions=(*failures(records), *worsenings(whole, each_site, records, worse, fluxes)),
         only_a=sum(record.only_a for record in records.values()),
         only_b=sum(record.only_b for record in records.values()),
         coverage_pct=examination.coverage_pct(flux),
         overall=whole.figures,
         inmv=whole.inmv,
+        won=won,
+        carried=changes.carried(flux, lean=at_odds * (judged == "mixed")),
         metrics=whole.metrics,
         sites=each_site,
         vegetation=tuple(group(*each) for each in sorted(by_type.items())),
@@ -111,12 +119,15 @@ def _compare_flux(
     )
 
 
-def _verdict(figures: Figures, inmv: Change | None) -> str:
-    """Of iNMV and the mean absolute error, one must be sure and the other lean the same way."""
+def _verdict(figures: Figures, inmv: Change | None, won: Estimate | None) -> str:
+    """By iNMV and the share won, as against a benchmark, or else by the mean absolute error."""
     if not figures.departure:
         return "same"
-    sure = {figures.standing, inmv.verdict if inmv else ""} & {"better", "worse"}
-    rises = {figures.excess.value > 0, (inmv.change if inmv else figures.excess).value > 0}
-    if not sure:
-        return "unclear"
-    return sure.pop() if len(sure) == len(rises) == 1 else "mixed"
+    if not (inmv and won) or inmv.verdict == "same":
+        return figures.standing
+    judged = {"beats": "better", "loses": "worse"}.get(
+        by_scores := verdict(inmv.change, won), by_scores
+    )
+    judged = figures.standing if judged == "unclear" else judged
+    at_odds = inmv.change.lean(0) * figures.excess.lean(0) < 0 or disagree(inmv.change, won)
+    return "mixed" if at_odds and judged != "unclear" else judged

@@ -40,6 +40,7 @@ def _flux_summary(flux: FluxComparison) -> str:
     share = f" ({100 * change / before:+z,.1f} %)" if before else ""
     inmv = f"iNMV went from {flux.inmv.a:.2f} to {flux.inmv.b:.2f}, and " if flux.inmv else ""
     error = f"from {amount(before, name, unit=False)} to {amount(overall.absolute_error, name)}"
+    often = f" B is better in {flux.won.value:.0f} % of sites and metrics." if flux.won else ""
     places = (
         f" It got {word} with {first.words}, by {amount(abs(first.figures.excess.value), name)}."
         for word, conditions in (("better", flux.better), ("worse", flux.worse))
@@ -47,7 +48,7 @@ def _flux_summary(flux: FluxComparison) -> str:
     )
     return (
         f"{name} {VERDICTS[flux.verdict]}, {record}: {inmv}the mean absolute error "
-        f"{'went ' * (not inmv)}{error}{share}.{''.join(places)}"
+        f"{'went ' * (not inmv)}{error}{share}.{often}{''.join(places)}"
     )
 
 
@@ -76,6 +77,10 @@ def _add_flux(out: Writeup, flux: FluxComparison, by: str | None) -> None:
         f"{overall.loss_ratio.value:.1f} %."
         if overall.loss_ratio
         else "",
+        f"Of iNMV's sites and metrics, B is better in {estimated(flux.won, 0, unit='%')}."
+        if flux.won
+        else "",
+        flux.carried,
         "One week is too little to say how sure that is." if overall.excess.low is None else "",
         f"B lacks {flux.only_a:,} timesteps that A has." if flux.only_a else "",
         f"A lacks {flux.only_b:,} timesteps that B has." if flux.only_b else "",

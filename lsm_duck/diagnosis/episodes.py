@@ -29,10 +29,9 @@ def impossible_forcing(rows: SiteRows) -> NDArray[np.bool_]:
     return select(render("diagnosis/impossible_forcing"), observations=weather)[0].to_numpy()
 
 
-def site_runs(
-    rows: SiteRows, flux: str, inside: NDArray, impossible: NDArray, step_seconds: int, sign: int
-) -> Runs:
+def site_runs(rows: SiteRows, flux: str, inside: NDArray, impossible: NDArray, sign: int) -> Runs:
     """`sign` is 1 to keep the episodes with most excess, and -1 for those with most gain."""
+    step_seconds = rows.site.place.step_seconds
     series, step = rows.series(flux), np.timedelta64(step_seconds, "s")
     inside = inside & series.counted
     times, errors = rows.column("time")[inside], series._replace(counted=inside).errors()

@@ -10,13 +10,14 @@ from polars import col
 from lsm_duck.analysis.conditions.confirmation import LEAST_TIMESTEPS
 from lsm_duck.analysis.selections import FEW_SITES
 from lsm_duck.catalog.spec import Analysis
-from lsm_duck.diagnosis.results import Estimate, Figures
+from lsm_duck.diagnosis.results import Figures
 from lsm_duck.metrics.resampling import (
     block_weights,
     interval,
     percentage_interval,
     resampled_ratios,
 )
+from lsm_duck.metrics.verdicts import Estimate
 
 _SUMS = col(
     *("n", "judged", "losses", "rival_losses"),

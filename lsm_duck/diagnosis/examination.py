@@ -74,12 +74,12 @@ class Examination:
 
     def _measure(self, rows: SiteRows) -> dict[str, _Measured]:
         groups = self.grouping.numbers(rows) if self.grouping else None
-        impossible, step = impossible_forcing(rows), self.sources.step_seconds[rows.site.name]
+        impossible = impossible_forcing(rows)
         measured = {}
         for flux, found in self.found.items():
             flags = meets(rows, found)
             runs = [
-                site_runs(rows, flux, inside, impossible, step, sign)
+                site_runs(rows, flux, inside, impossible, sign)
                 for inside, sign in zip(flags, self._signs[flux], strict=True)
             ]
             measured[flux] = _Measured(tally(rows, flux, flags, groups), runs)
@@ -117,12 +117,6 @@ class Examination:
 
     def _condition(self, flux: str, sign: int, share: Share) -> Condition:
         found, inside = self.found[flux][share.number], self.tallies[flux].inside(share.number)
-        sites = (
-            inside.group_by("site", maintain_order=True)
-            .agg(col("n").sum(), excess=EXCESS.sum())
-            .with_columns(excess=100 * col("excess") / col("excess").sum())
-            .sort("excess", descending=True, maintain_order=True)
-        )
         return Condition(
             words=found.words,
             predicate=found.predicate,
@@ -131,7 +125,15 @@ class Examination:
             excess_pct=share.excess_pct,
             concentration=share.concentration,
             figures=self.figures(flux, inside),
-            sites=tuple(SiteShare(*row) for row in sites.rows()),
+            sites=site_shares(inside),
             episodes=pool_runs([site[share.number] for site in self._runs[flux]], sign),
             means=tuple(self.tallies[flux].means(share.number)),
         )
+
+
+def site_shares(tallies: pl.DataFrame) -> tuple[SiteShare, ...]:
+    """The largest first. There are none if there is neither excess nor gain."""
+    sites = tallies.group_by("site", maintain_order=True).agg(col("n").sum(), excess=EXCESS.sum())
+    total = float(sites["excess"].sum())
+    shares = (SiteShare(site, n, 100 * own / total) for site, n, own in sites.rows() if total)
+    return tuple(sorted(shares, key=lambda share: -share.excess_pct))

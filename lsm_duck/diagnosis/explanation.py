@@ -24,7 +24,7 @@ from lsm_duck.core.variables import UNITS
 from lsm_duck.diagnosis import explanation_words, frames
 from lsm_duck.diagnosis.budget_words import budget_sentences, median_lag, pooled
 from lsm_duck.diagnosis.changes import unfiltered
-from lsm_duck.diagnosis.examination import Examination
+from lsm_duck.diagnosis.examination import Examination, site_shares
 from lsm_duck.diagnosis.results import BudgetPart, Condition, FluxExplanation, Result
 from lsm_duck.diagnosis.sources import Sources, chosen_model
 from lsm_duck.diagnosis.writeup import Writeup
@@ -144,6 +144,7 @@ def _explain_flux(examination: Examination, accounts: _Accounts, flux: str) -> F
         verdict=verdict,
         coverage_pct=examination.coverage_pct(flux),
         overall=overall,
+        sites=site_shares(examination.tallies[flux].rows),
         budget=accounts.parts(flux),
         lag_minutes=median_lag(flux, accounts.peaks),
         conditions=tuple(accounts.priced(flux, each) for each in conditions),

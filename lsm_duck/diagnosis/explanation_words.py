@@ -43,6 +43,7 @@ def _add_flux(out: Writeup, flux: FluxExplanation, by: str | None) -> None:
         f"On {phrases.extent(flux)}, the mean absolute error is",
         f"{amount(overall.absolute_error, name)} against their",
         f"{amount(overall.reference_absolute_error, name)}: {_standing(overall, name)}.",
+        _heavy_sites(flux),
     )
     if by:
         _add_groups(out, flux, by)
@@ -56,6 +57,19 @@ def _add_flux(out: Writeup, flux: FluxExplanation, by: str | None) -> None:
         phrases.add_condition(out, condition, name, _weight(flux, condition, rank), versions=False)
     if rest := flux.elsewhere:
         out.paragraph(f"In the other {rest.timesteps_pct:.0f} %, {_standing(rest, name)}.")
+
+
+def _heavy_sites(flux: FluxExplanation) -> str:
+    """The two sites that hold most of the excess, if they do so on few of the timesteps."""
+    heavy = flux.sites[:2]
+    excess, n = sum(site.excess_pct for site in heavy), sum(site.n for site in heavy)
+    timesteps = 100 * n / flux.overall.n
+    if flux.overall.standing != "worse" or excess < max(50, 2 * timesteps):
+        return ""
+    return (
+        f"{' and '.join(site.site for site in heavy)} hold {excess:.0f} % of the excess, "
+        f"on {timesteps:.0f} % of the timesteps."
+    )
 
 
 def _weight(flux: FluxExplanation, condition: Condition, rank: int) -> str:

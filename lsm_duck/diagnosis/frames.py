@@ -10,12 +10,12 @@ from lsm_duck.diagnosis.results import (
     BudgetPart,
     Change,
     Condition,
-    Estimate,
     Figures,
     FluxComparison,
     FluxExplanation,
     Group,
 )
+from lsm_duck.metrics.verdicts import Estimate
 
 Record = Mapping[str, object]
 

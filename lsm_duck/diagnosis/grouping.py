@@ -23,7 +23,6 @@ class Grouping:
     """A number is cut into ranges of about as many timesteps. Anything else groups by value."""
 
     def __init__(self, sources: Sources, column: str) -> None:
-        self._sources = sources
         known = [name for name in sources.columns if name != "time"]
         (self.column,) = known_names("column", column, known)
         parts = sources.contest.each_site(self._some_values)
@@ -43,7 +42,7 @@ class Grouping:
             self.names = [*(str(value) for value in self._values.to_pylist()), UNKNOWN]
 
     def _column(self, rows: SiteRows) -> pa.Array:
-        return self._sources.table(rows, [self.column])[self.column].combine_chunks()
+        return rows.table([self.column])[0].combine_chunks()
 
     def _some_values(self, rows: SiteRows) -> pa.Array:
         values = self._column(rows).filter(rows.asked_for)

@@ -1,20 +1,15 @@
 """What the write-ups of `explain` and `compare` share."""
 
+import math
 from collections.abc import Sequence
 
 from lsm_duck.analysis.conditions.tallies import Mean
 from lsm_duck.core.names import abridge
 from lsm_duck.core.text import number
 from lsm_duck.core.variables import display_unit
-from lsm_duck.diagnosis.results import (
-    Condition,
-    Episodes,
-    Estimate,
-    FluxComparison,
-    FluxExplanation,
-    Result,
-)
+from lsm_duck.diagnosis.results import Condition, Episodes, FluxComparison, FluxExplanation, Result
 from lsm_duck.diagnosis.writeup import Writeup
+from lsm_duck.metrics.verdicts import Estimate
 
 SITES_NAMED = 5
 
@@ -113,7 +108,11 @@ def add_condition(
 def _mean(mean: Mean, value: float | None) -> str:
     if value is None:
         return "none"
-    return amount(value, mean.variable, "+") if mean.kind == "error" else f"{value:.3g}"
+    if mean.kind == "error":
+        return amount(value, mean.variable, "+")
+    # Three figures of the larger of the two, so that no snow reads as 0.
+    larger = max(abs(mean.inside or 0), abs(mean.outside or 0)) or 1
+    return f"{round(value, 2 - math.floor(math.log10(larger))):zg}"
 
 
 def _episode_facts(episodes: Episodes, flux: str, held: str) -> dict[str, str]:

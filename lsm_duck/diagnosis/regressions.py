@@ -10,10 +10,11 @@ from scipy.special import stdtrit
 
 from lsm_duck.analysis.contest import Contest, SiteRows
 from lsm_duck.core.names import abridge
-from lsm_duck.diagnosis.results import Condition, Estimate, Figures, Group
+from lsm_duck.diagnosis.results import Condition, Figures, Group
 from lsm_duck.lake.database import select
 from lsm_duck.lake.series import to_arrow
 from lsm_duck.lake.templates import render
+from lsm_duck.metrics.verdicts import Estimate
 
 # A smaller rise in the mean absolute error, as a share of A's, is no regression by itself.
 MATERIAL, MATERIAL_AT_SITE = 0.01, 0.1

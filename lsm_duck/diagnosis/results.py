@@ -13,22 +13,7 @@ import polars as pl
 from lsm_duck.analysis.conditions.bounds import Bound
 from lsm_duck.analysis.conditions.tallies import Mean
 from lsm_duck.diagnosis.writeup import Writeup
-
-
-@dataclass(frozen=True)
-class Estimate:
-    value: float
-    # The 95 % interval, whether "sites" or "weeks" were resampled, and how many; None if too few.
-    low: float | None = None
-    high: float | None = None
-    resampled: str | None = None
-    blocks: int | None = None
-
-    def sign(self, negligible: float) -> int:
-        """1 or -1 if it is surely above or below zero, by more than `negligible`; otherwise 0."""
-        if self.low is None or self.high is None or abs(self.value) <= negligible:
-            return 0
-        return (self.low > 0) - (self.high < 0)
+from lsm_duck.metrics.verdicts import Estimate
 
 
 @dataclass(frozen=True)
@@ -60,7 +45,7 @@ class Figures:
 class SiteShare:
     site: str
     n: int
-    # Of the condition's summed excess; negative where the site runs against the others.
+    # Of the summed excess; negative where the site runs against the others.
     excess_pct: float
 
 
@@ -152,6 +137,7 @@ class FluxExplanation:
     # The judged timesteps, as a share of those that the towers have.
     coverage_pct: float
     overall: Figures
+    sites: tuple[SiteShare, ...]
     budget: tuple[BudgetPart, ...]
     # How much later in the day than the tower's the flux peaks: the median over sites.
     lag_minutes: float | None
@@ -166,7 +152,7 @@ class FluxExplanation:
 class FluxComparison:
     flux: str
     unit: str
-    # "better", "worse", "mixed", "unclear" or "same", by iNMV and the mean absolute error.
+    # "better", "worse", "mixed", "unclear" or "same", by iNMV, `won` and the absolute error.
     verdict: str
     # Why this is a regression; empty if it is none.
     regressions: tuple[str, ...]
@@ -177,6 +163,10 @@ class FluxComparison:
     coverage_pct: float
     overall: Figures
     inmv: Change | None
+    # The share of iNMV's sites and metrics at which B is better, in per cent.
+    won: Estimate | None
+    # A sentence that names the sites and metrics that carry the change in iNMV, where a few do.
+    carried: str
     metrics: tuple[Change, ...]
     sites: tuple[Group, ...]
     vegetation: tuple[Group, ...]

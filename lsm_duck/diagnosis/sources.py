@@ -9,15 +9,16 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from lsm_duck.analysis.conditions.tallies import meeting
-from lsm_duck.analysis.contest import Contest, SiteRows
+from lsm_duck.analysis.contest import Contest
 from lsm_duck.analysis.expressions import check_condition
 from lsm_duck.analysis.lake_sites import lake_sites
-from lsm_duck.analysis.site_columns import all_columns
+from lsm_duck.analysis.site_columns import tower_columns
 from lsm_duck.analysis.study import Settings
 from lsm_duck.core.errors import UserError
-from lsm_duck.core.names import Names, known_names
+from lsm_duck.core.names import Names, known_names, mentioned
 from lsm_duck.core.text import printable
 from lsm_duck.lake.reader import Lake
+from lsm_duck.lake.tables.inputs import state_columns
 
 # Each thread holds one site in memory, and more than a few only queue for the interpreter.
 MOST_THREADS = 4
@@ -47,12 +48,10 @@ class Sources:
                 else "Run `lsm-duck build scores fingerprints`."
             )
             raise UserError(f"{lake.folder} lacks the timestep tables that this needs. {fix}")
-        with lake.connect(["sites"]) as connection:
-            rows = connection.sql("select site, igbp, step_seconds from sites").fetchall()
-        self.igbp, self.step_seconds = ({row[0]: row[i] for row in rows} for i in (1, 2))
-        self.columns = [each.name for each in lake.definitions["observations"].columns]
+        if lake.states.get(states_of):
+            lake.require("states")
         models = [model, *rivals]
-        sites = list(lake_sites(lake, self.igbp, {*models, *lake.roles["benchmarks"]}))
+        sites = list(lake_sites(lake, lake.places, {*models, *lake.roles["benchmarks"]}))
         for name in models:
             if not any(name in site.simulations for site in sites):
                 raise UserError(f"{lake.folder} has no timesteps of `{printable(name)}`.")
@@ -65,36 +64,25 @@ class Sources:
             states_of,
             threads=min(MOST_THREADS, pa.cpu_count()),
         )
-        self.columns = list(dict.fromkeys([*self.columns, "igbp", *self.everywhere.drivers]))
+        states = [
+            each for each in state_columns(lake.contents) if each.name in self.everywhere.states
+        ]
+        # Those that --where and --by may name.
+        self.columns = {each.name: each for each in (*tower_columns(lake.contents), *states)}
         if where is not None:
             self.everywhere = replace(self.everywhere, only=self._meeting(where))
         self.contest = self.everywhere.where_all_ran()
         if not self.contest.sites:
             raise UserError(printable(f"There is no site that has all of: {', '.join(models)}."))
 
-    def table(self, rows: SiteRows, names: Sequence[str]) -> pa.Table:
-        """Some of `columns`, at one site."""
-        constants = {"site": rows.site.name, "igbp": self.igbp[rows.site.name]}
-        table = rows.table(["time", *(name for name in names if name not in constants)])
-        for name in constants.keys() & names:
-            table = table.append_column(
-                name, pa.repeat(pa.scalar(constants[name], pa.string()), len(table))
-            )
-        return table
-
     def _meeting(self, where: str) -> dict[str, NDArray[np.bool_]]:
-        contest = self.everywhere
-        try:
-            columns = all_columns(contest.settings.contents)
-            if not (
-                reason := check_condition(where, (c for c in columns if c.name in self.columns))
-            ):
-                flags = contest.each_site(
-                    lambda r: meeting(self.table(r, self.columns), [where])[0]
-                )
+        contest, names = self.everywhere, ["time", *mentioned(where, self.columns)]
+        if not (reason := check_condition(where, self.columns.values())):
+            try:
+                flags = contest.each_site(lambda rows: meeting(rows.table(names), [where])[0])
                 return dict(zip((site.name for site in contest.sites), flags, strict=True))
-        except duckdb.Error as error:
-            reason = str(error).split("\n\n")[0]
+            except duckdb.Error as error:
+                reason = str(error).split("\n\n")[0]
         raise UserError(
             f"--where cannot be used: {reason}\nWrite a condition on the columns of "
             "`observations`, igbp or a state, such as \"igbp = 'GRA' and SWdown > 10\"."

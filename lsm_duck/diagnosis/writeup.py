@@ -2,10 +2,9 @@
 
 import html
 import re
-import textwrap
 from collections.abc import Sequence
 
-from lsm_duck.core.text import printable, text_table
+from lsm_duck.core.text import printable, text_table, wrap
 
 # An underscore inside a word has no meaning.
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
@@ -36,12 +35,12 @@ class Writeup:
 
     def paragraph(self, *sentences: str) -> None:
         words = " ".join(filter(None, sentences))
-        self._add(_wrapped(words), escaped(words), _tag("p", words))
+        self._add(wrap(words), escaped(words), _tag("p", words))
 
     def facts(self, facts: dict[str, str], sql: str) -> None:
         """`sql` is ours, not a user's, and is never wrapped, so that it can be copied."""
         width = max(map(len, facts)) + 2
-        text = [_wrapped(fact, f"  {name:{width}}") for name, fact in facts.items()]
+        text = [wrap(f"  {name:{width}}{fact}", " " * (width + 2)) for name, fact in facts.items()]
         markdown = [f"- {escaped(name)}: {escaped(fact)}" for name, fact in facts.items()]
         self._add(
             "\n".join([*text, f"  {'SQL':{width}}{sql}"]),
@@ -84,14 +83,3 @@ def _html_table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str
         for name, line in (("th", header), *(("td", row) for row in rows))
     )
     return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines if line)}</table>"
-
-
-def _wrapped(words: str, label: str = "") -> str:
-    return textwrap.fill(
-        printable(words),
-        100,
-        initial_indent=label,
-        subsequent_indent=" " * len(label),
-        break_on_hyphens=False,
-        break_long_words=False,
-    )

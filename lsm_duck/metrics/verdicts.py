@@ -1,6 +1,7 @@
 """Whether one model beats another, from iNMV (by how much) and the share won (how often)."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import fmean, median
 from typing import NamedTuple
 
@@ -22,12 +23,16 @@ MOST_HEAVY, TERMS_PER_HEAVY = 5, 20
 HEAVY_SHARE, HEAVY_SHIFT = 1 / 3, 0.25
 
 
-class Estimate(NamedTuple):
+@dataclass(frozen=True)
+class Estimate:
     """A value and its 95 % interval, whose ends are None or NaN where there is none."""
 
     value: float
     low: float | None = None
     high: float | None = None
+    # Whether "sites" or "weeks" were resampled, and how many, where that is known.
+    resampled: str | None = None
+    blocks: int | None = None
 
     def lean(self, even: float) -> int:
         """1 above `even`, -1 below it, and 0 on it."""
@@ -35,7 +40,12 @@ class Estimate(NamedTuple):
 
     def is_sure(self, even: float) -> bool:
         """Whether the whole interval lies on the value's side of `even`."""
-        return all(end is not None and (end - even) * self.lean(even) > 0 for end in self[1:])
+        ends = self.low, self.high
+        return all(end is not None and (end - even) * self.lean(even) > 0 for end in ends)
+
+    def sign(self, negligible: float) -> int:
+        """1 or -1 if it is surely above or below zero, by more than `negligible`; otherwise 0."""
+        return self.lean(0) * (self.is_sure(0) and abs(self.value) > negligible)
 
     def words(self, digits: int) -> str:
         """The interval in brackets, after a space."""
@@ -77,7 +87,7 @@ def verdict_words(
     # The interval is that of the size, since the sentence says which way.
     size = difference
     if difference.value < 0:
-        size = Estimate(-size.value, *(end and -end for end in (size.high, size.low)))
+        size = Estimate(-size.value, size.high and -size.high, size.low and -size.low)
     by = f" by {number(size.value)}" if size.value else ""
     inmv = f"its iNMV is {way}{by}{size.words(2)}"
     if won is None:

@@ -1,21 +1,25 @@
 -- One row per driver pair and pixel of one site: B minus A, summed over their common timesteps.
--- `site_rows` has `timesteps` and the two models side by side.
+-- `site_rows` has `timesteps`, the two models, and the pairs' drivers that are no part of a cell.
 with paired as (
     select
         {% for driver in limits %}
             {{ bin_in('cell', driver) }} as {{ driver }}_bin,
         {% endfor %}
-        abs({{ signed_error('a', flux) }}) as a_error,
-        abs({{ signed_error('b', flux) }}) as b_error,
+        {% for driver in axes_used %}
+            {{ bin(driver) }}::integer as {{ driver }}_bin,
+        {% endfor %}
+        abs({{ signed_error('_a', flux) }}) as a_error,
+        abs({{ signed_error('_b', flux) }}) as b_error,
         {{ flux }}_bar as bar
     from site_rows
-    where {{ flux }} is not null and a is not null and b is not null
+    where {{ flux }} is not null and _a is not null and _b is not null
 )
 
 select
     count(*) as n,
     count(bar) as judged,
-    sum((b_error > bar)::integer - (a_error > bar)::integer)::bigint as more_losses,
+    sum({{ is_loss('b_error', 'bar') }}::integer - {{ is_loss('a_error', 'bar') }}::integer)::bigint
+        as more_losses,
     sum(b_error - a_error) as more_error,
     case
         {% for x, y in pairs %}

@@ -87,6 +87,7 @@ def test_a_new_flux_takes_one_record_and_no_other_edit(tmp_path):
         both = " union all ".join(f"({query.format(flux)})" for flux in ("Qh", "Qstore"))
         _, *lines = run("sql", both, "--format", "csv").splitlines()
         assert lines[: len(lines) // 2] == lines[len(lines) // 2 :] != []
+    assert "For Qstore" in run("explain", "lsm", "--flux", "Qstore")
     assert "inmv_Qstore" in run("plot", "inmv", "--flux", "Qstore")
     run("export", "bundle", "--timesteps")
     assert "Heat going into storage" in (tmp_path / "bundle/data_dictionary.csv").read_text()

@@ -32,3 +32,7 @@ def with_fault(values, inside, kind, size, generator):
 
 def overlap(found, planted):
     return (found & planted).sum() / (found | planted).sum()
+
+
+def meets(weather, found):
+    return eval(" & ".join(f"({part})" for part in found.predicate.split(" and ")), dict(weather))

@@ -36,6 +36,7 @@ def make_experiment(folder, sites, days):
     experiment.add_model(ODD, 1)
     for site, run in experiment.runs["other"].items():
         experiment.runs[ODD][site] = run | {"Qh": run["Qh"] + 60 * (site == experiment.sites[0])}
+    experiment.catalog["analysis"]["pairs"] = [["Tair", "VPD"], ["hour", "Wind"]]
     experiment.write().build("fingerprints", *FAULT_TABLES)
     return experiment
 
@@ -231,7 +232,12 @@ def test_changes_on_whole_records_are_those_of_the_tables(experiment):
     assert (flux.inmv.a, flux.inmv.b, flux.inmv.change.value) == pytest.approx((a, b, b - a))
     verdicts = {change.metric: change.verdict for change in flux.metrics}
     assert len(verdicts) == 10 and verdicts["corr"] == verdicts["rmse"] == "worse"
-    assert flux.inmv.change.resampled == "sites"
+    assert flux.inmv.change.resampled == flux.won.resampled == "sites"
+    won = experiment.rows(
+        "select 100 * avg((b.term < a.term)::int) from score_terms a join score_terms b "
+        "using (flux, site, metric) where flux = 'Qh' and a.model = 'other' and b.model = 'lsm'"
+    )
+    assert won == [(pytest.approx(flux.won.value),)] and flux.verdict == "worse"
     assert sum(group.figures.n for group in flux.vegetation) == flux.overall.n
 
 

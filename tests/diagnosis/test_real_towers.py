@@ -15,6 +15,12 @@ BEST = ["best0", "best1", "best2"]
 EQUALS = [f"equal{seed}" for seed in range(10)]
 # Each has its own fault in each flux.
 FAULTY = [f"faulty{seed}" for seed in range(4)]
+# These have a fault in Qle that the weather of the moment does not show.
+HIDDEN = {
+    "dry_spell": lambda towers: towers["days_since_rain"] > 15,
+    "afternoon": lambda towers: (towers["hour"] > 13) & (towers["hour"] <= 17),
+    "wet_store": lambda towers: towers["store"] > 0.8,
+}
 
 
 def write_model(folder, towers, fluxes):
@@ -28,7 +34,7 @@ def write_model(folder, towers, fluxes):
             axis[:] = towers["time"][rows].astype("M8[s]").astype(float)
             for flux, values in fluxes.items():
                 variable = nc.createVariable(flux, "f4", ("time",))
-                variable.units, variable[:] = UNITS[flux], values[rows]
+                variable.units, variable[:] = UNITS.get(flux, "1"), values[rows]
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +72,11 @@ def case(shared, tmp_path_factory, in_process):
             runs[model][flux] = with_fault(
                 runs["equal0"][flux], inside, kind, size[flux], generator
             )
+    towers["store"] = np.sin(np.arange(len(rows)) / 500) ** 4
+    for model, where in HIDDEN.items():
+        inside = planted[model, "Qle"] = where(towers) & ~np.isnan(towers["Qle"])
+        faulty = with_fault(runs["equal0"]["Qle"], inside, "bias", size["Qle"], generator)
+        runs[model] = {"Qle": faulty, "store": towers["store"]}
     for model, fluxes in runs.items():
         write_model(folder / model, towers, fluxes)
     # The stand-ins share a year in which one tower's fluxes are a step early.
@@ -76,6 +87,7 @@ def case(shared, tmp_path_factory, in_process):
         "best": BEST,
         "analysis": {"thresholds": [95]},
     }
+    catalog["models"]["wet_store"]["states"] = {"store": "store"}
     path.write_text(yaml.safe_dump(catalog))
     lsm_duck.build(path, tables=["scores", "controls"], progress=False)
     return SimpleNamespace(
@@ -87,6 +99,7 @@ def found(case, model, flux, conditions):
     if not conditions:
         return False
     query = f"select ({conditions[0].predicate}) and {flux} is not null from observations"
+    query += " left join (from states where model = 'wet_store') using (site, time)"
     meets = case.sql(f"{query} order by site, time").pl().to_series().fill_null(False)
     return overlap(meets.to_numpy(), case.planted[model, flux]) >= 0.7
 
@@ -107,6 +120,21 @@ def test_compare_finds_a_planted_fault_and_calls_it_a_regression(case):
         for flux, result in lsm_duck.compare("equal0", model, case.lake).fluxes.items()
     ]
     assert len(hits) == 12 and sum(hits) >= 11
+
+
+@pytest.mark.parametrize("model", HIDDEN)
+def test_a_fault_in_a_derived_driver_or_a_state_is_found(case, model):
+    assert found(case, model, "Qle", lsm_duck.explain(model, case.lake).fluxes["Qle"].conditions)
+
+
+def test_in_a_comparison_a_state_is_the_baseline_s(case):
+    mended = lsm_duck.compare("wet_store", "equal0", case.lake, flux="Qle", by="store")
+    (condition,) = mended.fluxes["Qle"].better
+    state = condition.means[0]
+    assert found(case, "wet_store", "Qle", [condition]) and state.inside > 0.8 > state.outside
+    assert mended.fluxes["Qle"].groups[0].figures.departure == 0
+    with pytest.raises(lsm_duck.UserError, match="--where cannot be used"):
+        lsm_duck.compare("equal0", "wet_store", case.lake, flux="Qle", where="store > 0.5")
 
 
 def test_mending_a_fault_is_a_gain(case):

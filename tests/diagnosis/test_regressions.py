@@ -6,7 +6,7 @@ import polars as pl
 from lsm_duck.diagnosis.estimates import figures, pooled_ratio
 from lsm_duck.diagnosis.phrases import estimated
 from lsm_duck.diagnosis.regressions import broken_sites, surely_rose
-from lsm_duck.diagnosis.results import Estimate
+from lsm_duck.metrics.verdicts import Estimate
 
 ANALYSIS = SimpleNamespace(resamples=1000, seed=0)
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from lsm_duck.analysis.conditions.bounds import Bound, Thresholds
 from lsm_duck.analysis.conditions.sample import Sample
 from lsm_duck.analysis.conditions.search import find_conditions
-from tests.diagnosis.planting import overlap
+from tests.diagnosis.planting import meets, overlap
 
 SITES, WEEKS, WEEK = 8, 20, 168
 STEPS = SITES * WEEKS * WEEK
@@ -42,10 +42,6 @@ def search(weather, own, noise):
         "fluxes": 0.3 * light + np.array([np.zeros(STEPS), own, noise(), noise(), noise()]),
     }
     return list(find_conditions(Sample.of(columns, list("ABCDEFGH"), list(weather)), searches=3))
-
-
-def meets(weather, found):
-    return eval(" & ".join(f"({part})" for part in found.predicate.split(" and ")), dict(weather))
 
 
 REGIONS = {

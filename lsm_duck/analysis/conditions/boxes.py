@@ -1,6 +1,8 @@
 """The box, on up to three drivers, in which a model stands out most from its rivals."""
 
+import math
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +14,7 @@ Box = dict[int, tuple[int, int]]
 
 MOST_DRIVERS = 3
 LEAST_SHARE, MOST_SHARE = 0.003, 0.6
-TREE_DEPTH, TREE_TIMESTEPS, NODES_TIDIED = 5, 20_000, 3
+TREE_DEPTH, TREE_TIMESTEPS = 5, 20_000
 # Daylight alone has a concentration of 2 to 2.5. A box loses merit for falling short of this.
 CONCENTRATION = 4.5
 # Of two boxes that stand out as far, the one with twice the excess has a quarter more merit.
@@ -26,7 +28,9 @@ SITE_DISCOUNT = 0.7
 class BoxFinder:
     """A regression tree proposes boxes, and the best of them have their sides tidied."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: Sample, shares: tuple[float, float] = (0, 1)) -> None:
+        """`shares` are further limits on the share of the timesteps that a box may hold."""
+        self._least, self._most = max(shares[0], LEAST_SHARE), min(shares[1], MOST_SHARE)
         self.sample, self.thresholds = sample, sample.thresholds
         self.weight, self._symptoms = _symptoms(sample)
         self._terms = np.stack(
@@ -38,11 +42,17 @@ class BoxFinder:
             ]
         )
         self._totals = self._terms.sum(axis=1)
+        # For each driver, the price of each edge of its bins. The two open ends are free.
+        self._prices = [
+            np.r_[0, THRESHOLD_PRICE + DIGIT_PRICE * each.digits, 0] for each in self.thresholds
+        ]
 
-    def best(self, drivers: Sequence[int]) -> Box | None:
+    def proposals(self, drivers: Sequence[int], most: int) -> list[Box]:
+        """Boxes on different sets of drivers, the best first."""
         nodes = sorted(self._tree_nodes(drivers), key=self._merit, reverse=True)
-        boxes = [self._tidied(node, drivers) for node in nodes[:NODES_TIDIED]]
-        return max((box for box in boxes if self._merit(box) > 0), key=self._merit, default=None)
+        tidied = (self._tidied(node, drivers) for node in nodes[:most])
+        distinct = {frozenset(box): (m, box) for m, box in sorted(tidied, key=itemgetter(0)) if m}
+        return [box for _, box in sorted(distinct.values(), key=itemgetter(0), reverse=True)]
 
     def inside(self, box: Box) -> NDArray[np.bool_]:
         inside = np.ones(len(self.sample), bool)
@@ -79,37 +89,38 @@ class BoxFinder:
 
         return below(0, {})
 
-    def _tidied(self, box: Box, drivers: Sequence[int]) -> Box:
+    def _tidied(self, box: Box, drivers: Sequence[int]) -> tuple[float, Box]:
         """A tree never goes back on a split. So move, drop or add one bound while that helps."""
+        merit = self._merit(box)
         while True:
-            moved = [
-                self._with_best_span(box, d) for d in drivers if len({*box, d}) <= MOST_DRIVERS
-            ]
-            best = max(moved, key=self._merit)
-            if self._merit(best) <= 1.001 * self._merit(box):
-                return box
-            box = best
+            moves = (self._best_span(box, d) for d in drivers if len({*box, d}) <= MOST_DRIVERS)
+            best = max(moves, key=itemgetter(0))
+            if best[0] <= 1.001 * merit:
+                return merit, box
+            merit, box = best
 
-    def _with_best_span(self, box: Box, driver: int) -> Box:
+    def _best_span(self, box: Box, driver: int) -> tuple[float, Box]:
         others = {other: span for other, span in box.items() if other != driver}
         rows, bins = np.flatnonzero(self.inside(others)), self.thresholds[driver].bins
-        sums = [np.bincount(self.sample.bins[driver, rows], t[rows], bins) for t in self._terms]
-        running = np.pad(np.array(sums)[:, :bins].cumsum(axis=1), ((0, 0), (1, 0)))
-        starts, stops = np.triu_indices(bins + 1, 1)
-        merits = self._strength(running[:, stops] - running[:, starts])
-        best = np.argmax(merits * self._after_prices(driver, starts, stops))
-        return self._with_span(others, driver, (int(starts[best]), int(stops[best])))
+        places = self.sample.bins[driver].take(rows).astype(np.intp) + 1
+        sums = [np.bincount(places, term.take(rows), bins + 1) for term in self._terms]
+        running, (starts, stops) = np.cumsum(sums, axis=1), np.triu_indices(bins + 1, 1)
+        merits = self._strength(running.take(stops, 1) - running.take(starts, 1))
+        merits *= self._after_prices(driver, starts, stops) * self._after_all_prices(others)
+        best = merits.argmax()
+        return merits[best], self._with_span(others, driver, (int(starts[best]), int(stops[best])))
 
     def _with_span(self, box: Box, driver: int, span: tuple[int, int]) -> Box:
         return box if span == (0, self.thresholds[driver].bins) else box | {driver: span}
 
     def _merit(self, box: Box) -> float:
-        prices = [self._after_prices(driver, *span) for driver, span in box.items()]
-        return float(self._strength(self._terms @ self.inside(box)) * np.prod(prices))
+        return float(self._strength(self._terms @ self.inside(box))) * self._after_all_prices(box)
+
+    def _after_all_prices(self, box: Box) -> float:
+        return math.prod(float(self._after_prices(driver, *span)) for driver, span in box.items())
 
     def _after_prices(self, driver: int, start: NDArray | int, stop: NDArray | int) -> NDArray:
-        sides = np.pad(THRESHOLD_PRICE + DIGIT_PRICE * self.thresholds[driver].digits, 1)
-        price = sides[start] + sides[stop]
+        price = self._prices[driver][start] + self._prices[driver][stop]
         return 1 - price - DRIVER_PRICE * (price > 0)
 
     def _strength(self, sums: NDArray) -> NDArray:
@@ -121,7 +132,7 @@ class BoxFinder:
             standing_out = np.hypot(larger_errors, other_size) / np.sqrt(weight * (1 - weight))
             held = excess / np.maximum(excess, self._totals[4])
             strength = standing_out * held**EXCESS_POWER * (held / share / CONCENTRATION).clip(0, 1)
-        return np.where(is_fault & (share >= LEAST_SHARE) & (share <= MOST_SHARE), strength, 0)
+        return np.where(is_fault & (share >= self._least) & (share <= self._most), strength, 0)
 
 
 def _symptoms(sample: Sample) -> tuple[NDArray, NDArray]:

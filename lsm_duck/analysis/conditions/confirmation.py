@@ -15,6 +15,8 @@ LEAST_TIMESTEPS = 30
 LEAST_OVERLAP = 0.4
 # With millions of timesteps, a hair's difference is significant.
 LEAST_SURPLUS = 0.05
+# The sites are few, and the test over weeks has already allowed for every choice.
+CHANCE_OVER_SITES = 0.05
 # A mean outside a box leans on a broader one by so many timesteps, plus a share of those inside.
 PRIOR_TIMESTEPS, PRIOR_SHARE = 20, 0.2
 
@@ -29,6 +31,7 @@ class Confirmation(NamedTuple):
 def confirm(finder: BoxFinder, box: Box, level: float, choices: int) -> Confirmation | None:
     """Each fold of the sites is tested in the box that the others draw on the same drivers.
 
+    It is within a factor of two in size, or a fault's core could be tested by its whole.
     `level` is the chance of a false alarm, and the drivers were the best of `choices` sets.
     """
     sample, inside = finder.sample, finder.inside(box)
@@ -45,7 +48,7 @@ def confirm(finder: BoxFinder, box: Box, level: float, choices: int) -> Confirma
             finder.weight @ (rows & inside) >= LEAST_OVERLAP * (finder.weight @ (rows | inside))
             # Doubled, since the folds chose each other's boxes and may be wholly dependent.
             and _chance(symptom, rows, sample.site_and_week, variance_factor=2) < level / choices
-            and (not on_sites or _chance(symptom, rows, sample.site) < level)
+            and (not on_sites or _chance(symptom, rows, sample.site) < CHANCE_OVER_SITES)
             and all(surplus @ rows > LEAST_SURPLUS * error for surplus in surpluses)
             and all(_chance(surplus, rows, sample.site_and_week) < level for surplus in surpluses)
         )
@@ -53,8 +56,9 @@ def confirm(finder: BoxFinder, box: Box, level: float, choices: int) -> Confirma
     # A box that fails on the very timesteps that chose it is not worth the folds' work.
     if len(np.unique(fold)) < FOLDS or not holds(inside):
         return None
-    others = (BoxFinder(sample.where(fold != each)) for each in range(FOLDS))
-    boxes = [drawn for each in others if (drawn := each.best(list(box)))]
+    shares = inside.mean() / 2, inside.mean() * 2
+    others = (BoxFinder(sample.where(fold != each), shares) for each in range(FOLDS))
+    boxes = [drawn for each in others for drawn in each.proposals(list(box), most=1)]
     if len(boxes) < FOLDS or not holds(np.choose(fold, [finder.inside(each) for each in boxes])):
         return None
     return Confirmation(site_folds.tolist() if on_sites else None, boxes)
@@ -77,10 +81,11 @@ def _chance(
 
 
 def _expected_errors(sample: Sample, inside: NDArray[np.bool_]) -> list[NDArray]:
-    """The model's errors if there were nothing special about `inside`, in four ways.
+    """The model's errors if there were nothing special about `inside`, in five ways.
 
     They are the rivals' errors as they are, or changed as they must be to match the model's
-    elsewhere at the same site and in the same light: by an amount, a factor or a floor.
+    elsewhere at the same site and in the same light: by an amount, a factor or a floor. Few sites
+    may be left in that light, so the last is the factor that holds everywhere else.
     """
     counts, theirs = (_sums(sample, ~inside), _sums(sample, inside)), sample.rival_error
     own, rival = (
@@ -91,7 +96,8 @@ def _expected_errors(sample: Sample, inside: NDArray[np.bool_]) -> list[NDArray]
     floor = np.cbrt(here**3 + np.maximum(own**3 - rival**3, 0)) - here
     factor = own / np.maximum(rival, np.finfo(np.float32).tiny)
     amount, factor, floor = (x.take(sample.site_and_light) for x in (own - rival, factor, floor))
-    return [theirs, theirs + amount, theirs * factor, theirs + floor]
+    overall = sample.error @ ~inside / (theirs @ ~inside + 1e-30)
+    return [theirs, theirs + amount, theirs * factor, theirs + floor, theirs * overall]
 
 
 def _sums(sample: Sample, values: NDArray) -> NDArray:

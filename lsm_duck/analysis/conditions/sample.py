@@ -111,7 +111,8 @@ def _draw(
 
     def at_site(rows: SiteRows) -> dict[str, tuple[dict[str, NDArray], int]]:
         lots = site_generator(contest.seed, rows.site.name).random(rows.site.rows, np.float32)
-        weather = {name: rows.column(name) for name in {"time", "SWdown", *contest.drivers}}
+        table = rows.table(["time", "SWdown", *contest.drivers])
+        weather = {name: table[name].to_numpy() for name in table.column_names}
         drawn = {}
         for flux, share in shares.items():
             series = rows.series(flux)

@@ -10,7 +10,8 @@ from lsm_duck.analysis.conditions.confirmation import FOLDS, Confirmation, confi
 from lsm_duck.analysis.conditions.sample import Sample
 from lsm_duck.lake.database import literal
 
-MOST_CONDITIONS, MOST_FAILURES = 3, 3
+MOST_CONDITIONS, MOST_FAILURES = 3, 2
+PROPOSALS = 5
 # The chance that a command reports any condition where there is none.
 FALSE_ALARMS = 0.05
 # A later condition with less than this share of the first one's excess is only its fringe.
@@ -45,16 +46,18 @@ def find_conditions(sample: Sample, searches: int) -> Iterator[Found]:
     found, failures, least = 0, 0, 0.0
     while found < MOST_CONDITIONS and failures < MOST_FAILURES:
         finder = BoxFinder(sample) if drivers and len(sample) >= LEAST_SAMPLE else None
-        if not (finder and (box := finder.best(drivers))):
+        if not (finder and (boxes := finder.proposals(drivers, PROPOSALS))):
             return
-        inside = finder.inside(box)
-        excess = float((sample.error - sample.rival_error) @ inside)
-        if excess > least and (held := confirm(finder, box, level, choices)):
-            confirmed_on = "sites" if held.site_folds else "weeks"
-            yield Found(_bounds(sample, box), confirmed_on, _held_out(sample, held))
-            found, least = found + 1, least or LEAST_SHARE_OF_FIRST * excess
+        for box in boxes:
+            inside = finder.inside(box)
+            excess = float((sample.error - sample.rival_error) @ inside)
+            if excess > least and (held := confirm(finder, box, level, choices)):
+                confirmed_on = "sites" if held.site_folds else "weeks"
+                yield Found(_bounds(sample, box), confirmed_on, _held_out(sample, held))
+                found, least = found + 1, least or LEAST_SHARE_OF_FIRST * excess
+                break
         else:
-            failures += 1
+            failures, inside = failures + 1, finder.inside(boxes[0])
         sample = sample.where(~inside)
 
 

@@ -55,11 +55,9 @@ def meets(rows: SiteRows, found: Sequence[Found], held_out: bool = False) -> lis
     """For each condition, the site's timesteps that meet it."""
     if not found:
         return []
-    drivers = rows.table(["time", *(bound.driver for each in found for bound in each.bounds)])
+    drivers = (bound.driver for each in found for bound in each.bounds)
     predicates = [each.held_out_predicate if held_out else each.predicate for each in found]
-    return meeting(
-        drivers.append_column("site", pa.repeat(rows.site.name, len(drivers))), predicates
-    )
+    return meeting(rows.table(["time", *["site"] * held_out, *drivers]), predicates)
 
 
 def meeting(observations: pa.Table, predicates: Sequence[str]) -> list[NDArray]:
