@@ -17,6 +17,11 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", PAGES[ROOT / "docs" / page], re.DOTALL)
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_the_tables_page_is_current():
     assert PAGES[ROOT / "docs/tables.md"] == tables_page(), "run `make docs`"
 
@@ -31,8 +36,10 @@ def test_every_command_and_option_is_documented(name):
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
     for path, text in PAGES.items():
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-            assert (path.parent / target).exists(), f"{path.name} links to {target}"
+        for target, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", text):
+            page = path.parent / target if target else path
+            assert page.exists(), f"{path.name} links to {target}"
+            assert not heading or heading in anchors(page), f"{path.name}: {target}#{heading}"
         assert path.name == "README.md" or f"docs/{path.name}" in PAGES[ROOT / "README.md"]
 
 
@@ -46,7 +53,7 @@ def test_the_files_that_the_architecture_names_exist():
 
 def test_the_example_of_the_metric_functions_runs():
     names = {}
-    exec(*blocks("methods.md", "python"), names)
+    exec(blocks("python.md", "python")[-1], names)
     assert names["error"] == names["suite"]["nme"] == 1
 
 
