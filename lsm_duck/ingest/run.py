@@ -112,7 +112,9 @@ def _weigh(
 ) -> Evidence:
     unseen = np.full(tower.axis.length, np.nan, np.float32)
     measures = {
-        flux: measure(flux, values, tower.values.get(flux, unseen), series.applied[flux])
+        flux: measure(
+            flux, values, tower.values.get(flux, unseen), tower.axis.step, series.applied[flux]
+        )
         for flux, values in placed.items()
     }
     evidence = Evidence(file=series.path.name, fluxes=measures)
@@ -168,10 +170,7 @@ def _add_timing_evidence(
 ) -> bool:
     """Returns whether the run's SWdown is the tower's all through: then it is never doubted."""
     if sunlight is not None:
-        # After a crash, what the file holds for SWdown is no evidence either.
-        running = ~np.isnan(np.fmax.reduce(list(fluxes.values())))
-        sunlight = sunlight if running.all() else np.where(running, sunlight, np.nan)
-        proved, fault = run_timing.check_sunlight(sunlight, tower, settled)
+        proved, fault = run_timing.check_sunlight(sunlight, fluxes, tower, settled)
         if fault:
             evidence["foreign_sunlight"] = fault
         # An interpolated copy fits two readings of the stamps, and the axis may tell them apart.

@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.core.air import saturation_pa
+from lsm_duck.core.variables import DRIVERS
+from lsm_duck.ingest.checks.placeholders import leave_out_fills
 from lsm_duck.ingest.checks.towers import check_ranges
 from lsm_duck.ingest.flags import MEASURED
 from lsm_duck.ingest.series import Series, Values
@@ -19,6 +21,7 @@ def complete_weather(met: Series, subject: Subject) -> None:
     if {"RH", "Tair", "Qair", "Psurf"} <= values.keys():
         _repair_rh(values, subject)
     check_ranges(met, [name for name in values if not name.endswith(MEASURED)], subject)
+    leave_out_fills(values, subject, DRIVERS)
     if "Wind" not in values and {"Wind_N", "Wind_E"} <= values.keys():
         speed = np.hypot(values["Wind_N"], values["Wind_E"])
         _derive(values, "Wind", speed, ("Wind_N", "Wind_E"), subject)

@@ -242,6 +242,16 @@ def test_three_real_models(shared):
     assert "fluxes: [Qle, Qh, NEE, GPP, Reco, Rnet, Qg]" in Path("data_catalog.yaml").read_text()
 
 
+def test_a_run_that_lacks_its_companion_file_at_one_site_is_still_one_model(shared):
+    link(shared, "plumber2")
+    for name in ("DK-Fou/o_efl.nc", "ZM-Mon/o_efl.nc", "ZM-Mon/o_co2.nc"):
+        Path("ecland", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("ecland", name).symlink_to(shared / "data/ecland" / name)
+    init()
+    (run,) = found()[1].values()
+    assert {site: len(files) for site, files in run.items()} == {"DK-Fou": 1, "ZM-Mon": 2}
+
+
 def test_two_real_runs_are_no_towers(shared):
     link(shared, "cable")
     assert "Found no towers" in init().stderr

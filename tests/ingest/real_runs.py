@@ -1,6 +1,7 @@
 """Real model output as tables that a test can spoil, read against towers that are read once."""
 
 import json
+import shutil
 from functools import cache
 
 import netCDF4
@@ -14,7 +15,7 @@ from lsm_duck.core.errors import UserError
 from lsm_duck.ingest.checks.guards import judge_model
 from lsm_duck.ingest.run import read_run
 from lsm_duck.ingest.tower import read_tower
-from tests.ingest.factory import Outcome
+from tests.ingest.factory import Outcome, ingest_catalog
 
 UNITS = {"Qle": "W/m2", "Qh": "W/m2", "NEE": "umol/m2/s", "SWdown": "W/m2"}
 # For each model: its files, and for each variable its name there and the factor to our units.
@@ -104,3 +105,16 @@ def wrong_values(data, model, outcome):
 
 def rolled(run, steps):
     return pd.DataFrame(np.roll(run, steps, axis=0), run.index, run.columns)
+
+
+def read_towers(folder, site, observations="", rest=""):
+    path = folder / "data_catalog.yaml"
+    paths = "met: '{site}_*_Met.nc', flux: '{site}_*_Flux.nc'"
+    path.write_text(f"observations: {{{paths}, sites: [{site}], {observations}}}\n{rest}")
+    return ingest_catalog(path)
+
+
+def copy_tower(data, folder, site):
+    """Its forcing and its fluxes, open for change."""
+    paths = [next(data.glob(f"plumber2/{kind}/{site}_*")) for kind in ("Met", "Flux")]
+    return [netCDF4.Dataset(shutil.copyfile(p, folder / p.name), "a") for p in paths]

@@ -55,7 +55,14 @@ def assert_mended(folder, error):
 def test_signs(folder, fluxes, only):
     write_runs(folder, lambda m: {flux: -m[flux] for flux in fluxes}, only=only)
     error = stop(folder, "(?s)" + ".*".join(f"{flux} looks sign-flipped" for flux in fluxes))
-    assert_mended(folder, error)
+    if "NEE" in fluxes and only != SITES:
+        # That tower's NEE could be the turned one.
+        assert offered_lines(error) == []
+        setting = re.search("`(sites: .*?)`", str(error.value))[1]
+        if fluxes == ["NEE"]:
+            assert_tidy(with_settings(folder, setting).runs["XX-Bbb"].fluxes, "XX-Bbb")
+    else:
+        assert_mended(folder, error)
     kept = confirmed(folder, error).runs["XX-Bbb"].fluxes
     np.testing.assert_array_equal(kept[fluxes[0]], -synthetic("XX-Bbb")[2][fluxes[0]])
 

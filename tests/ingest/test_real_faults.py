@@ -1,18 +1,18 @@
 """Faults as they happen, planted in real runs and towers: each is read, left out or stopped."""
 
 import re
-import shutil
 
-import netCDF4
 import numpy as np
 import pandas as pd
 import pytest
 
 from lsm_duck.core.errors import UserError
-from tests.ingest.factory import ingest_catalog, offered_lines
+from tests.ingest.factory import offered_lines
 from tests.ingest.planted import can_hide, plant
 from tests.ingest.real_runs import (
+    copy_tower,
     read_runs,
+    read_towers,
     rolled,
     sites_of,
     tower,
@@ -206,19 +206,6 @@ def test_the_old_advice_for_noah_mp_is_half_an_hour_off_and_is_corrected(data, t
             read_runs(data, tmp_path, ["DK-Fou"], line)
         outcome = read_runs(data, tmp_path, ["DK-Fou"], offered_lines(error)[0])
         assert (wrong_values(data, "noahmp", outcome), count(outcome, "Qle")) == (0, 17520)
-
-
-def read_towers(folder, site, observations="", rest=""):
-    path = folder / "data_catalog.yaml"
-    paths = "met: '{site}_*_Met.nc', flux: '{site}_*_Flux.nc'"
-    path.write_text(f"observations: {{{paths}, sites: [{site}], {observations}}}\n{rest}")
-    return ingest_catalog(path)
-
-
-def copy_tower(data, folder, site):
-    """Its forcing and its fluxes, open for change."""
-    paths = [next(data.glob(f"plumber2/{kind}/{site}_*")) for kind in ("Met", "Flux")]
-    return [netCDF4.Dataset(shutil.copyfile(p, folder / p.name), "a") for p in paths]
 
 
 def test_fill_values_in_a_tower(data, tmp_path):

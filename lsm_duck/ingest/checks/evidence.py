@@ -1,6 +1,6 @@
 """The few facts about one run that the guards weigh. They pass through JSON, and need no NumPy."""
 
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from lsm_duck.catalog.spec import Stamp
 
@@ -21,6 +21,8 @@ class FluxEvidence(TypedDict):
     correlation: NotRequired[float]
     # From 1 if all values are positive to -1 if all are negative.
     lean: NotRequired[float]
+    # What differs between the run's years, against the tower's.
+    uneven: NotRequired[Literal["sign", "size"]]
 
 
 class Timing(TypedDict):

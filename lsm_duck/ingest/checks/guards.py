@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any, TypeVar
 
-from lsm_duck.catalog.lines import changed, entry_line
+from lsm_duck.catalog.lines import changed, entry_line, flow
 from lsm_duck.catalog.spec import Source
 from lsm_duck.core.findings import Finding, Severity, finding
 from lsm_duck.core.names import abridge
@@ -104,6 +104,7 @@ def judge_model(
         stable = {s: e for s, e in own.items() if "size" in e and not e["unstable"]}
         placed = {s: e for s, e in stable.items() if s not in misplaced}
         at_fault = _judge_size(verdict, flux, stable) | _judge_sign(verdict, flux, placed)
+        _judge_years(verdict, flux, placed)
         distorted |= at_fault if flux in HEAT else set()
         _judge_gaps(verdict, flux, {s: e for s, e in own.items() if s not in misplaced})
     late = {
@@ -208,15 +209,28 @@ def _judge_sign(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidenc
     verdict.stop(f"{flux} sign", message, flux)
     everywhere = len(turned) == len(ways)
     verdict.mend(remedies, everywhere and len(sites) == len(ways))
-    # Where only some sites are turned, an unclear one could be either. And a heat flux that is
-    # still mostly positive may be half a day off instead.
-    unclear = (
-        not everywhere and shown_by == "all sites" and any(abs(w) < 0.5 for w in ways.values())
-    )
+    # Where only some sites are turned, their towers may be. And a heat flux that is still mostly
+    # positive may be half a day off instead.
+    unclear = not everywhere and shown_by == "all sites"
     if unclear or (flux in HEAT and any(evidence[site]["lean"] > 0.3 for site in sites)):
         verdict.mended = None
-        verdict.faults[-1] = f"{message} If it is not, `{flux}: {{sign: -1}}` turns it.", flux
+        setting = flow(remedies[sites[0]] if everywhere else {"sites": remedies})[1:-1]
+        advice = f"If the run's sign is at fault, and not the tower's or a clock, add `{setting}`."
+        verdict.faults[-1] = f"{message} {advice}", flux
     return turned
+
+
+def _judge_years(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidence]) -> None:
+    for what in ("sign", "size"):
+        uneven = {site: own for site, own in evidence.items() if own.get("uneven") == what}
+        if sites := verdict.unconfirmed(f"{flux} {what}", uneven):
+            verdict.stop(
+                f"{flux} {what}",
+                f"{flux} has another {what} in some years than in others at {abridge(sites)}, "
+                "against the tower's. Check that all years of both were written alike.",
+                flux,
+            )
+            verdict.mended = None
 
 
 def _judge_gaps(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidence]) -> None:
@@ -261,6 +275,7 @@ def _judge_timing(
             " The files do not show the cause. It may be another site's or year's run, or summer "
             "time. If it is the clock, say so with `time_zone: UTC`, or `stamp` and `shift_hours`."
         )
+        message += " A copy of SWdown in the output would settle it." * (guard == "phase")
     verdict.stop(guard, message)
     remedies = {
         site: fault["remedy"]

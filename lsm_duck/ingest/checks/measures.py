@@ -1,16 +1,23 @@
 """Measure one flux of a run against the tower's. All comes from a sample, for speed."""
 
+from typing import Literal
+
 import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.core.variables import FLUXES
 from lsm_duck.ingest.checks.evidence import FluxEvidence
 from lsm_duck.ingest.quantities import Conversion
+from lsm_duck.ingest.time.clock import DAY
 from lsm_duck.ingest.time.placing import sample_rows
 
 FEWEST = 48
 # The measures ignore the outer 2 % at each end, so fewer wild values than this do not touch them.
 UNSTABLE_SHARE = 0.02
+YEAR = 360 * DAY
+# The years of three real models differ in size by 3.5 times at most, and none has a correlation
+# below -0.2.
+UNEVEN_SIZE, UNEVEN_SIGN = 100, 0.4
 
 
 def wild_limit(flux: str) -> float:
@@ -18,7 +25,9 @@ def wild_limit(flux: str) -> float:
     return max(map(abs, FLUXES[flux].possible))
 
 
-def measure(flux: str, own: NDArray, seen: NDArray, conversion: Conversion) -> FluxEvidence:
+def measure(
+    flux: str, own: NDArray, seen: NDArray, step: int, conversion: Conversion
+) -> FluxEvidence:
     limit = wild_limit(flux)
     whole = -limit <= own.min() and own.max() <= limit
     missing = np.zeros(1, bool) if whole else np.isnan(own)
@@ -32,7 +41,7 @@ def measure(flux: str, own: NDArray, seen: NDArray, conversion: Conversion) -> F
         gaps=gaps,
         gaps_where_worst=where_worst,
     )
-    pair = _shared_sample(own, seen)
+    pair, stride = _shared_sample(own, seen)
     if pair.shape[1] < FEWEST:
         return found
     ends = np.sort(pair)[:, [int(share * (pair.shape[1] - 1)) for share in (0.02, 0.98)]]
@@ -43,6 +52,9 @@ def measure(flux: str, own: NDArray, seen: NDArray, conversion: Conversion) -> F
         sizes[0] = max(sizes[0], min(np.abs(pair[0]).max() / 3, sizes[1]))
     if not sizes.all():
         return found
+    years = min(pair.shape[1] * stride * step // YEAR, pair.shape[1] // FEWEST)
+    if years > 1 and FLUXES[flux].sign_shown_by != "itself" and (what := _uneven(clipped, years)):
+        found["uneven"] = what
     lean = clipped[0].sum() / (np.abs(clipped[0]).sum() or 1)
     clipped -= clipped.mean(1, keepdims=True)
     (a, b), (_, d) = clipped @ clipped.T
@@ -57,19 +69,31 @@ def measure(flux: str, own: NDArray, seen: NDArray, conversion: Conversion) -> F
     return found
 
 
+def _uneven(pair: NDArray, years: int) -> Literal["sign", "size"] | None:
+    """A run may be joined from files that were written in different ways."""
+    parts = pair[:, : pair.shape[1] // years * years].reshape(2, years, -1)
+    own, seen = np.abs(parts).mean(2) + 1e-30
+    if (own / seen).max() > UNEVEN_SIZE * (own / seen).min():
+        return "size"
+    parts = parts - parts.mean(2, keepdims=True)
+    correlations = parts.prod(0).mean(1) / (parts.std(2).prod(0) + 1e-30)
+    return "sign" if min(-correlations.min(), correlations.max()) > UNEVEN_SIGN else None
+
+
 def _short(value: float) -> float:
     """Since every build reads the evidence again."""
     return float(f"{value:.3g}")
 
 
-def _shared_sample(own: NDArray, seen: NDArray) -> NDArray:
+def _shared_sample(own: NDArray, seen: NDArray) -> tuple[NDArray, int]:
+    """The sample, and the number of steps that each of its values stands for."""
     rows = sample_rows(own, 0, len(own))
     if np.count_nonzero(~np.isnan(own[rows] + seen[rows])) < len(rows) / 2:
         # A run or a tower that is mostly gaps needs a sample of its own.
         rows = np.flatnonzero(~np.isnan(own + seen))
         rows = rows[sample_rows(rows, 0, len(rows))]
     pair = np.array([own[rows], seen[rows]])
-    return pair[:, ~np.isnan(pair).any(0)]
+    return pair[:, ~np.isnan(pair).any(0)], int(np.diff(rows).min(initial=len(own)))
 
 
 def _count_gaps(own: NDArray, seen: NDArray, missing: NDArray) -> tuple[int, int]:

@@ -1,9 +1,11 @@
 """Values that stand where a flux should be: a constant, a stalled stretch, a recurring fill."""
 
+from collections.abc import Container
+
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.core.variables import FLUXES, HEAT
+from lsm_duck.core.variables import DRIVERS, FLUXES, HEAT
 from lsm_duck.ingest.dialects import record_of
 from lsm_duck.ingest.formats.numbers import LARGEST
 from lsm_duck.ingest.series import Values
@@ -12,16 +14,19 @@ from lsm_duck.ingest.time.clock import HOUR
 
 # Hours of changing sunlight through which one flux, or both heat fluxes at once, must stand still.
 STALLED_ALONE, STALLED_TOGETHER = 16, 3
-# A tower's gap-filling may hold a value for days.
-STALLED_TOWER = 200
+# A tower's gap-filling may hold a value for days, and so may output that is coarsely rounded:
+# such output repeats its last value at this share of its other steps.
+STALLED_LONG, ROUNDED = 200, 0.1
 # A flux has faded to rest if, the day before, it came no further from that value than this share
 # of its usual range. A soil that dries out does that, and a crash does not.
 FADED = 0.03
+# Sunlight, in W/m2, that any surface answers.
+BRIGHT = 300
 
 
-def leave_out_fills(values: Values, subject: Subject) -> None:
+def leave_out_fills(values: Values, subject: Subject, among: Container[str] = FLUXES) -> None:
     """Before any averaging, which would hide them."""
-    for name in [name for name in values if name.removesuffix("_cor") in FLUXES]:
+    for name in [name for name in values if name.removesuffix("_cor") in among]:
         if fills := _recurring(name, values[name]):
             shown = " or ".join(f"{value:g}" for value in fills[:3])
             words = f"is exactly {shown} again and again, which looks like an undeclared fill value"
@@ -47,6 +52,8 @@ def _recurring(name: str, values: NDArray) -> list[float]:
     remote = (nearby == 0) & (
         np.abs(tails - middle) > 2.5 * np.where(tails < low, middle - low, high - middle)
     )
+    # Weather repeats its extremes: one downpour may be spread over many steps.
+    remote &= name not in DRIVERS
     recurs = (counts >= 3 - impossible + 5 * nearby) & (tails != 0) & (np.abs(tails) < LARGEST)
     # Gap-filling and regressions repeat values too, but not such as -99.9 or 888.
     return [
@@ -70,6 +77,24 @@ def _is_jumped_to(values: NDArray, value: float, middle: float) -> bool:
 
 
 def leave_out_still_values(fluxes: Values, sunlight: NDArray, step: int, subject: Subject) -> None:
+    """Placeholders that only the sunlight shows up, once the fluxes are on the tower's times."""
+    _leave_out_still(fluxes, sunlight, step, subject)
+    if subject.is_model:
+        _leave_out_zeros(fluxes, sunlight, subject)
+
+
+def _leave_out_zeros(fluxes: Values, sunlight: NDArray, subject: Subject) -> None:
+    """Gaps that were filled with zeros. In bright sun, the heat fluxes are never both zero."""
+    if not all(name in fluxes for name in HEAT):
+        return
+    zeros = np.logical_and.reduce([fluxes[name] == 0 for name in HEAT])
+    if np.count_nonzero(sunlight[zeros] > BRIGHT) > max(2, 0.05 * np.count_nonzero(zeros)):
+        words = "is exactly 0 where both heat fluxes are, even in full sun, like a fill value"
+        for name in list(fluxes):
+            subject.leave_out(fluxes, name, zeros & (fluxes[name] == 0), "fill", words)
+
+
+def _leave_out_still(fluxes: Values, sunlight: NDArray, step: int, subject: Subject) -> None:
     """A flux that is a constant, and the stretches in which one has stopped varying."""
     still = {name: values[1:] == values[:-1] for name, values in fluxes.items()}
     still = {name: rows for name, rows in still.items() if rows.any()}
@@ -80,7 +105,7 @@ def leave_out_still_values(fluxes: Values, sunlight: NDArray, step: int, subject
     # At a long step, a few equal values in a row may be no more than rounding.
     alone, together = (max(n, 4 * step // HOUR) for n in (STALLED_ALONE, STALLED_TOGETHER))
     if not subject.is_model:
-        alone = together = STALLED_TOWER
+        alone = together = STALLED_LONG
     crashed = []
     if all(name in still for name in HEAT):
         both = np.logical_and.reduce([still[name] for name in HEAT])
@@ -93,11 +118,11 @@ def leave_out_still_values(fluxes: Values, sunlight: NDArray, step: int, subject
             subject.leave_out(fluxes, name, ~np.isnan(values), "constant", words)
             continue
         stalled = [rows for rows in crashed if same[rows.start : rows.stop - 1].mean() > 0.99]
-        stalled += [
-            rows
-            for rows in _stretches(same, sunny_hours, alone)
-            if not _is_at_rest(name, values, rows, 24 * HOUR // step)
-        ]
+        long = _stretches(same, sunny_hours, alone)
+        held = sum(rows.stop - rows.start - 1 for rows in long)
+        if np.count_nonzero(same) - held > ROUNDED * (len(known) - held):
+            long = _stretches(same, sunny_hours, STALLED_LONG)
+        stalled += [rows for rows in long if not _is_at_rest(name, values, rows, 24 * HOUR // step)]
         if stalled:
             mask = np.zeros(len(values), bool)
             for rows in stalled:

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.core.variables import HEAT
+from lsm_duck.core.variables import DRIVERS, HEAT
 from lsm_duck.ingest.checks.evidence import FluxEvidence, Timing, TimingFault
 from lsm_duck.ingest.checks.measures import wild_limit
 from lsm_duck.ingest.checks.sunlight import foreign_days
 from lsm_duck.ingest.checks.timing import (
-    FAINTEST,
     Verdict,
     calendar_years,
     cloud_signal,
+    judge_alone,
     judge_timing,
 )
 from lsm_duck.ingest.records import Tower
@@ -23,6 +23,8 @@ from lsm_duck.ingest.time.placing import Placement
 from lsm_duck.ingest.time.stamps import Settled
 
 MONTH = 30 * DAY
+# A copy of SWdown proves a run only if it has values at this share of its steps.
+COVERED = 0.98
 
 
 def on_time(step: int) -> range:
@@ -30,11 +32,17 @@ def on_time(step: int) -> range:
     return range(1 if step == DAY else 2)
 
 
-def check_sunlight(own: NDArray, tower: Tower, settled: Settled) -> tuple[bool, TimingFault | None]:
+def check_sunlight(
+    own: NDArray, fluxes: Values, tower: Tower, settled: Settled
+) -> tuple[bool, TimingFault | None]:
     """Whether the run's SWdown proves its timing, and the fault if it is not the tower's."""
+    # Neither a fill value nor what the file holds after a crash is evidence.
+    running = ~np.isnan(np.fmax.reduce(list(fluxes.values())))
+    usable = running & (own < DRIVERS["SWdown"].possible[1])
+    own = own if usable.all() else np.where(usable, own, np.nan)
     foreign, days = foreign_days(own, tower.values["SWdown"], tower.axis)
     if not foreign:
-        return days > 0, None
+        return days > 0 and np.count_nonzero(usable) > COVERED * np.count_nonzero(running), None
     if settled.by_sunlight:
         words = "its SWdown is the tower's, but not at the times that the catalog gives"
         return False, TimingFault(words=words, remedy=_timing(settled.by_sunlight), vague=False)
@@ -74,9 +82,7 @@ def check_fluxes(
     for flux, values in fluxes.items() if len(fluxes) > len(heat) or len(heat) > 1 else ():
         start = int(np.isnan(values).argmin())
         rows = slice(start, start + 12 * MONTH // step)
-        own, leeway = cloud_signal(values[rows], step), 1 if flux in HEAT else 3
-        verdict = judge_timing(tower.clouds[rows], own, step, range(-leeway, leeway + 1))
-        if verdict.failed and abs(verdict.correlation) > 2 * FAINTEST:
+        if (verdict := judge_alone(flux, tower.clouds[rows], values[rows], step)).failed:
             faults.append(_fault(flux, verdict, rows, tower))
     return min(faults, key=lambda fault: fault["vague"], default=None)
 

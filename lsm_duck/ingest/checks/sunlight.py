@@ -14,8 +14,9 @@ from lsm_duck.ingest.time.placing import Axis
 DULL = 10.0
 # How far a day's total may differ, as a share, and its centre, in steps.
 TOTAL, CENTRE = 0.2, 0.75
-# The share of days that may differ by chance, in a copy that is not exact on the others.
-CHANCE = 0.1
+# The share of days that may differ by chance, in a copy that is not exact on the others: of the
+# whole run, and of any ten in a row.
+CHANCE, CHANCE_IN_TEN = 0.1, 0.5
 
 
 def foreign_days(own: NDArray, tower: NDArray, axis: Axis) -> tuple[list[int], int]:
@@ -25,7 +26,8 @@ def foreign_days(own: NDArray, tower: NDArray, axis: Axis) -> tuple[list[int], i
         return [], -(-len(own) // per_day)
     pair = np.zeros((2, -(-(lead + len(own)) // per_day) * per_day))
     shared = ~np.isnan(own + tower)
-    clipped = np.minimum(tower, np.fmax.reduce(own))
+    floor = np.min(own, where=own > 0, initial=np.inf)
+    clipped = np.where(tower < floor, 0, np.minimum(tower, np.fmax.reduce(own)))
     pair[:, lead : lead + len(own)] = np.where(shared, [own, clipped], 0).clip(0)
     days = pair.reshape(2, -1, per_day)
     sunny = np.flatnonzero(days.mean(2).max(0) > DULL)
@@ -39,6 +41,7 @@ def foreign_days(own: NDArray, tower: NDArray, axis: Axis) -> tuple[list[int], i
     ratios = totals[0] / totals[1]
     foreign = (np.abs(late) > CENTRE) | (np.abs(ratios / np.median(ratios) - 1) > TOTAL)
     exact = np.abs(days[0] - days[1]).sum(1) < 1e-3 * totals[1]
-    if foreign.mean() <= CHANCE and exact.mean() < 0.5:
+    bunched = np.convolve(foreign, np.ones(10)).max() > 10 * CHANCE_IN_TEN
+    if foreign.mean() <= CHANCE and not bunched and exact.mean() < 0.5:
         return [], len(sunny)
     return (sunny[foreign] * per_day - lead).clip(0).tolist(), len(sunny)

@@ -25,6 +25,8 @@ CLEAR_SKY = 15.0
 LONG = 30 * DAY
 # How many standard errors make a difference sure, given the many lags and stretches that are tried.
 SURE = 4.0
+# The steps by which one flux may be off the clouds. A plate in the soil feels them hours later.
+_LEEWAY, _USUAL_LEEWAY = {"Qle": 1, "Qh": 1, "Qg": 8}, 3
 
 
 class Verdict(NamedTuple):
@@ -55,13 +57,15 @@ def cloud_signal(values: NDArray, step: int) -> NDArray[np.float32]:
     return changes.clip(-limit, limit, out=changes)[: len(values)]
 
 
-def judge_timing(clouds: NDArray, signal: NDArray, step: int, on_time: range) -> Verdict:
+def judge_timing(
+    clouds: NDArray, signal: NDArray, step: int, on_time: range, plain: float = PLAIN
+) -> Verdict:
     """Both series come from `cloud_signal`. `on_time` holds the lags that are not a fault."""
     if len(clouds) < DAY // step or not (scale := _norm(clouds) * _norm(signal)):
         return Verdict()
     near = {lag: float(np.dot(*_paired(clouds, signal, lag))) / scale for lag in _widened(on_time)}
     lag = max(near, key=lambda lag: abs(near[lag]))
-    if lag in on_time and abs(near[lag]) > PLAIN and len(clouds) > 300:
+    if lag in on_time and abs(near[lag]) > plain and len(clouds) > 300:
         return Verdict(lag, near[lag])
 
     # A gap in either series must not dilute the other.
@@ -87,6 +91,14 @@ def judge_timing(clouds: NDArray, signal: NDArray, step: int, on_time: range) ->
     return Verdict(
         failed=bool(is_long and best + 3 * noise < (FAINTEST_DAILY if step == DAY else FAINTEST))
     )
+
+
+def judge_alone(flux: str, clouds: NDArray, values: NDArray, step: int) -> Verdict:
+    """One flux need not follow the clouds, so it fails only if it follows them at another time."""
+    leeway = _LEEWAY.get(flux, _USUAL_LEEWAY)
+    on_time = range(-leeway, leeway + 1)
+    verdict = judge_timing(clouds, cloud_signal(values, step), step, on_time, FAINTEST)
+    return verdict if abs(verdict.correlation) >= FAINTEST else Verdict()
 
 
 def calendar_years(time: NDArray[np.datetime64]) -> dict[int, slice]:

@@ -11,7 +11,7 @@ def judge_towers(infos: Mapping[str, Mapping[str, Any]]) -> list[Finding]:
     return [
         finding(
             "warning",
-            f"{site} holds the same fluxes as {abridge(s for s in group if s != site)}, for a "
+            f"The tower holds the same fluxes as {abridge(s for s in group if s != site)}, for a "
             "year or more. Exclude all but one, or they count twice.",
             site=site,
             cause="twins",

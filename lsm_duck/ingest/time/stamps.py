@@ -68,7 +68,8 @@ def settle(series: Series, tower: Tower, subject: Subject) -> tuple[Series, Sett
     matched = match_sunlight(case.series, sunlight, axis) if can_tell else None
     settled = _by_axis(case) if matched is None else _by_sunlight(case, matched)
     placement = settled.placement
-    if settled.basis == SUNLIGHT and case.covers(Placement()) and not case.covers(placement):
+    on_its_axis = any(case.covers(Placement(stamp)) for stamp in STAMPS)
+    if settled.basis == SUNLIGHT and on_its_axis and not case.covers(placement):
         message = "The axis is the tower's, but the run's SWdown is shifted on it, and is followed."
         subject.note("warning", message)
     if not placement.fits(case.series, axis):
@@ -225,6 +226,10 @@ def _zone_shift(case: _Case, known: Stamp | None) -> int:
         if series.zone is not None and not covering[0]:
             case.subject.note("info", "The times name a zone, but are the tower's local times.")
         return covering[0]
+    first, last = Placement().span(series)
+    if last < case.axis.start - DAY or first > case.axis.end + DAY:
+        # In no zone does it meet the tower's record, and the user is told that instead.
+        return 0
     solar = (case.info.get("longitude") or 0) / 15 * HOUR
     if unknown and zone is not None:
         gaps = [_displacement(case, Placement(stamp)) for stamp in stamps]
