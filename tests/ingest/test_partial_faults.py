@@ -169,3 +169,11 @@ def test_values_that_were_converted_under_their_old_label(data, tmp_path):
         met["Tair"].units = "degC"
     with pytest.raises(UserError, match=r"`Tair: {units: K}`"):
         read_towers(tmp_path, "DK-Fou")
+
+
+def test_a_flux_that_is_impossible_by_day_is_not_trusted_by_night(data, tmp_path):
+    for file in copy_tower(data, tmp_path, "AU-Lit"):
+        file.close()
+    found = read_towers(tmp_path, "AU-Lit", rest="analysis: {fluxes: [Qle, Reco]}").towers["AU-Lit"]
+    assert np.isnan(found.values["Reco"]).all()
+    assert np.isfinite(found.values["Qle"]).all()

@@ -53,7 +53,9 @@ def measure(
     if not sizes.all():
         return found
     years = min(pair.shape[1] * stride * step // YEAR, pair.shape[1] // FEWEST)
-    if years > 1 and FLUXES[flux].sign_shown_by != "itself" and (what := _uneven(clipped, years)):
+    # Without its daily cycle, an honest flux can run against the tower's for a year.
+    is_comparable = years > 1 and step < DAY and FLUXES[flux].sign_shown_by != "itself"
+    if is_comparable and (what := _uneven(clipped, years)):
         found["uneven"] = what
     lean = clipped[0].sum() / (np.abs(clipped[0]).sum() or 1)
     clipped -= clipped.mean(1, keepdims=True)

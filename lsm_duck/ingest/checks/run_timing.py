@@ -42,7 +42,7 @@ def check_sunlight(
     own = own if usable.all() else np.where(usable, own, np.nan)
     foreign, days = foreign_days(own, tower.values["SWdown"], tower.axis)
     if not foreign:
-        return days > 0 and np.count_nonzero(usable) > COVERED * np.count_nonzero(running), None
+        return bool(days and np.count_nonzero(usable) > COVERED * np.count_nonzero(running)), None
     if settled.by_sunlight:
         words = "its SWdown is the tower's, but not at the times that the catalog gives"
         return False, TimingFault(words=words, remedy=_timing(settled.by_sunlight), vague=False)

@@ -27,7 +27,7 @@ def foreign_days(own: NDArray, tower: NDArray, axis: Axis) -> tuple[list[int], i
     pair = np.zeros((2, -(-(lead + len(own)) // per_day) * per_day))
     shared = ~np.isnan(own + tower)
     floor = np.min(own, where=own > 0, initial=np.inf)
-    clipped = np.where(tower < floor, 0, np.minimum(tower, np.fmax.reduce(own)))
+    clipped = np.where((tower < floor) & (own == 0), 0, np.minimum(tower, np.fmax.reduce(own)))
     pair[:, lead : lead + len(own)] = np.where(shared, [own, clipped], 0).clip(0)
     days = pair.reshape(2, -1, per_day)
     sunny = np.flatnonzero(days.mean(2).max(0) > DULL)

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lsm_duck.catalog.spec import TIMING
-from lsm_duck.core.variables import DEFAULT_FLUXES, HEAT
+from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES, HEAT
 from lsm_duck.ingest.checks.timing import (
     Verdict,
     calendar_years,
@@ -58,7 +59,20 @@ def check_ranges(series: Series, names: Iterable[str], subject: Subject) -> None
         if not within:
             words = f"lies outside the possible {low:g} to {high:g} {record.unit}"
             words += f", as far as {least if least < low else most:.4g}"
-            subject.leave_out(series.values, name, (values < low) | (values > high), "range", words)
+            outside = (values < low) | (values > high)
+            if name in FLUXES and (broken := _broken_months(values, outside, series.step)).any():
+                words += ", and in some months so often that the rest cannot be trusted"
+                outside |= broken
+            subject.leave_out(series.values, name, outside, "range", words)
+
+
+def _broken_months(values: NDArray, outside: NDArray, step: int) -> NDArray[np.bool_]:
+    """The values of months that have many different impossible ones, as no fill value gives."""
+    month, broken = 30 * DAY // step, np.zeros(len(values), bool)
+    for start in range(0, len(values), month):
+        rows = slice(start, start + month)
+        broken[rows] = len(np.unique(values[rows][outside[rows]])) > 0.1 * len(values[rows])
+    return broken & ~np.isnan(values)
 
 
 def _check_units(series: Series, name: str, subject: Subject) -> None:
