@@ -8,7 +8,7 @@ from lsm_duck.lake.database import literal
 from tests.bundle.experiment import AWKWARD
 
 OWN = f"model = {literal(AWKWARD)} and flux = 'Qle'"
-SECTIONS = ["Diagnosis", "Fingerprints", "Sites", "Filters", "Findings", "Provenance"]
+PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 
 
 def shown(value, digits=2):
@@ -46,6 +46,22 @@ def all_text(page):
     page.emulate_media(media="null")
     assert not {"undefined", "NaN", "null", "false"} & {word.strip(".,") for word in text.split()}
     return text.replace("\xa0", " ")
+
+
+def fits_a4(page):
+    """A browser shrinks or cuts what is wider than A4 within its margins."""
+    page.set_viewport_size({"width": 702, "height": 1000})
+    page.emulate_media(media="print")
+    return page.evaluate("document.documentElement.scrollWidth") <= 702
+
+
+def too_wide_for_a_phone(page):
+    def width_of(section):
+        go_to(page, section)
+        return page.evaluate("document.documentElement.scrollWidth")
+
+    sections = page.locator("nav a").all_inner_texts()
+    return [section for section in sections if width_of(section) > PHONE["viewport"]["width"]]
 
 
 def packed_content(file):

@@ -7,7 +7,16 @@ from click.testing import CliRunner
 import lsm_duck
 from lsm_duck.cli import main
 from tests.experiment import Experiment
-from tests.page.reading import all_text, cells, go_to, hovered, shown
+from tests.page.reading import (
+    PHONE,
+    all_text,
+    cells,
+    fits_a4,
+    go_to,
+    hovered,
+    shown,
+    too_wide_for_a_phone,
+)
 
 OWN = "model = 'branch' and flux = 'Qle'"
 VERSIONS = {"compare": ("other", "branch")}
@@ -56,7 +65,8 @@ def test_the_pixels_within_a_conditions_bounds_are_the_condition(experiment, flu
 
 
 def test_it_opens_on_the_verdict_the_budget_and_the_conditions(open_report, experiment):
-    page = open_report(experiment.lake, model="branch")
+    page = open_report(experiment.lake)
+    assert page.inner_text("h2") == "How branch does on Qle"
     text = page.inner_text("#diagnosis")
     assert "independent normalised metric value" in text
     query = f"select verdict, won_pct from head_to_head where {OWN} and benchmark = 'fine'"
@@ -80,7 +90,7 @@ def test_it_opens_on_the_verdict_the_budget_and_the_conditions(open_report, expe
 
 
 def test_a_condition_leads_to_its_fingerprint_and_is_drawn_on_it(open_report, experiment):
-    page = open_report(experiment.lake)
+    page = open_report(experiment.lake, model="lsm")
     page.click("#overview-Qle td.prose button")
     page.reload()
     assert page.inner_text("nav [aria-current]") == "Fingerprints"
@@ -141,3 +151,8 @@ def test_compare_adds_what_a_change_did(open_report, experiment):
     assert page.locator("#change-heatmap .pixel").count() > 10
     page.select_option("#choose-flux", "NEE")
     assert "The two share no timestep of NEE." in page.inner_text("#change")
+
+
+def test_conditions_and_changes_fit_a_phone_and_a4(open_report, experiment):
+    assert too_wide_for_a_phone(open_report(experiment.lake, PHONE, VERSIONS, flux="Qh")) == []
+    assert fits_a4(open_report(experiment.lake, options=VERSIONS, flux="Qh"))

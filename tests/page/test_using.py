@@ -12,9 +12,7 @@ import lsm_duck
 from lsm_duck.cli import main
 from tests.bundle.experiment import AWKWARD, SECRET, rows
 from tests.experiment import COMMAND
-from tests.page.reading import OWN, SECTIONS, cells, go_to, shown, tip
-
-PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+from tests.page.reading import OWN, PHONE, cells, fits_a4, go_to, shown, tip, too_wide_for_a_phone
 
 
 def view(page):
@@ -101,10 +99,7 @@ def test_it_prints_every_column_and_interval_on_portrait_a4(open_report, lake, t
     assert len(numbers) > 150 and sum(" to " in text for text in numbers) > 10
     assert [text for text in numbers if "".join(text.split()) not in printed] == []
 
-    # A browser shrinks or cuts what is wider than A4 within its margins.
-    page.set_viewport_size({"width": 702, "height": 1000})
-    page.emulate_media(media="print")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 702
+    assert fits_a4(page)
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
 
 
@@ -158,9 +153,7 @@ def test_focus_outlasts_a_choice(open_report, lake):
 
 def test_a_phone_shows_names_and_closes_tooltips(open_report, lake):
     page = open_report(lake, PHONE)
-    for section in SECTIONS:
-        go_to(page, section)
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, section
+    assert too_wide_for_a_phone(page) == []
 
     go_to(page, "Sites")
     page.eval_on_selector("#site-table-frame", "frame => frame.scrollTo(9999, 0)")

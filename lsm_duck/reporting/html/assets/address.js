@@ -6,12 +6,7 @@ const SECTIONS = [...document.querySelectorAll("section")].map(({ id }) => id);
 const OPTIONS = {
   section: () => SECTIONS.filter((id) => id !== "change" || about.comparison),
   flux: () => withFirst(fluxes, (flux) => models.some((model) => hasResults(model, flux))),
-  model: () =>
-    withFirst(
-      models,
-      (model) => model === about.comparison?.b,
-      (model) => hasResults(model, state.flux),
-    ),
+  model: () => withFirst(modelsWorstFirst(), (model) => model === about.comparison?.b),
   condition: () => [null, ...conditionRanks()],
   drivers: () => driverPairs().map(String),
   show: () => quantityNames(),
@@ -19,11 +14,8 @@ const OPTIONS = {
   region: () => regionNames(),
   site: () => sitesWorstFirst().map(({ site }) => site),
 };
-/** The values, after the first one that passes each test. */
-const withFirst = (values, ...tests) => [
-  ...tests.flatMap((test) => values.filter(test).slice(0, 1)),
-  ...values,
-];
+/** The values, after the first one that passes the test. */
+const withFirst = (values, test) => [...values.filter(test).slice(0, 1), ...values];
 
 const state = {};
 const chosen = () => ({ model: state.model, flux: state.flux });

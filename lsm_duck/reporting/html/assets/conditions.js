@@ -75,7 +75,7 @@ function conditionText(condition) {
       `${fluxError(flux, condition.best_mean_error)} for the best models, and it loses to all of `,
       `them in ${percent(condition.loss_ratio, 0)} of the timesteps. `,
       condition.confirmed_on === "weeks" &&
-        "It was confirmed on other weeks only: it occurs at too few sites to tell weather from place.",
+        "It was confirmed on other weeks only: most of it lies at too few sites to tell weather from place.",
     ),
     meansTable(rank),
     note(meanings(rank), "As SQL, the condition is ", code(condition.predicate), "."),
@@ -119,6 +119,7 @@ function conditionsView() {
     note(
       "Each condition was confirmed on data that did not set its thresholds. To fix one is to " +
         "put the mean of the best models in the model's place there, and to score it again.",
+      conditions.length > 1 && " Conditions may overlap, so their gains do not add up.",
     ),
     conditions.map((each) => html("div", { class: "condition" }, conditionView(each))),
     missingNotice("The conditions are not drawn.", "condition_fingerprints", "condition_bounds"),

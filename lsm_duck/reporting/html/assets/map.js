@@ -66,10 +66,16 @@ function towerLabels(points) {
     const box = [
       { left: x + 10, right: x + 10 + width, y, at: x + 10, anchor: "start" },
       { left: x - 10 - width, right: x - 10, y, at: x - 10, anchor: "end" },
+      { left: x + 7 - width, right: x + 7, y: y + 16, at: x + 7, anchor: "end" },
+      { left: x - 7, right: x - 7 + width, y: y - 16, at: x - 7, anchor: "start" },
     ].find(isFree);
     if (!box) return null;
     taken.push(box);
-    return svg("text", { class: "place", x: box.at, y, "text-anchor": box.anchor }, tower.site);
+    return svg(
+      "text",
+      { class: "place", x: box.at, y: box.y, "text-anchor": box.anchor },
+      tower.site,
+    );
   });
 }
 

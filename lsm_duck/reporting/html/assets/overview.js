@@ -37,8 +37,16 @@ function verdictsCell({ model, flux }) {
   });
 }
 
+/** By iNMV or, where there is none, by the normalised mean error. Those without results are last. */
+const modelsWorstFirst = (flux = state.flux) =>
+  worstFirst(models, (model) =>
+    hasInmv
+      ? rowOf("overview", { model, flux })?.inmv
+      : rowOf("median_metrics", { model, flux, metric: "nme" })?.value,
+  );
+
 function overviewTable(flux) {
-  const rows = models
+  const rows = modelsWorstFirst(flux)
     .filter((model) => hasResults(model, flux))
     .map((model) => ({
       model,
@@ -89,9 +97,8 @@ function overviewTable(flux) {
     ],
   ]);
   const isChosen = (row) => isChosenModel(row) && flux === state.flux;
-  const shown = worstFirst(rows, (row) => (hasInmv ? row.inmv : row.loss_ratio));
   return (
-    rows.length > 0 && columns.length > 1 && table(`overview-${flux}`, columns, shown, { isChosen })
+    rows.length > 0 && columns.length > 1 && table(`overview-${flux}`, columns, rows, { isChosen })
   );
 }
 
