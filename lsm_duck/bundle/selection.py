@@ -92,6 +92,8 @@ class Selection:
                 rows = rows.filter(~pl.col(column).is_in(names).fill_null(False))
         if self.withheld_sites and "site" in rows.columns:
             rows = self._at_sites(table, rows)
+        if table == "conditions" and "benchmarks" in self.broken:
+            rows = rows.with_columns(inmv=None, inmv_if_fixed=None)
         if table == "models":
             rows = rows.with_columns(
                 pl.col("benchmark") & bool(self.roles["benchmarks"]),

@@ -6,6 +6,7 @@ from click.testing import CliRunner
 
 import lsm_duck
 from lsm_duck.cli import main
+from tests.bundle.experiment import rows
 from tests.experiment import Experiment
 from tests.page.reading import (
     PHONE,
@@ -134,6 +135,13 @@ def test_a_results_only_bundle_gives_the_same_diagnosis(open_report, experiment,
     arguments = ["report", "--lake", str(bundle), "-o", str(output), "--compare", "other", "branch"]
     result = CliRunner().invoke(main, arguments)
     assert result.exit_code == 1 and "--timesteps" in result.output and not output.exists()
+
+
+def test_no_worth_is_given_without_a_benchmark_that_it_rests_on(open_report, experiment, tmp_path):
+    bundle = lsm_duck.export(tmp_path / "bundle", experiment.lake, without="rough")
+    assert rows(bundle, "select distinct inmv, inmv_if_fixed from conditions") == [(None, None)]
+    text = all_text(open_report(bundle, model="branch"))
+    assert "1. SWdown above 200" in text and "Fixing" not in text
 
 
 def test_compare_adds_what_a_change_did(open_report, experiment):
