@@ -8,8 +8,8 @@ from lsm_duck.core.variables import FLUXES, display_unit
 
 # A pixel with fewer judged timesteps is marked as thin: its ratio is mostly noise.
 THIN_TIMESTEPS = 30
-# For models and controls (Okabe and Ito's set, without its yellow and black).
-SERIES_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#e69f00", "#cc79a7", "#56b4e9")
+# For models and controls (Okabe and Ito's set without its yellow and black, and a violet).
+SERIES_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#8655c2")
 # The parts of an error budget: time scales from slow to fast, and then the two of energy.
 BUDGET_COLOURS = {
     "bias": "#332288", "seasonal": "#0072b2", "daily": "#56b4e9", "diurnal": "#e69f00",

@@ -11,7 +11,7 @@ from lsm_duck.analysis.budget import ENERGY
 from lsm_duck.core.variables import HEAT, display_unit
 from lsm_duck.diagnosis.budget_words import pooled
 from lsm_duck.reporting.figures.canvas import Canvas, Sheet, Spacing, sentences
-from lsm_duck.reporting.figures.request import Request, split
+from lsm_duck.reporting.figures.request import PlotRequest, split
 from lsm_duck.reporting.figures.styles import MUTED, SMALL, Style, three_figures
 from lsm_duck.reporting.palette import BUDGET_COLOURS
 
@@ -19,7 +19,7 @@ TOTALS = 0.5
 TOTAL: Style = {"marker": "D", "color": "black", "mfc": "white", "ms": 4, "linestyle": ""}
 
 
-def error_budget(request: Request) -> Iterator[Sheet]:
+def error_budget(request: PlotRequest) -> Iterator[Sheet]:
     rows = request.query("error_budget", models=request.evaluated)
     fluxes = request.fluxes_in(rows)
     has_energy = {*HEAT} <= {*fluxes} and ENERGY in rows["flux"]

@@ -18,7 +18,7 @@ from lsm_duck.reporting.figures.pixel_grid import (
     draw_grid,
     grid_caption,
 )
-from lsm_duck.reporting.figures.request import Request, split
+from lsm_duck.reporting.figures.request import PlotRequest, split
 from lsm_duck.reporting.figures.styles import percent, short_number
 
 KEYS = "model", "flux", "rank"
@@ -75,7 +75,7 @@ class BinAxis(DriverAxis):
         ]
 
 
-def condition(request: Request) -> Iterator[Sheet]:
+def condition(request: PlotRequest) -> Iterator[Sheet]:
     conditions, bounds, fingerprints = (
         split(request.query("of_conditions", rows_of=table, models=request.evaluated), *KEYS)
         for table in ("conditions", "condition_bounds", "condition_fingerprints")

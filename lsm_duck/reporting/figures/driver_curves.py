@@ -7,7 +7,7 @@ import polars as pl
 
 from lsm_duck.core.variables import axis_label, display_unit
 from lsm_duck.reporting.figures.canvas import Canvas, Sheet, Spacing
-from lsm_duck.reporting.figures.request import Request
+from lsm_duck.reporting.figures.request import PlotRequest
 from lsm_duck.reporting.figures.styles import MUTED, Style, draw_curves, few_ticks, series_styles
 from lsm_duck.reporting.palette import THIN_TIMESTEPS
 
@@ -16,7 +16,7 @@ HEIGHT = 1.1
 LEVEL: Style = {"color": MUTED, "linewidth": 0.5, "linestyle": (0, (2, 2))}
 
 
-def by_driver(request: Request) -> Iterator[Sheet]:
+def by_driver(request: PlotRequest) -> Iterator[Sheet]:
     models, best = request.evaluated, request.lake.roles["best"]
     drivers = list(dict.fromkeys(name for pair in request.pairs for name in pair))
     even = 100 / (len(best) + 1)

@@ -16,7 +16,7 @@ from lsm_duck.reporting.figures.canvas import (
     Spacing,
     sentences,
 )
-from lsm_duck.reporting.figures.request import Request
+from lsm_duck.reporting.figures.request import PlotRequest
 from lsm_duck.reporting.figures.styles import DASHES, GRID, MUTED, SMALL, Style, percent
 from lsm_duck.reporting.palette import SERIES_COLOURS
 
@@ -32,7 +32,7 @@ MARKS: tuple[tuple[str, str, float, Style], ...] = (
 )
 
 
-def inmv(request: Request) -> Iterator[Sheet]:
+def inmv(request: PlotRequest) -> Iterator[Sheet]:
     scores, benchmarks = _with_intervals(request), request.lake.roles["benchmarks"]
     if "head_to_head" in request.lake.tables:
         scale, coverage = request.query("benchmark_inmv"), "the model's timesteps"
@@ -55,7 +55,7 @@ def inmv(request: Request) -> Iterator[Sheet]:
         yield Sheet((flux,), f"{flux}: iNMV by filter, with controls", caption, draw)
 
 
-def _with_intervals(request: Request) -> pl.DataFrame:
+def _with_intervals(request: PlotRequest) -> pl.DataFrame:
     scores = request.query("inmv", models=request.evaluated)
     if "score_intervals" not in request.lake.tables:
         unknown = pl.lit(None, pl.Float64)
@@ -63,7 +63,7 @@ def _with_intervals(request: Request) -> pl.DataFrame:
     return scores.join(request.query("inmv_intervals"), on=["model", "flux", "filter"], how="left")
 
 
-def _in_order(request: Request, filters: list[str]) -> list[str]:
+def _in_order(request: PlotRequest, filters: list[str]) -> list[str]:
     """Unfiltered, then the loss-ratio filters from the mildest, then the others by name."""
     thresholds = sorted(request.lake.provenance["analysis"]["thresholds"], reverse=True)
     first = ["none", *(loss_ratio_filter(threshold).filter for threshold in thresholds)]

@@ -5,16 +5,17 @@ from functools import partial
 
 import polars as pl
 
+from lsm_duck.diagnosis.difference import difference_fingerprints
 from lsm_duck.lake.database import select
 from lsm_duck.lake.templates import render
 from lsm_duck.reporting import palette
 from lsm_duck.reporting.figures.canvas import Sheet, sentences
 from lsm_duck.reporting.figures.pixel_grid import PixelColumn, draw_grid, grid_caption
-from lsm_duck.reporting.figures.request import Request, split
+from lsm_duck.reporting.figures.request import PlotRequest, split
 from lsm_duck.reporting.palette import Scale
 
 
-def loss_ratio(request: Request) -> Iterator[Sheet]:
+def loss_ratio(request: PlotRequest) -> Iterator[Sheet]:
     best = request.lake.roles["best"]
     caption = (
         "A timestep is a loss when the model's error is larger than that of each best empirical "
@@ -27,12 +28,12 @@ def loss_ratio(request: Request) -> Iterator[Sheet]:
     )
 
 
-def mean_error(request: Request) -> Iterator[Sheet]:
+def mean_error(request: PlotRequest) -> Iterator[Sheet]:
     caption = "Each pixel is the mean of the model minus the tower, over the judged timesteps."
     return _grids(request, "mean_error", "mean error", palette.mean_error, "mean", caption)
 
 
-def contributing_sites(request: Request) -> Iterator[Sheet]:
+def contributing_sites(request: PlotRequest) -> Iterator[Sheet]:
     caption = (
         "Each pixel counts the sites that have a judged timestep in it. A pixel with one site says "
         "more about that site than about its weather."
@@ -42,9 +43,7 @@ def contributing_sites(request: Request) -> Iterator[Sheet]:
     )
 
 
-def difference(request: Request) -> Iterator[Sheet]:
-    from lsm_duck.diagnosis.difference import difference_fingerprints
-
+def difference(request: PlotRequest) -> Iterator[Sheet]:
     assert request.compare
     a, b = request.compare
     if not request.pairs:
@@ -65,11 +64,13 @@ def difference(request: Request) -> Iterator[Sheet]:
             f"Each pixel is {b} minus {a}, on the timesteps that both have. In blue {b} is "
             "better, and in red it is worse."
         )
+        if any(name in request.lake.states.get(a, ()) for pair in request.pairs for name in pair):
+            caption += f" The states on the axes are {a}'s."
         yield _sheet(request, (a, "to", b), f"Change from {a} to {b}", caption, columns)
 
 
 def _grids(
-    request: Request,
+    request: PlotRequest,
     value: str,
     title: str,
     scale_of: Callable[[str], Scale],
@@ -93,7 +94,11 @@ def _grids(
 
 
 def _sheet(
-    request: Request, about: tuple[str, ...], title: str, caption: str, columns: list[PixelColumn]
+    request: PlotRequest,
+    about: tuple[str, ...],
+    title: str,
+    caption: str,
+    columns: list[PixelColumn],
 ) -> Sheet:
     draw = partial(draw_grid, columns=columns, pairs=request.pairs)
     return Sheet(about, title, sentences(caption, grid_caption(columns)), draw)
@@ -107,6 +112,6 @@ def _all_models(pixels: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(select(query, fingerprints=shown, combined_fingerprints=combined))
 
 
-def _of_pairs(request: Request, pixels: pl.DataFrame) -> pl.DataFrame:
+def _of_pairs(request: PlotRequest, pixels: pl.DataFrame) -> pl.DataFrame:
     pair = pl.concat_str("x_variable", "y_variable", separator=" ")
     return pixels.filter(pair.is_in([" ".join(names) for names in request.pairs]))

@@ -20,7 +20,7 @@ from lsm_duck.reporting.figures.canvas import (
     text_width,
     wrap,
 )
-from lsm_duck.reporting.figures.request import Request, split
+from lsm_duck.reporting.figures.request import PlotRequest, split
 from lsm_duck.reporting.figures.styles import SMALL, colour_classes, few_ticks, three_figures
 from lsm_duck.reporting.palette import BETTER_TO_WORSE, SERIES_COLOURS, Scale
 
@@ -36,7 +36,7 @@ STANDING = Scale(
 )
 
 
-def metric_matrix(request: Request) -> Iterator[Sheet]:
+def metric_matrix(request: PlotRequest) -> Iterator[Sheet]:
     models = request.models("empirical", "evaluated")
     baseline = next((name for name in BASELINES if name in models), None)
     directions = {"higher_is_better": better_when("higher"), "signed": better_when("zero")}
@@ -44,7 +44,7 @@ def metric_matrix(request: Request) -> Iterator[Sheet]:
     return _sheets(request, means, models, baseline, "Metrics, averaged over sites")
 
 
-def ensemble_metrics(request: Request) -> Iterator[Sheet]:
+def ensemble_metrics(request: PlotRequest) -> Iterator[Sheet]:
     means = request.query("ensemble_metrics")
     models = means["model"].unique(maintain_order=True).to_list()
     title = "Metrics of Haughton's ensemble, averaged over sites"
@@ -52,7 +52,7 @@ def ensemble_metrics(request: Request) -> Iterator[Sheet]:
 
 
 def _sheets(
-    request: Request, means: pl.DataFrame, models: list[str], baseline: str | None, title: str
+    request: PlotRequest, means: pl.DataFrame, models: list[str], baseline: str | None, title: str
 ) -> Iterator[Sheet]:
     means = means.drop_nulls("mean")
     if not (fluxes := request.fluxes_in(means)):
@@ -73,7 +73,7 @@ def _sheets(
     yield Sheet((), title, caption, draw)
 
 
-def _observed(request: Request) -> pl.DataFrame | None:
+def _observed(request: PlotRequest) -> pl.DataFrame | None:
     if "flux_distributions" in request.lake.tables:
         return request.query("flux_distributions")
     if "observations" not in request.lake.tables:

@@ -14,7 +14,7 @@ from lsm_duck.core.errors import UserError
 from lsm_duck.core.text import printable
 from lsm_duck.core.variables import axis_label, display_unit
 from lsm_duck.reporting.figures.canvas import Canvas, Frame, Sheet, Spacing, sentences
-from lsm_duck.reporting.figures.request import Request
+from lsm_duck.reporting.figures.request import PlotRequest
 from lsm_duck.reporting.figures.styles import (
     FOREMOST,
     SMALL,
@@ -36,7 +36,7 @@ DENSITY_CLASSES = 50
 Styles = dict[str, Style]
 
 
-class SiteData(NamedTuple):
+class SiteCurves(NamedTuple):
     rows: pl.DataFrame
     # flux, model, n and days, for each model that has the flux.
     coverage: pl.DataFrame
@@ -49,7 +49,7 @@ class SiteData(NamedTuple):
         return f"{flux}, {self.coverage.filter(flux=flux)['n'][0]:,} timesteps"
 
 
-def stage(request: Request, name: str) -> None:
+def stage(request: PlotRequest, name: str) -> None:
     """Pair one site's timesteps once, for all of its figures."""
     request.site = name
     days = {"first_day": request.start, "last_day": request.end}
@@ -58,7 +58,7 @@ def stage(request: Request, name: str) -> None:
     request.stage("site_series", "view")
 
 
-def time_series(request: Request) -> Iterator[Sheet]:
+def time_series(request: PlotRequest) -> Iterator[Sheet]:
     site = _gather(request, "time_series")
     note = (
         "Every timestep is drawn."
@@ -69,7 +69,7 @@ def time_series(request: Request) -> Iterator[Sheet]:
     yield _sheet(request, site, "time series", note, draw)
 
 
-def diurnal_cycle(request: Request) -> Iterator[Sheet]:
+def diurnal_cycle(request: PlotRequest) -> Iterator[Sheet]:
     if request.lake.is_daily:
         return
     note = "Each line is the mean at each time of day."
@@ -77,34 +77,34 @@ def diurnal_cycle(request: Request) -> Iterator[Sheet]:
     yield _sheet(request, _gather(request, "diurnal_cycle"), "diurnal cycle", note, draw)
 
 
-def seasonal_cycle(request: Request) -> Iterator[Sheet]:
+def seasonal_cycle(request: PlotRequest) -> Iterator[Sheet]:
     note = "Each line is the mean in each month of the year."
     draw = partial(_draw_fluxes, panel=_seasonal)
     yield _sheet(request, _gather(request, "seasonal_cycle"), "seasonal cycle", note, draw)
 
 
-def density(request: Request) -> Iterator[Sheet]:
+def density(request: PlotRequest) -> Iterator[Sheet]:
     note = "Each line is a histogram. Values beyond the axis count in its total, and are not drawn."
     draw = partial(_draw_fluxes, panel=_density)
     yield _sheet(request, _gather(request, "density"), "density", note, draw)
 
 
-def taylor(request: Request) -> Iterator[Sheet]:
+def taylor(request: PlotRequest) -> Iterator[Sheet]:
     site = _gather(request, "taylor")
     draw = partial(_draw_fluxes, panel=draw_taylor, points=True)
     yield _sheet(request, site, "Taylor diagram", taylor_caption(site.rows), draw)
 
 
-def _models(request: Request) -> list[str]:
+def _models(request: PlotRequest) -> list[str]:
     return request.models("evaluated", "benchmarks") or request.models("empirical")
 
 
-def _dates(request: Request) -> str:
+def _dates(request: PlotRequest) -> str:
     ends = ("from", request.start), ("to", request.end)
     return "".join(f" {word} {day}" for word, day in ends if day)
 
 
-def _gather(request: Request, query: str) -> SiteData:
+def _gather(request: PlotRequest, query: str) -> SiteCurves:
     coverage = request.query("site_coverage")
     if not coverage["n"].sum():
         raise UserError(
@@ -114,11 +114,11 @@ def _gather(request: Request, query: str) -> SiteData:
     period = next(name for name, most in PERIODS.items() if (coverage["days"] <= most).all())
     rows = request.query(query, period=period, classes=DENSITY_CLASSES)
     styles = {m: s for m, s in series_styles(_models(request)).items() if m in coverage["model"]}
-    return SiteData(rows, coverage, styles, request.fluxes_in(coverage), period)
+    return SiteCurves(rows, coverage, styles, request.fluxes_in(coverage), period)
 
 
 def _sheet(
-    request: Request, site: SiteData, title: str, note: str, draw: Callable[..., None]
+    request: PlotRequest, site: SiteCurves, title: str, note: str, draw: Callable[..., None]
 ) -> Sheet:
     common = "Each flux is taken on the timesteps at which the tower and all models shown have it."
     caption, dates = sentences(note, common, *_absences(request, site)), _dates(request)
@@ -126,7 +126,7 @@ def _sheet(
     return Sheet(about, f"{request.site}: {title}{dates}", caption, partial(draw, site=site))
 
 
-def _absences(request: Request, site: SiteData) -> Iterator[str]:
+def _absences(request: PlotRequest, site: SiteCurves) -> Iterator[str]:
     if unpaired := [flux for flux in request.fluxes if flux not in site.fluxes]:
         yield f"The tower, or else every model, lacks {', '.join(unpaired)} here."
     for model in _models(request):
@@ -137,7 +137,7 @@ def _absences(request: Request, site: SiteData) -> Iterator[str]:
 
 def _draw_fluxes(
     canvas: Canvas,
-    site: SiteData,
+    site: SiteCurves,
     panel: Callable[[Canvas, Frame, pl.DataFrame, Styles], None],
     points: bool = False,
 ) -> None:
@@ -180,7 +180,7 @@ def _density(canvas: Canvas, frame: Frame, rows: pl.DataFrame, styles: Styles) -
     axes.yaxis.set_minor_locator(NullLocator())
 
 
-def _draw_time_series(canvas: Canvas, site: SiteData, overlay: bool) -> None:
+def _draw_time_series(canvas: Canvas, site: SiteCurves, overlay: bool) -> None:
     """Unless asked, each model has a row of its own, since such jagged lines hide each other."""
     rows = site.rows.with_columns(x=date2num(site.rows["middle"].to_numpy()))
     styles: Styles = {TOWER: {"color": "black", "linewidth": 1.0}}

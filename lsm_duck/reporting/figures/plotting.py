@@ -37,10 +37,10 @@ from lsm_duck.reporting.figures.choices import (
     chosen_sites,
 )
 from lsm_duck.reporting.figures.kinds import KINDS
-from lsm_duck.reporting.figures.request import Request, in_roles
+from lsm_duck.reporting.figures.request import PlotRequest, in_roles
 
 # For each of the KINDS, the function that gathers its numbers.
-SHEETS: dict[str, Callable[[Request], Iterable[Sheet]]] = {
+SHEETS: dict[str, Callable[[PlotRequest], Iterable[Sheet]]] = {
     "fingerprints": fingerprints.loss_ratio,
     "mean_error": fingerprints.mean_error,
     "contributing_sites": fingerprints.contributing_sites,
@@ -120,7 +120,7 @@ def plot(
         plain_errors(opened),
         opened.connect({"sites", *wanted.intersection(opened.tables)}) as connection,
     ):
-        request = Request(
+        request = PlotRequest(
             opened,
             connection,
             known_names("model", models, in_roles(opened, ("evaluated", "empirical"))),
@@ -157,7 +157,7 @@ def plot(
     return list(files)
 
 
-def _sheets(request: Request, names: list[str], sites: list[str]) -> list[tuple[str, Sheet]]:
+def _sheets(request: PlotRequest, names: list[str], sites: list[str]) -> list[tuple[str, Sheet]]:
     def gather(at_site: bool) -> list[tuple[str, Sheet]]:
         chosen = (name for name in names if (KINDS[name].subject == "site") == at_site)
         return [(name, sheet) for name in chosen for sheet in SHEETS[name](request)]

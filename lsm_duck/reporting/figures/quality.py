@@ -8,7 +8,7 @@ import polars as pl
 
 from lsm_duck.core.variables import FORCING
 from lsm_duck.reporting.figures.canvas import Canvas, Sheet, Spacing
-from lsm_duck.reporting.figures.request import Request, split
+from lsm_duck.reporting.figures.request import PlotRequest, split
 from lsm_duck.reporting.figures.styles import few_ticks
 from lsm_duck.reporting.palette import SERIES_COLOURS
 
@@ -20,7 +20,7 @@ CAPTION = (
 )
 
 
-def data_quality(request: Request) -> Iterator[Sheet]:
+def data_quality(request: PlotRequest) -> Iterator[Sheet]:
     counts = request.query("data_quality", classes=CLASSES)
     if len(counts):
         draw = partial(_draw, counts=counts, variables=[*FORCING, *request.fluxes, "all"])

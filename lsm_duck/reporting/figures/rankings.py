@@ -20,7 +20,7 @@ from lsm_duck.reporting.figures.canvas import (
     sentences,
     wrap,
 )
-from lsm_duck.reporting.figures.request import Request, split
+from lsm_duck.reporting.figures.request import PlotRequest, split
 from lsm_duck.reporting.figures.styles import FOREMOST, SMALL, Style, few_ticks, series_styles
 
 LEFT = 0.7
@@ -38,15 +38,17 @@ CAPTION = sentences(
 )
 
 
-def ranks(request: Request) -> Iterator[Sheet]:
+def ranks(request: PlotRequest) -> Iterator[Sheet]:
     return _sheets(request, "ranks", "Mean rank by metric group", _draw_groups)
 
 
-def metric_ranks(request: Request) -> Iterator[Sheet]:
+def metric_ranks(request: PlotRequest) -> Iterator[Sheet]:
     return _sheets(request, "metric_ranks", "Mean rank by metric", _draw_metrics)
 
 
-def _sheets(request: Request, table: str, title: str, draw: Callable[..., None]) -> Iterator[Sheet]:
+def _sheets(
+    request: PlotRequest, table: str, title: str, draw: Callable[..., None]
+) -> Iterator[Sheet]:
     # The mean is of every evaluated model, so it is shown only beside all of them.
     models = request.evaluated
     whole = len(models) > 1 and len(models) == len(request.lake.roles["evaluated"])

@@ -13,7 +13,7 @@ from lsm_duck.lake.templates import render
 
 
 @dataclass
-class Request:
+class PlotRequest:
     lake: Lake
     connection: Connection
     # Empty where the user named none.

@@ -42,8 +42,8 @@ SETTINGS = {
     "svg.fonttype": "none",
     "svg.hashsalt": "lsm-duck",
 }
-# Seven markers against six colours give 42 different pairs.
-MARKERS = "os^DvPX"
+# Eight markers against seven colours give 56 different pairs.
+MARKERS = "os^DvPX<"
 DASHES = (
     "solid", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (8, 2)), (0, (4, 1, 1, 1, 1, 1)),
     (0, (2, 3)),

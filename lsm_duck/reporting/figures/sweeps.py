@@ -10,7 +10,7 @@ from lsm_duck.empirical.experiments.designs import ADDED, BASELINES, LAGS
 from lsm_duck.reporting.figures.canvas import Canvas, Sheet, Spacing, sentences
 from lsm_duck.reporting.figures.matrix import draw_table
 from lsm_duck.reporting.figures.rankings import GROUPS, LEFT, RANK_MEANING, draw_ranks, evenly
-from lsm_duck.reporting.figures.request import Request
+from lsm_duck.reporting.figures.request import PlotRequest
 from lsm_duck.reporting.figures.styles import series_styles
 from lsm_duck.reporting.palette import CORRELATION
 
@@ -21,23 +21,23 @@ INPUTS = (
 )
 
 
-def cluster_sweep(request: Request) -> Iterator[Sheet]:
+def cluster_sweep(request: PlotRequest) -> Iterator[Sheet]:
     rows = request.query("contest", ranked="cluster_sweep")
     return _by_flux(request, rows, "metric_group", GROUPS, "Mean rank by number of clusters")
 
 
-def ensemble_ranks(request: Request) -> Iterator[Sheet]:
+def ensemble_ranks(request: PlotRequest) -> Iterator[Sheet]:
     rows = request.query("contest", ranked="ensemble_ranks")
     return _by_flux(request, rows, "metric_group", GROUPS, "Mean rank in Haughton's ensemble")
 
 
-def variable_sweep(request: Request) -> Iterator[Sheet]:
+def variable_sweep(request: PlotRequest) -> Iterator[Sheet]:
     note = f"Each added input X is a contest of its own, on all metrics. {INPUTS}"
     rows = request.query("variable_sweep")
     return _by_flux(request, rows, "variable", ADDED, "Mean rank with one added input", note)
 
 
-def lag_sweep(request: Request) -> Iterator[Sheet]:
+def lag_sweep(request: PlotRequest) -> Iterator[Sheet]:
     rows = request.query("lag_sweep")
     caption = sentences(
         RANK_MEANING,
@@ -51,7 +51,7 @@ def lag_sweep(request: Request) -> Iterator[Sheet]:
         yield Sheet((), "Mean rank with one added lagged mean", caption, draw)
 
 
-def correlations(request: Request) -> Iterator[Sheet]:
+def correlations(request: PlotRequest) -> Iterator[Sheet]:
     caption = sentences(
         "The correlations are taken over all sites' measured timesteps, and a dash means that "
         "there is no result.",
@@ -63,7 +63,7 @@ def correlations(request: Request) -> Iterator[Sheet]:
 
 
 def _by_flux(
-    request: Request,
+    request: PlotRequest,
     rows: pl.DataFrame,
     key: str,
     labels: Sequence[str],
@@ -88,6 +88,7 @@ def _draw_fluxes(
         canvas.y += 2.05
         names = [(name, x) for _, frame in block for (name,), x in evenly(labels, frame).items()]
         canvas.column_labels(names, frame.width / len(labels))
+    canvas.axis_title("Added input X" if key == "variable" else "Group of metrics")
     canvas.legend(styles.items())
 
 
@@ -102,11 +103,12 @@ def _draw_lags(canvas: Canvas, rows: pl.DataFrame, fluxes: list[str]) -> None:
         draw_ranks(canvas, panel, own, ("place",), places, styles, about, entrants=len(labels) - 1)
         canvas.y += panel.height + 0.1
     canvas.column_labels([(name, x) for (name,), x in places.items()], frame.width / len(labels))
+    canvas.axis_title("Reference model, or window of the lagged mean")
     canvas.legend(styles.items())
 
 
 def _untrained(rows: pl.DataFrame) -> str:
-    reason = "Some models could not be trained and have no rank: the table's `failure` says why."
+    reason = "Some models could not be trained, and have no rank. The column failure says why."
     return reason * bool(rows["failure"].count())
 
 
