@@ -35,19 +35,24 @@ def leave_out_fills(values: Values, subject: Subject, among: Container[str] = FL
 
 def _recurring(name: str, values: NDArray) -> list[float]:
     """Far-out values that recur exactly, and far more often than the values near them."""
-    sample = np.unique(values[:: 1 + 6 * (len(values) // 7000)])
+    sample = np.unique(values[:: 1 + 6 * (len(values) // 4000)])
     sample = sample[~np.isnan(sample)]
     if len(sample) < 20:
         return []
     low, middle, high = sample[[len(sample) // 50, len(sample) // 2, -1 - len(sample) // 50]]
-    tails, counts = np.unique(values[(values < low) | (values > high)], return_counts=True)
-    if len(tails) == counts.sum():
+    outer = values[(values < low) | (values > high)]
+    outer.sort()
+    least, most = record_of(name).possible
+    # Nearly every series ends here: its outer values are all possible, and none comes thrice.
+    if not outer.size or (
+        least <= outer[0] and outer[-1] <= most and (outer[2:] > outer[:-2]).all()
+    ):
         return []
+    tails, counts = np.unique(outer, return_counts=True)
     reach = 0.1 * np.abs(tails - middle)
     first, last = np.searchsorted(tails, [tails - reach, tails + reach])
     totals = np.r_[0, counts.cumsum()]
     nearby = (totals[last] - totals[first] - counts) / np.maximum(last - first - 1, 1)
-    least, most = record_of(name).possible
     impossible = (tails < least) | (tails > most)
     remote = (nearby == 0) & (
         np.abs(tails - middle) > 2.5 * np.where(tails < low, middle - low, high - middle)

@@ -13,6 +13,7 @@ from lsm_duck.ingest.checks.timing import (
     Verdict,
     calendar_years,
     cloud_signal,
+    doubtful_stretches,
     judge_alone,
     judge_timing,
 )
@@ -90,8 +91,13 @@ def check_fluxes(
 def _failures(name: str, signal: NDArray, tower: Tower) -> Iterator[TimingFault]:
     """A year shows whether the flux follows the clouds at all, and a month whether it is late."""
     step, month = tower.axis.step, MONTH // tower.axis.step
-    months = (slice(start, start + month) for start in range(0, len(signal), month))
-    for rows in (*calendar_years(tower.time).values(), *months):
+    months = doubtful_stretches(tower.clouds, signal, month, on_time(step))
+    years = [
+        year
+        for year in (calendar_years(tower.time).values() if months else ())
+        if any(rows.start < year.stop and year.start < rows.stop for rows in months)
+    ]
+    for rows in (*years, *months):
         verdict = judge_timing(tower.clouds[rows], signal[rows], step, on_time(step))
         if verdict.failed:
             yield _fault(name, verdict, rows, tower)

@@ -19,6 +19,8 @@ FAINTEST = 0.14
 FAINTEST_DAILY = 0.35
 # A correlation that stands this high, and above those beside it, is not searched for a rival.
 PLAIN = 0.3
+# In fewer steps than this, chance could make it so.
+FEWEST = 300
 # Sunlight whose changes are smaller than this, in W/m2, has no clouds to follow.
 CLEAR_SKY = 15.0
 # Seconds of daylight in about two months.
@@ -46,11 +48,12 @@ def cloud_signal(values: NDArray, step: int) -> NDArray[np.float32]:
     changes = np.full(-(-len(values) // per_block) * per_block, np.nan, np.float32)
     np.subtract(values[1:], values[:-1], out=changes[1 : len(values)])
     blocks = changes.reshape(-1, DAYS, DAY // step)
-    unknown = np.isnan(blocks)
-    blocks[unknown] = 0
-    days = np.maximum(DAYS - unknown.sum(1, np.uint8, keepdims=True), 1)
-    blocks -= blocks.sum(1, keepdims=True) / days
-    blocks[unknown] = 0
+    unknown = np.flatnonzero(np.isnan(changes))
+    changes[unknown] = 0
+    slots = unknown // per_block * blocks.shape[2] + unknown % blocks.shape[2]
+    days = DAYS - np.bincount(slots, minlength=changes.size // DAYS).reshape(len(blocks), 1, -1)
+    blocks -= blocks.sum(1, keepdims=True) / np.maximum(days, 1, dtype=np.float32)
+    changes[unknown] = 0
     sizes = np.abs(changes[:: 1 + 10 * (len(values) // 10_000)])
     sizes = np.sort(sizes[sizes > 0])
     limit = sizes[int(0.99 * len(sizes))] if len(sizes) else 0
@@ -61,12 +64,11 @@ def judge_timing(
     clouds: NDArray, signal: NDArray, step: int, on_time: range, plain: float = PLAIN
 ) -> Verdict:
     """Both series come from `cloud_signal`. `on_time` holds the lags that are not a fault."""
-    if len(clouds) < DAY // step or not (scale := _norm(clouds) * _norm(signal)):
+    if len(clouds) < DAY // step:
         return Verdict()
-    near = {lag: float(np.dot(*_paired(clouds, signal, lag))) / scale for lag in _widened(on_time)}
-    lag = max(near, key=lambda lag: abs(near[lag]))
-    if lag in on_time and abs(near[lag]) > plain and len(clouds) > 300:
-        return Verdict(lag, near[lag])
+    (lag,), (correlation,) = _near_peaks(clouds, signal, len(clouds), on_time)
+    if abs(correlation) > plain and len(clouds) > FEWEST:
+        return Verdict(int(lag), float(correlation))
 
     # A gap in either series must not dilute the other.
     shared = (clouds != 0) & (signal != 0)
@@ -93,6 +95,18 @@ def judge_timing(
     )
 
 
+def doubtful_stretches(
+    clouds: NDArray, signal: NDArray, length: int, on_time: range
+) -> list[slice]:
+    """The stretches of `length` steps that are not plainly on time. All are screened at once."""
+    starts = np.arange(0, len(clouds), length)
+    is_plain = np.zeros(len(starts), bool)
+    if FEWEST < length <= len(clouds):
+        _, correlations = _near_peaks(clouds, signal, length, on_time)
+        is_plain[: len(correlations)] = np.abs(correlations) > PLAIN
+    return [slice(start, start + length) for start in starts[~is_plain].tolist()]
+
+
 def judge_alone(flux: str, clouds: NDArray, values: NDArray, step: int) -> Verdict:
     """One flux need not follow the clouds, so it fails only if it follows them at another time."""
     leeway = _LEEWAY.get(flux, _USUAL_LEEWAY)
@@ -112,8 +126,19 @@ def calendar_years(time: NDArray[np.datetime64]) -> dict[int, slice]:
     }
 
 
-def _widened(lags: range) -> range:
-    return range(lags.start - 1, lags.stop + 1)
+def _near_peaks(
+    clouds: NDArray, signal: NDArray, length: int, on_time: range
+) -> tuple[NDArray, NDArray]:
+    """For each whole stretch, the best lag and its correlation: 0 if a lag beside it is better."""
+    lags, count = np.arange(on_time.start - 1, on_time.stop + 1), len(clouds) // length
+    padded = np.zeros(len(signal) + len(lags), np.float32)
+    padded[-lags[0] :][: len(signal)] = signal
+    moved = np.ndarray((len(lags), count, length), "f4", padded, strides=(4, 4 * length, 4))
+    stretches, own = clouds[: count * length].reshape(count, length), moved[-lags[0]]
+    scales = np.sqrt(np.vecdot(stretches, stretches)) * np.sqrt(np.vecdot(own, own))
+    correlations = np.vecdot(moved, stretches) / (scales + 1e-30)
+    best = np.abs(correlations).argmax(0)
+    return lags[best], correlations[best, np.arange(count)] * ((best > 0) & (best < len(lags) - 1))
 
 
 def _norm(values: NDArray) -> float:
