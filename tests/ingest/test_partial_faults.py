@@ -177,3 +177,10 @@ def test_a_flux_that_is_impossible_by_day_is_not_trusted_by_night(data, tmp_path
     found = read_towers(tmp_path, "AU-Lit", rest="analysis: {fluxes: [Qle, Reco]}").towers["AU-Lit"]
     assert np.isnan(found.values["Reco"]).all()
     assert np.isfinite(found.values["Qle"]).all()
+
+
+@pytest.mark.parametrize("steps", [183 * DAY, 183 * DAY + 24])
+def test_a_run_of_another_season_is_not_taken_for_a_turned_one(data, read, steps):
+    with pytest.raises(UserError, match="out of time") as error:
+        read("DK-Fou", rolled(true_run(data, "cable", "DK-Fou"), steps))
+    assert "sign" not in str(error.value)

@@ -118,7 +118,7 @@ def test_score_takes_days_or_shorter_steps(real, shared):
         assert scores.filter(flux="Qh", metric="inmv")["value"].item() == pytest.approx(built, 1e-4)
 
 
-@pytest.mark.parametrize("days", [1, -1, 30])
+@pytest.mark.parametrize("days", [1, -1, 30, 200])
 def test_daily_values_on_the_wrong_days_are_stopped(real, shared, days):
     run = whole_days(true_run(shared / "data", "cable", "DK-Fou"))
     with pytest.raises(lsm_duck.UserError, match="out of time"):

@@ -37,8 +37,6 @@ class TimingFault(TypedDict):
     words: str
     # Set only where the files settle it.
     remedy: Timing | None
-    # Whether a flux with the wrong sign or size could be all that is amiss.
-    vague: bool
 
 
 class Evidence(TypedDict):

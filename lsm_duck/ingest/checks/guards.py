@@ -95,24 +95,21 @@ def judge_model(
     )
     late = _faults(verdict, "phase", {s: own.get("out_of_time") for s, own in sites.items()})
     # A run on the wrong times says nothing about its signs.
-    misplaced = {site for site, fault in (foreign | late).items() if not fault["vague"]}
-    distorted: set[str] = set()
+    misplaced = foreign | late
     for flux in fluxes:
         own = {s: e["fluxes"][flux] for s, e in sites.items() if flux in e["fluxes"]}
         if sites and not own:
             _note_lacking(verdict, flux, sites)
         stable = {s: e for s, e in own.items() if "size" in e and not e["unstable"]}
         placed = {s: e for s, e in stable.items() if s not in misplaced}
-        at_fault = _judge_size(verdict, flux, stable) | _judge_sign(verdict, flux, placed)
+        _judge_size(verdict, flux, stable)
+        _judge_sign(verdict, flux, placed)
         _judge_years(verdict, flux, placed)
-        distorted |= at_fault if flux in HEAT else set()
         _judge_gaps(verdict, flux, {s: e for s, e in own.items() if s not in misplaced})
-    late = {
-        s: f for s, f in late.items() if s not in foreign and (s in misplaced or s not in distorted)
-    }
+    late = {site: fault for site, fault in late.items() if site not in foreign}
     _judge_timing(verdict, "SWdown", foreign, sites)
     _judge_timing(verdict, "phase", late, sites)
-    _judge_stamps(verdict, {s: own for s, own in sites.items() if s not in foreign | late})
+    _judge_stamps(verdict, {s: own for s, own in sites.items() if s not in misplaced})
     return verdict.conclude()
 
 
@@ -149,8 +146,7 @@ def _judge_site_names(verdict: _Verdict, evidence: Sites) -> None:
         verdict.mended = None
 
 
-def _judge_size(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidence]) -> set[str]:
-    """Returns the sites at which the size is wrong, whether or not that is meant."""
+def _judge_size(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidence]) -> None:
     wrong: dict[str, FluxEvidence] = {}
     for stated, (overall, alone) in ((True, STATED_UNITS), (False, UNSTATED_UNITS)):
         sites = {s: own for s, own in evidence.items() if own["units_stated"] == stated}
@@ -175,11 +171,9 @@ def _judge_size(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidenc
                 message = f"{flux} is {own['size']:.2g} times the size of the observed one."
                 where = {"site": site, "variable": flux, "cause": "size", "share": 1}
                 verdict.note("warning", f"{message} Check its units.", **where)
-    return set(wrong)
 
 
-def _judge_sign(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidence]) -> set[str]:
-    """Returns the sites at which the flux is turned, whether or not that is meant."""
+def _judge_sign(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidence]) -> None:
     shown_by = FLUXES[flux].sign_shown_by
     ways = {
         s: own["lean" if shown_by == "itself" else "correlation"] for s, own in evidence.items()
@@ -193,7 +187,7 @@ def _judge_sign(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidenc
         # Sites that look neither way follow the rest.
         turned = {site for site, way in ways.items() if way < (0.5 if most else -0.5)}
     if not (sites := list(verdict.unconfirmed(f"{flux} sign", dict.fromkeys(sorted(turned))))):
-        return turned
+        return
     seen = f"it correlates with the towers at {median(ways[s] for s in sites):.2f}"
     message = (
         f"{flux} looks sign-flipped at {abridge(sites)}: "
@@ -205,7 +199,7 @@ def _judge_sign(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidenc
         sign = -evidence[sites[0]]["sign"]
         advice = f"A single tower can run that way; if it is wrong, set `{flux}: {{sign: {sign}}}`."
         verdict.note("warning", f"{message} {advice}", variable=flux)
-        return turned
+        return
     verdict.stop(f"{flux} sign", message, flux)
     everywhere = len(turned) == len(ways)
     verdict.mend(remedies, everywhere and len(sites) == len(ways))
@@ -217,7 +211,6 @@ def _judge_sign(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidenc
         setting = flow(remedies[sites[0]] if everywhere else {"sites": remedies})[1:-1]
         advice = f"If the run's sign is at fault, and not the tower's or a clock, add `{setting}`."
         verdict.faults[-1] = f"{message} {advice}", flux
-    return turned
 
 
 def _judge_years(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidence]) -> None:

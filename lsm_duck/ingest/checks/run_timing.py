@@ -46,12 +46,12 @@ def check_sunlight(
         return bool(days and np.count_nonzero(usable) > COVERED * np.count_nonzero(running)), None
     if settled.by_sunlight:
         words = "its SWdown is the tower's, but not at the times that the catalog gives"
-        return False, TimingFault(words=words, remedy=_timing(settled.by_sunlight), vague=False)
+        return False, TimingFault(words=words, remedy=_timing(settled.by_sunlight))
     words = (
         f"its SWdown is not the tower's on {len(foreign):,} of {days:,} days, "
         f"from {_day(tower, foreign[0])} to {_day(tower, foreign[-1])}"
     )
-    return False, TimingFault(words=words, remedy=None, vague=False)
+    return False, TimingFault(words=words, remedy=None)
 
 
 def check_fluxes(
@@ -77,18 +77,26 @@ def check_fluxes(
         unopposed = lag is None and is_stable and not settled.is_moved
         if unopposed or (lag is not None and round(lag + move / step) in on_time(step)):
             words = f"its time axis is the tower's, but {_late(-move)}"
-            return TimingFault(words=words, remedy=_timing(settled.by_edges), vague=False)
-    faults = list(_failures(name, signal, tower)) if signal is not None else []
+            return TimingFault(words=words, remedy=_timing(settled.by_edges))
+    unfollowed = None
+    for rows, verdict in _failures(signal, tower) if signal is not None else ():
+        if verdict.lag is not None:
+            return _fault(name, verdict, rows, tower)
+        # If one of them follows the clouds, it is the other's sign or size that spoils the sum.
+        alone = (judge_alone(flux, tower.clouds[rows], fluxes[flux][rows], step) for flux in heat)
+        follows = len(heat) > 1 and any(own.lag in on_time(step) for own in alone)
+        if not (unfollowed or follows):
+            unfollowed = _fault(name, verdict, rows, tower)
     # Each flux may come from a file of its own. One year shows whether that is on another clock.
     for flux, values in fluxes.items() if len(fluxes) > len(heat) or len(heat) > 1 else ():
         start = int(np.isnan(values).argmin())
         rows = slice(start, start + 12 * MONTH // step)
         if (verdict := judge_alone(flux, tower.clouds[rows], values[rows], step)).failed:
-            faults.append(_fault(flux, verdict, rows, tower))
-    return min(faults, key=lambda fault: fault["vague"], default=None)
+            return _fault(flux, verdict, rows, tower)
+    return unfollowed
 
 
-def _failures(name: str, signal: NDArray, tower: Tower) -> Iterator[TimingFault]:
+def _failures(signal: NDArray, tower: Tower) -> Iterator[tuple[slice, Verdict]]:
     """A year shows whether the flux follows the clouds at all, and a month whether it is late."""
     step, month = tower.axis.step, MONTH // tower.axis.step
     months = doubtful_stretches(tower.clouds, signal, month, on_time(step))
@@ -100,7 +108,7 @@ def _failures(name: str, signal: NDArray, tower: Tower) -> Iterator[TimingFault]
     for rows in (*years, *months):
         verdict = judge_timing(tower.clouds[rows], signal[rows], step, on_time(step))
         if verdict.failed:
-            yield _fault(name, verdict, rows, tower)
+            yield rows, verdict
 
 
 def _fault(name: str, verdict: Verdict, rows: slice, tower: Tower) -> TimingFault:
@@ -110,7 +118,7 @@ def _fault(name: str, verdict: Verdict, rows: slice, tower: Tower) -> TimingFaul
     else:
         late = _late(verdict.lag * tower.axis.step)
         words = f"its {name} follows the tower's passing clouds about {late} {when}"
-    return TimingFault(words=words, remedy=None, vague=verdict.lag is None)
+    return TimingFault(words=words, remedy=None)
 
 
 def _timing(placement: Placement) -> Timing:
