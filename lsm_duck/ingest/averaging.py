@@ -4,9 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.core.errors import UserError
-from lsm_duck.ingest.records import Tower
-from lsm_duck.ingest.time.clock import show_span
-from lsm_duck.ingest.time.placing import Axis
+from lsm_duck.ingest.formats.clock import show_span
+from lsm_duck.ingest.records import Axis, Tower
 
 
 def whole_steps(tower: Tower, step: int) -> Axis:

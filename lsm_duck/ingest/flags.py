@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.ingest.dialects import FLAG_SUFFIXES, MEASURED_FLAGS, NETWORKS
-from lsm_duck.ingest.quantities import File, Terms
+from lsm_duck.ingest.formats.file import File
+from lsm_duck.ingest.quantities import Terms
 from lsm_duck.ingest.series import Values
 
 MEASURED = "_measured"

@@ -3,37 +3,20 @@
 import re
 from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.core.variables import Flux
 from lsm_duck.ingest.dialects import record_of
-from lsm_duck.ingest.formats.lookup import Names
+from lsm_duck.ingest.formats.file import File
 from lsm_duck.ingest.formats.numbers import LARGEST
-from lsm_duck.ingest.known_models import KnownModel
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.ingest.time.clock import Stamps
 from lsm_duck.ingest.units import conversion
 
 # The parts of a sum: each one's sign, and its name in the file.
 Terms = list[tuple[int, str]]
-
-
-class File(Protocol):
-    path: Path
-    subject: Subject
-    names: Names
-    is_table: bool
-    model: KnownModel | None
-
-    def own_name(self, variable: str) -> str | None: ...
-    def attributes(self, name: str) -> dict[str, Any]: ...
-    def stamps(self, example: str) -> Stamps: ...
-    def series(self, name: str, summable: bool = True) -> NDArray: ...
-    def facts(self) -> dict[str, Any]: ...
 
 
 class Conversion(NamedTuple):

@@ -1,4 +1,4 @@
-"""What ingest hands to the rest of the product. NaN marks a missing value."""
+"""A tower as ingest hands it on, and its time axis. NaN marks a missing value."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,9 +8,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.core.findings import Finding
-from lsm_duck.ingest.checks.evidence import Evidence, StampReading
-from lsm_duck.ingest.checks.timing import cloud_signal
-from lsm_duck.ingest.time.placing import Axis
+from lsm_duck.ingest.clouds import cloud_signal
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Steps that start at `start + i * step`, in seconds of local standard time since 1970."""
+
+    start: int
+    step: int
+    length: int
+
+    @property
+    def end(self) -> int:
+        return self.start + self.length * self.step
+
+    def times(self) -> NDArray[np.datetime64]:
+        return np.arange(self.start * 1000, self.end * 1000, self.step * 1000).view("M8[ms]")
 
 
 @dataclass
@@ -36,16 +50,3 @@ class Tower:
     @cached_property
     def clouds(self) -> NDArray[np.float32]:
         return cloud_signal(self.values["SWdown"], self.axis.step)
-
-
-@dataclass
-class Run:
-    """One model's output at one site, row-aligned with the tower."""
-
-    # Only the fluxes that have a value somewhere.
-    fluxes: dict[str, NDArray[np.float32]]
-    # What the guards weigh over all of the model's sites.
-    evidence: Evidence
-    findings: list[Finding] = field(default_factory=list)
-    # None if the run has no flux.
-    timing: StampReading | None = None

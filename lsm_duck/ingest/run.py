@@ -1,5 +1,6 @@
 """One model's output at one site, brought to the tower's time axis and checked."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -7,22 +8,36 @@ from numpy.typing import NDArray
 
 from lsm_duck.catalog.lines import flow
 from lsm_duck.catalog.spec import Source
+from lsm_duck.core.findings import Finding
 from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES, HEAT
 from lsm_duck.ingest.averaging import average, average_tower, whole_steps
 from lsm_duck.ingest.checks import run_timing
 from lsm_duck.ingest.checks.evidence import Evidence, FluxEvidence, StampReading
 from lsm_duck.ingest.checks.measures import measure, wild_limit
 from lsm_duck.ingest.checks.placeholders import leave_out_fills, leave_out_still_values
+from lsm_duck.ingest.formats.clock import DAY, show_span, show_time
 from lsm_duck.ingest.formats.numbers import LARGEST
-from lsm_duck.ingest.records import Run, Tower
+from lsm_duck.ingest.records import Axis, Tower
 from lsm_duck.ingest.series import Opener, Series, Values, degrees_apart, open_file, read_series
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.ingest.time.clock import DAY, show_span, show_time
-from lsm_duck.ingest.time.placing import Axis, place, sample_rows
+from lsm_duck.ingest.time.placing import place, sample_rows
 from lsm_duck.ingest.time.stamps import FIRST_STAMP, Settled, settle
 
 # Wild values are a warning from this share of a run, or from this many times their limit.
 WORRYING_SHARE, WORRYING_SIZE = 0.001, 5
+
+
+@dataclass
+class Run:
+    """One model's output at one site, row-aligned with the tower."""
+
+    # Only the fluxes that have a value somewhere.
+    fluxes: dict[str, NDArray[np.float32]]
+    # What the guards weigh over all of the model's sites.
+    evidence: Evidence
+    findings: list[Finding] = field(default_factory=list)
+    # None if the run has no flux.
+    timing: StampReading | None = None
 
 
 def read_run(

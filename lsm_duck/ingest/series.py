@@ -12,11 +12,7 @@ from numpy.typing import NDArray
 from lsm_duck.catalog.downloads import ZIP
 from lsm_duck.catalog.spec import TABLE_SUFFIXES, Stamp
 from lsm_duck.core.findings import Severity
-from lsm_duck.ingest.formats.netcdf import open_netcdf
-from lsm_duck.ingest.known_models import KnownModel
-from lsm_duck.ingest.quantities import Conversion, File, Terms, locate, read_quantity
-from lsm_duck.ingest.subject import Subject
-from lsm_duck.ingest.time.clock import (
+from lsm_duck.ingest.formats.clock import (
     DAY,
     HOUR,
     MAX_STEPS,
@@ -26,6 +22,11 @@ from lsm_duck.ingest.time.clock import (
     show_time,
     usual_gap,
 )
+from lsm_duck.ingest.formats.file import File
+from lsm_duck.ingest.formats.netcdf import open_netcdf
+from lsm_duck.ingest.known_models import KnownModel
+from lsm_duck.ingest.quantities import Conversion, Terms, locate, read_quantity
+from lsm_duck.ingest.subject import Subject
 
 LONGEST_STEP = 6 * HOUR
 _STEPS = np.array([*(step for step in range(60, LONGEST_STEP + 1, 60) if DAY % step == 0), DAY])

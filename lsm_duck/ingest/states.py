@@ -16,13 +16,14 @@ from lsm_duck.ingest.checks.evidence import StampReading
 from lsm_duck.ingest.checks.states import StatesNote
 from lsm_duck.ingest.dialects import GRID_DIMENSIONS, LAYER_DIMENSION, TILE_DIMENSION
 from lsm_duck.ingest.formats import tiles
+from lsm_duck.ingest.formats.clock import Stamps, show_span
+from lsm_duck.ingest.formats.file import File
 from lsm_duck.ingest.formats.netcdf import NetcdfFile
 from lsm_duck.ingest.formats.numbers import LARGEST
-from lsm_duck.ingest.quantities import File
+from lsm_duck.ingest.records import Axis
 from lsm_duck.ingest.series import Series, Values, read_chosen
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.ingest.time.clock import Stamps, show_span
-from lsm_duck.ingest.time.placing import Axis, Placement, place
+from lsm_duck.ingest.time.placing import Placement, place
 from lsm_duck.ingest.time.stamps import in_other_calendar
 from lsm_duck.lake.series import ranges
 

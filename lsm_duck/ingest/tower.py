@@ -18,11 +18,11 @@ from lsm_duck.ingest.checks.placeholders import leave_out_fills, leave_out_still
 from lsm_duck.ingest.checks.towers import check_ranges, check_signs, check_timing
 from lsm_duck.ingest.closure import NEEDS, close_balance
 from lsm_duck.ingest.flags import MEASURED, network_of, read_measured
-from lsm_duck.ingest.records import Tower
+from lsm_duck.ingest.formats.clock import DAY
+from lsm_duck.ingest.records import Axis, Tower
 from lsm_duck.ingest.series import read_series
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.ingest.time.clock import DAY
-from lsm_duck.ingest.time.placing import Axis, place
+from lsm_duck.ingest.time.placing import place
 from lsm_duck.ingest.time.tower_time import Side, settle_tower
 from lsm_duck.ingest.weather import complete_weather
 

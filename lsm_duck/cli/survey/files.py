@@ -14,11 +14,12 @@ from lsm_duck.catalog.spec import TABLE_SUFFIXES, Source
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.variables import FLUXES
 from lsm_duck.ingest.flags import flag_name
+from lsm_duck.ingest.formats.clock import DAY
+from lsm_duck.ingest.formats.file import File
 from lsm_duck.ingest.known_models import KnownModel
-from lsm_duck.ingest.quantities import File, locate
+from lsm_duck.ingest.quantities import locate
 from lsm_duck.ingest.series import open_file
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.ingest.time.clock import DAY
 
 MAX_ENTRIES = 500_000
 DATES = r"(?<!\d)(?:19|20)\d\d(?:[-_.]?\d\d|[-_]\d(?!\d)){0,6}\d?(?!\d)"

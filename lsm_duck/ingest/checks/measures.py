@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from lsm_duck.core.variables import FLUXES
 from lsm_duck.ingest.checks.evidence import FluxEvidence
+from lsm_duck.ingest.formats.clock import DAY
 from lsm_duck.ingest.quantities import Conversion
-from lsm_duck.ingest.time.clock import DAY
 from lsm_duck.ingest.time.placing import sample_rows
 
 FEWEST = 48

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from lsm_duck.core.variables import DRIVERS, FLUXES, HEAT
 from lsm_duck.ingest.dialects import record_of
+from lsm_duck.ingest.formats.clock import HOUR
 from lsm_duck.ingest.formats.numbers import LARGEST
 from lsm_duck.ingest.series import Values
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.ingest.time.clock import HOUR
 
 # Hours of changing sunlight through which one flux, or both heat fluxes at once, must stand still.
 STALLED_ALONE, STALLED_TOGETHER = 16, 3

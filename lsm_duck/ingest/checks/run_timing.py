@@ -9,7 +9,7 @@ from lsm_duck.core.variables import DRIVERS, HEAT
 from lsm_duck.ingest.checks.evidence import FluxEvidence, Timing, TimingFault
 from lsm_duck.ingest.checks.measures import wild_limit
 from lsm_duck.ingest.checks.sunlight import foreign_days
-from lsm_duck.ingest.checks.timing import (
+from lsm_duck.ingest.clouds import (
     Verdict,
     calendar_years,
     cloud_signal,
@@ -17,9 +17,9 @@ from lsm_duck.ingest.checks.timing import (
     judge_alone,
     judge_timing,
 )
+from lsm_duck.ingest.formats.clock import DAY, HOUR, show_span
 from lsm_duck.ingest.records import Tower
 from lsm_duck.ingest.series import Values
-from lsm_duck.ingest.time.clock import DAY, HOUR, show_span
 from lsm_duck.ingest.time.placing import Placement
 from lsm_duck.ingest.time.stamps import Settled
 
@@ -85,7 +85,9 @@ def check_fluxes(
         # If one of them follows the clouds, it is the other's sign or size that spoils the sum.
         alone = (judge_alone(flux, tower.clouds[rows], fluxes[flux][rows], step) for flux in heat)
         follows = len(heat) > 1 and any(own.lag in on_time(step) for own in alone)
-        if not (unfollowed or follows):
+        # Qle alone hardly follows the clouds in a dry season, so it is judged on most of a year.
+        is_enough = len(heat) > 1 or np.isfinite(fluxes[name][rows]).sum() * step > 10 * MONTH
+        if is_enough and not (unfollowed or follows):
             unfollowed = _fault(name, verdict, rows, tower)
     # Each flux may come from a file of its own. One year shows whether that is on another clock.
     for flux, values in fluxes.items() if len(fluxes) > len(heat) or len(heat) > 1 else ():

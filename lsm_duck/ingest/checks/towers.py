@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from lsm_duck.catalog.spec import TIMING
 from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES, HEAT
-from lsm_duck.ingest.checks.timing import (
+from lsm_duck.ingest.clouds import (
     Verdict,
     calendar_years,
     cloud_signal,
@@ -15,10 +15,10 @@ from lsm_duck.ingest.checks.timing import (
     judge_timing,
 )
 from lsm_duck.ingest.dialects import record_of
+from lsm_duck.ingest.formats.clock import DAY, show_span
 from lsm_duck.ingest.records import Tower
 from lsm_duck.ingest.series import Series, Values
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.ingest.time.clock import DAY, show_span
 
 # A logger may stamp a step either way, so a tower may be one step ahead as well as behind.
 ON_TIME = range(-1, 2)

@@ -12,10 +12,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lsm_duck.core.errors import UserError
+from lsm_duck.ingest.formats.file import File
 from lsm_duck.ingest.formats.netcdf import NetcdfFile
 from lsm_duck.ingest.formats.table import Table
 from lsm_duck.ingest.formats.tabular import TableFile
-from lsm_duck.ingest.quantities import File
 from lsm_duck.ingest.subject import Subject
 
 # Stands where messages name a file.

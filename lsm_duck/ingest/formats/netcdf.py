@@ -15,13 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.ingest.dialects import PLACE_NAMES, TIME_NAMES
-from lsm_duck.ingest.formats import tiles
+from lsm_duck.ingest.formats import clock, tiles
 from lsm_duck.ingest.formats.classic import promised_bytes
 from lsm_duck.ingest.formats.lookup import Names
 from lsm_duck.ingest.formats.numbers import declared_fills, decode, packing
 from lsm_duck.ingest.known_models import recognise
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.ingest.time import clock
 
 MAX_VALUES = 100_000_000
 
@@ -96,7 +95,7 @@ class NetcdfFile:
             raise self.subject.refusal(self.path, f"has over {clock.MAX_STEPS:,} steps, the limit.")
         stored = self._stored(name)
         if stored.dtype.kind in "SUO":
-            from lsm_duck.ingest.time.dates import from_texts
+            from lsm_duck.ingest.formats.dates import from_texts
 
             texts = netCDF4.chartostring(stored) if stored.dtype == "S1" else stored
             return from_texts(texts.tolist(), self.path, self.subject)

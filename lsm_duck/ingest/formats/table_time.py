@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from lsm_duck.catalog.spec import Stamp
 from lsm_duck.ingest.dialects import TIME_NAMES
+from lsm_duck.ingest.formats import clock, dates
 from lsm_duck.ingest.formats.lookup import fold
 from lsm_duck.ingest.formats.table import Columns
-from lsm_duck.ingest.time import clock, dates
 
 _STAMP_IN_NAME: dict[str, Stamp] = {
     "timestamp_start": "start",

@@ -12,13 +12,12 @@ from lsm_duck.catalog.spec import CSV_SUFFIXES
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.variables import VARIABLES
 from lsm_duck.ingest.dialects import TIME_NAMES
-from lsm_duck.ingest.formats import delimited
+from lsm_duck.ingest.formats import clock, delimited
 from lsm_duck.ingest.formats.numbers import decode
 from lsm_duck.ingest.formats.table import Columns, Table, reading
 from lsm_duck.ingest.formats.table_time import read_stamps
 from lsm_duck.ingest.known_models import KnownModel
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.ingest.time import clock
 
 MAX_ROWS = 100_000_000
 # The names by which the header of a CSV file is known.

@@ -16,6 +16,7 @@ from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import abridge
 from lsm_duck.ingest.dialects import FLAG_SUFFIXES, SITE_COLUMNS
 from lsm_duck.ingest.formats.archive import Archive, open_zip
+from lsm_duck.ingest.formats.clock import usual_gap
 from lsm_duck.ingest.formats.delimited import Csv
 from lsm_duck.ingest.formats.lookup import fold
 from lsm_duck.ingest.formats.numbers import decode
@@ -35,7 +36,6 @@ from lsm_duck.ingest.formats.tower_formats import (
 )
 from lsm_duck.ingest.products import product_of
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.ingest.time.clock import usual_gap
 
 MAX_BYTES = 2_000_000_000
 MAX_LINES = 2_000_000

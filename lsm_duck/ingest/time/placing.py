@@ -6,28 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.catalog.spec import Stamp
+from lsm_duck.ingest.formats.clock import DAY, HOUR, from_noleap, to_noleap
+from lsm_duck.ingest.records import Axis
 from lsm_duck.ingest.series import Series
-from lsm_duck.ingest.time.clock import DAY, HOUR, from_noleap, to_noleap
 
 # Time zones reach 14 hours; a stamp adds one more step.
 FURTHEST_ZONE = 14 * HOUR
 STAMPS: tuple[Stamp, ...] = ("start", "middle", "end")
-
-
-@dataclass(frozen=True)
-class Axis:
-    """Steps that start at `start + i * step`, in seconds of local standard time since 1970."""
-
-    start: int
-    step: int
-    length: int
-
-    @property
-    def end(self) -> int:
-        return self.start + self.length * self.step
-
-    def times(self) -> NDArray[np.datetime64]:
-        return np.arange(self.start * 1000, self.end * 1000, self.step * 1000).view("M8[ms]")
 
 
 @dataclass(frozen=True)

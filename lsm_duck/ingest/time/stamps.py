@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from lsm_duck.catalog.spec import Stamp
 from lsm_duck.core.variables import HEAT
-from lsm_duck.ingest.records import Tower
+from lsm_duck.ingest.formats.clock import DAY, HOUR, from_noleap, show_time, to_noleap
+from lsm_duck.ingest.records import Axis, Tower
 from lsm_duck.ingest.series import Series
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.ingest.time.clock import DAY, HOUR, from_noleap, show_time, to_noleap
-from lsm_duck.ingest.time.placing import STAMPS, Axis, Placement, match_sunlight
+from lsm_duck.ingest.time.placing import STAMPS, Placement, match_sunlight
 
 HABIT = "the model's known habit"
 CATALOG, SUNLIGHT, BOUNDS, AXIS = "the catalog", "its SWdown", "its time bounds", "its time axis"

@@ -7,10 +7,11 @@ import numpy as np
 from lsm_duck.catalog.spec import Stamp
 from lsm_duck.ingest.dialects import END_STAMPED_NETWORKS
 from lsm_duck.ingest.flags import network_of
+from lsm_duck.ingest.formats.clock import DAY, HOUR, show_span, show_time
+from lsm_duck.ingest.records import Axis
 from lsm_duck.ingest.series import Series
 from lsm_duck.ingest.subject import Subject
-from lsm_duck.ingest.time.clock import DAY, HOUR, show_span, show_time
-from lsm_duck.ingest.time.placing import Axis, Placement, match_sunlight, place
+from lsm_duck.ingest.time.placing import Placement, match_sunlight, place
 from lsm_duck.ingest.time.stamps import day_edges
 
 # How firmly a file's stamp is known.
