@@ -30,7 +30,7 @@ def check_number(text: str, columns: Iterable[Column]) -> str | None:
 
     def check(connection: Connection, types: list[str]) -> str | None:
         if connection.sql(_query(text)).fetchall():
-            return "it gives one number for the whole site. Follow each aggregate with `over ()`."
+            return "it gives one number for the whole site. Add `over ()`, as in avg(Tair) over ()."
         return None if _NUMBER.fullmatch(types[0]) else f"it gives {types[0]}, not a number."
 
     return _objection(text, columns, check)

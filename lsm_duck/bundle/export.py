@@ -137,7 +137,7 @@ class _Bundle:
         if not self._pools_other_sites(name):
             return None
         if name not in REPOOLED or not {*SERIES} <= {*self.lake.datasets}:
-            return "pools sites that were left out"
+            return "includes sites that were left out"
         return None
 
     @cached_property

@@ -27,7 +27,7 @@ def own_drivers(section: Entry) -> dict[str, Entry]:
         if other := taken.get(name.lower()):
             entry.fail(f"there is already a column `{other}`. Choose another name.")
         if name.lower().endswith(_ENDINGS):
-            entry.fail(f"names that end in {', '.join(_ENDINGS)} are kept. Choose another.")
+            entry.fail(f"names that end in {', '.join(_ENDINGS)} are reserved. Choose another.")
     return entries
 
 

@@ -123,7 +123,9 @@ def _models(section: Entry, derived: Iterable[str], problems: list[str]) -> dict
         models[name] = Source()
         with _collected(problems):
             if _name(entry, name).casefold() == MEAN_MODEL:
-                entry.fail("this name is kept for the mean of the evaluated models. Use another.")
+                entry.fail(
+                    "this name is reserved for the mean of the evaluated models. Use another."
+                )
             models[name] = sources.read_model(entry)
             for state in models[name].states:
                 if (first := spelling.setdefault(state.lower(), state)) in derived:
@@ -144,7 +146,9 @@ def _roles(top: dict[str, Entry], models: dict[str, Source]) -> dict[str, Any]:
             names = [spelling.setdefault(name.casefold(), name) for name in default]
         roles[role] = tuple(dict.fromkeys(names))
     if len(roles["benchmarks"]) == 1:
-        top["benchmarks"].fail("needs at least two models to span a scale, or none: [].")
+        top["benchmarks"].fail(
+            "needs at least two models, to give the score its 0 and its 1. Write [] for no score."
+        )
     return {**roles, "named": frozenset(name for r in roles if r in top for name in roles[r])}
 
 

@@ -101,7 +101,7 @@ def _source(entry: Entry, keys: tuple[str, ...], variables: tuple[str, ...]) -> 
     sites = given.pop("sites").named() if "sites" in given else {}
     by_site = {s: _overrides(own.settings((*keys, *variables)), keys) for s, own in sites.items()}
     for site in (site for site, own in by_site.items() if "states" in own):
-        sites[site].fail("cannot have `states`. Write them beside `sites`: a site may lack some.")
+        sites[site].fail("cannot have its own `states`. List them once, beside the model's `path`.")
     if "paths" in by_site.get(EVERY_SITE, {}):
         sites[EVERY_SITE].fail("cannot have a `path`. Write it beside `sites`.")
     source = Source(sites=by_site, **_overrides(given, keys))
@@ -184,7 +184,7 @@ def _step(entry: Entry) -> int:
     if not (60 <= seconds <= 6 * 3600 or seconds == DAY) or DAY % seconds:
         entry.fail("should be 1d, or a step that divides the day and is at most 6h, such as 1h.")
     if seconds == DAY and entry.keys[-1] != "step":
-        entry.fail("days cannot be pooled with shorter steps. Write `step: 1d`, for every site.")
+        entry.fail("`1d` cannot be set for one site alone. Write `step: 1d`, for every site.")
     return seconds
 
 

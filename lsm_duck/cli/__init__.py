@@ -10,18 +10,18 @@ from lsm_duck.core.errors import UserError
 
 # In the order of use. Each is the function `command` of the module with its name.
 COMMANDS = {
-    "demo": "Build a small synthetic experiment.",
+    "demo": "Try it out on synthetic towers and models.",
     "fetch": "Download the PLUMBER2 towers.",
-    "init": "Write a catalog from folders of files.",
+    "init": "Find your files, and list them in a catalog.",
     "check": "Inspect the inputs without building.",
-    "build": "Bring the lake up to date.",
-    "sql": "Query the lake.",
+    "build": "Score the models, and store the results in a folder, the lake.",
+    "sql": "Query the results in SQL.",
     "explain": "Name the weather in which a model loses.",
     "compare": "Show what changed between two models.",
-    "predictability": "Run Haughton's experiments on the towers.",
-    "plot": "Draw the papers' figures.",
+    "predictability": "Find which inputs make each flux predictable.",
+    "plot": "Draw figures of the results.",
     "report": "Write one offline HTML page.",
-    "export": "Write a Parquet bundle for a collaborator.",
+    "export": "Write a bundle of results for a colleague.",
     "verify": "Check a bundle's files.",
 }
 

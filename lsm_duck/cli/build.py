@@ -11,9 +11,10 @@ from lsm_duck.cli.options import lake_options, resource_options
 @lake_options
 @resource_options
 def command(tables: tuple[str, ...], catalog: Path, lake: Path | None, **resources: Any) -> None:
-    """Bring the lake up to date, or only these tables and what they need.
+    """Score the models, and store the results in a folder, the lake.
 
-    Only what changed is redone. If the build fails, the last results stay as they were.
+    With TABLEs, only those and what they need are built. Only what changed is redone. If the
+    build fails, the last results stay as they were.
 
     \b
     Example:

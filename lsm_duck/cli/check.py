@@ -23,14 +23,14 @@ Row = tuple[str, ...]
 
 @click.command()
 @catalog_option
-@click.option("--all", "everything", is_flag=True, help="Abridge nothing, however long.")
+@click.option("--all", "everything", is_flag=True, help="Show every site and note, however many.")
 @resource_options
 def command(
     catalog: Path, everything: bool, jobs: int | None, memory: str | None, scheduler: str | None
 ) -> None:
     """Read every input without building, and show its coverage and all problems.
 
-    The status is 1 if a problem would stop a build.
+    The exit status is 1 if a problem would stop a build.
 
     \b
     Example:

@@ -13,7 +13,7 @@ from lsm_duck.cli.options import UserPath, lake_options
     "models",
     multiple=True,
     metavar="NAME",
-    help="Of the evaluated models, only this one. Repeat for more.",
+    help="Only this one of your models; repeat for more. The empirical models stay.",
 )
 @click.option(
     "--without",
@@ -26,13 +26,13 @@ from lsm_duck.cli.options import UserPath, lake_options
     "sites",
     multiple=True,
     metavar="NAME",
-    help="Only this site, with results pooled anew. Repeat for more.",
+    help="Only this site; repeat for more. Scores are worked out again for the sites chosen.",
 )
 @click.option("--timesteps", is_flag=True, help="Add the observations and the models' output.")
 @click.option("--cells", is_flag=True, help="Add `loss_cells`, which can be very large.")
 @lake_options
 def command(folder: Path, catalog: Path, lake: Path | None, **choices: Any) -> None:
-    """Write a Parquet bundle for a collaborator, into a new or empty folder.
+    """Write a bundle, a copy of the results to pass on, into a new or empty folder.
 
     It holds results only, unless you add --timesteps: model output may not be yours to pass on.
 
@@ -52,7 +52,7 @@ def command(folder: Path, catalog: Path, lake: Path | None, **choices: Any) -> N
     lines = [
         f"{folder}: {len(bundle.datasets)} tables, {size / 1e6:,.1f} MB, {series} time series.",
         f"Sites: {len(about['sites'])}"
-        + (", with results pooled over them alone, unfiltered." if about["sites_chosen"] else "."),
+        + (". The results are for these alone, without filters." if about["sites_chosen"] else "."),
         f"Evaluated models: {', '.join(roles['evaluated']) or 'none'}.",
         f"Empirical models: {', '.join(roles['empirical']) or 'none'}.",
         *(f"Left out: `{name}` {reason}." for name, reason in about["left_out"].items()),

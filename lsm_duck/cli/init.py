@@ -42,7 +42,7 @@ models:
 {models}
 # The empirical models to measure against; these are the defaults. One that has no files under
 # `models` is trained on the other towers. With both lists empty, a build gives the metrics alone.
-# benchmarks: {benchmarks} # set the scale of iNMV
+# benchmarks: {benchmarks} # the score is 0 at the best of these, and 1 at the worst
 # best: {best} # a timestep is lost when the model is worse than all of these
 
 # derived: # more drivers, beside hour, season, rain_30d and days_since_rain

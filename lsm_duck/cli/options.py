@@ -24,7 +24,7 @@ catalog_option = click.option(
     default="data_catalog.yaml",
     show_default=True,
     metavar="FILE",
-    help="The experiment's catalog.",
+    help="The file that lists your towers, models and settings.",
 )
 
 
@@ -35,7 +35,7 @@ def lake_options(command: Command) -> Command:
             "--lake",
             type=UserPath(),
             metavar="DIR",
-            help="The lake's folder, if it is not the one that the catalog names.",
+            help="The folder of results, if it is not the one that the catalog names.",
         )(command)
     )
 

@@ -14,7 +14,9 @@ from lsm_duck.empirical.experiments.designs import EXPERIMENTS
 def command(
     experiments: tuple[str, ...], catalog: Path, lake: Path | None, **resources: Any
 ) -> None:
-    """Run Haughton's experiments on the towers, all of them unless some are named.
+    """Find which inputs make each flux predictable, as Haughton et al. (2018) did.
+
+    All these experiments are run, unless you name some.
 
     \b
       clusters      from 27 to 2187 clusters (6 models)

@@ -22,10 +22,11 @@ INMV_MEANING = (
 )
 VERDICT_MEANING = (
     "Won is the share of sites and metrics at which the model is better than that benchmark. The "
-    "verdict is unclear if neither this share nor iNMV is sure, and mixed if the two disagree."
+    "verdict is unclear if both this share and the gap in iNMV could be chance, and mixed if they "
+    "disagree."
 )
 NME_MEANING = (
-    "With no scale of benchmarks, models are ranked by NME, the normalised mean error: 0 is "
+    "Without benchmarks, models are ranked by NME, the normalised mean error: 0 is "
     "perfect, and 1 is no better than the tower's mean. The metrics are medians over sites."
 )
 WEEKS_MEANING = "For a model at few sites, the intervals and verdicts say nothing of other sites."

@@ -48,7 +48,7 @@ def next_steps(lake: Lake, options: Sequence[str] = ()) -> str:
         (
             is_whole and has_scale and has_losses,
             ["sql", "-f", "filter_gains"],
-            "scores without some weather, beside their controls",
+            "the scores with some weather left out",
         ),
         (True, ["sql", "--examples"], "more questions to ask"),
     ]
@@ -75,5 +75,8 @@ def _findings(connection: Connection) -> list[str]:
         for model, site, _, message in warnings
         for who in [[name for name in (model, site) if name and name not in message.split()]]
     ]
-    count = f'Warnings: {len(warnings)}. All {len(found)} findings: lsm-duck sql "from findings"'
+    count = (
+        f"Warnings: {len(warnings)}. "
+        f'To read all {len(found)} notes on the inputs: lsm-duck sql "from findings"'
+    )
     return ["\n".join([*lines[:WARNINGS_SHOWN], count])] if found else []

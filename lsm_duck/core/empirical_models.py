@@ -142,7 +142,7 @@ def parse_features(part: str, name: str = "") -> list[Feature]:
         return [Feature(LETTERS[letter], "mean_minus_now" if minus else "mean", seconds)]
     words = _PRESENT.findall(part)
     if not words or "".join(words) != part:
-        raise _refusal(name, f"'{part}' is neither a run of inputs nor a lag")
+        raise _refusal(name, f"'{part}' is neither inputs, such as STH, nor a lag, such as lR10d")
     return [Feature(LETTERS[w[-1]], "since_dawn" if w[0] == "d" else "now") for w in words]
 
 

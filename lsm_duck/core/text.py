@@ -13,7 +13,7 @@ T = TypeVar("T")
 Row = list[str] | str
 
 CONTROLS_MEANING = (
-    "A loss-ratio filter drops timesteps by the errors that it then scores, so any model gains. "
+    "A loss-ratio filter drops the weather in which the model did worst, so any model gains. "
     "Its controls are scores too, to set beside the unfiltered one. Like for like rescores the "
     "benchmarks on the kept timesteps, shuffled is the score that selection alone gives, and held "
     "out is the score when the filter is chosen on other weeks."

@@ -165,14 +165,14 @@ _DRIVERS = (
 # Worked out for each site by sql/derived/defaults.sql.
 _DERIVED = (
     # With the default bins, each half hour has one of its own.
-    Driver("hour", "h", "Start of the timestep, in standard time", (0, 24), bin_limits=(0.0, 25.0)),
+    Driver("hour", "h", "Time of day at the step's start", (0, 24), bin_limits=(0.0, 25.0)),
     Driver(
         "season", "days", "Days since the winter solstice of the site's hemisphere", (0, 365),
         bin_limits=(0.0, 366.0),
     ),
     Driver("rain_30d", "mm", "Precipitation in the 30 days up to the end of the step", (0, inf)),
     Driver(
-        "days_since_rain", "days", "Time since the last wet step that ended 24 hours with 1 mm",
+        "days_since_rain", "days", "Time since the last rain of 1 mm or more in 24 hours",
         (0, inf),
     ),
 )  # fmt: skip

@@ -100,7 +100,7 @@ def outcome_findings(
         for v in nowhere
     ]
     if (count := len(twin_groups(usable))) < FEW_SITES:
-        weak = f"{name} learns from only {count} sites, less the one it predicts: a weak benchmark."
+        weak = f"{name} is a weak benchmark: with only {count} sites, it has few to learn from."
         found.append(warn(weak, cause="few sites"))
     for site in sorted(sites):
         unpredicted = [flux for flux in fluxes if flux not in predicted.get(site, ())]

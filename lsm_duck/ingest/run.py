@@ -206,7 +206,7 @@ def _describe(
     if share := measures["wild"]:
         worst, limit = values[np.nanargmax(np.abs(values))], wild_limit(flux)
         worrying = share > WORRYING_SHARE or abs(worst) > WORRYING_SIZE * limit
-        held = f" Larger values are held at {LARGEST:g}." * bool(abs(worst) >= LARGEST)
+        held = f" Larger values are cut down to {LARGEST:g}." * bool(abs(worst) >= LARGEST)
         subject.note(
             "warning" if worrying else "info",
             f"{'The run looks unstable: ' * bool(worrying)}{flux} lies beyond ±{limit:,g} "

@@ -233,7 +233,10 @@ def _usual_step(parts: list[_Part], subject: Subject) -> int:
         return next(iter(steps))
     gap = usual_gap(np.concatenate([part.stamps.seconds for part in parts]))
     if not gap:
-        raise subject.refusal(parts[0].path, "has a single or duplicate time stamp, so no step.")
+        raise subject.refusal(
+            parts[0].path,
+            "has a single or duplicate time stamp, so the length of its step is unknown.",
+        )
     return _known_step(gap, parts[0].path, subject)
 
 
@@ -279,8 +282,10 @@ def _rows(parts: list[_Part], step: int, subject: Subject) -> tuple[int, list[ND
         worst = int(np.abs(own - origin).argmax())
         drift = max(drift, abs(own[worst] - origin))
         if drift > 0.2 * step:
-            problem = f"the stamp {_show(part, worst)} is off the step of {show_span(step)}."
-            raise subject.refusal(part.path, f"{problem} Times must be regular, but for gaps.")
+            problem = f"the stamp {_show(part, worst)} does not fit a step of {show_span(step)}."
+            raise subject.refusal(
+                part.path, f"{problem} Times must be evenly spaced, though they may have gaps."
+            )
         counts = np.bincount(row - row.min())
         if counts.max() > 1:
             twice = _show(part, int((row == row.min() + (counts > 1).argmax()).argmax()))

@@ -81,7 +81,8 @@ def _values(file: File, name: str, variable: str, state: State) -> NDArray[np.fl
         values = file.series(variable)
     units = str(file.attributes(variable).get("units") or "").strip()
     layer = f"layer {state.layer} of " if state.layer else ""
-    words = f", in {units}" * bool(units) + (f", times {state.scale:g}" if state.scale else "")
+    words = f", with the units `{units}`" * bool(units)
+    words += f", times {state.scale:g}" if state.scale else ""
     file.subject.note("info", f"The state `{name}` is {layer}`{variable}`{words}.", name)
     return (values.astype(np.float64) * (state.scale or 1)).clip(-LARGEST, LARGEST).astype("f4")
 

@@ -7,9 +7,10 @@ INTRODUCTION = """# Tables
 
 <!-- Generated from lsm_duck/lake/tables/ by `make docs`. -->
 
-What [queries](querying.md) see. `lsm-duck sql --tables` prints the same for a lake, and each
-Parquet file carries its columns' units and meanings. A missing value is NULL, never NaN. The terms
-are defined in [methods](methods.md), and the last tables come from
+These are the tables that [queries](querying.md) see. `lsm-duck sql --tables` prints the same,
+and each Parquet file carries its columns' units and meanings. A missing value is NULL, never NaN.
+The [glossary](glossary.md) defines the terms. iNMV is the independent normalised metric value.
+The last tables come from
 [`predictability`](predictability.md).
 
 The columns shown are those of the default settings. Each flux in `analysis.fluxes` has the columns

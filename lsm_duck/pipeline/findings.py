@@ -14,9 +14,9 @@ from lsm_duck.pipeline.session import Session
 
 WITHOUT = {"benchmarks": "iNMV", "best": "losses"}
 IN_GAPS = {
-    "benchmarks": "It is scored on what it has; with under half of a model's timesteps, "
+    "benchmarks": "It is scored on what it has. If that is under half of a model's timesteps, "
     "the site does not count towards that model's iNMV.",
-    "best": "No model is judged in its gaps.",
+    "best": "No losses are counted in its gaps.",
 }
 
 
@@ -128,7 +128,7 @@ def _idle_filters(session: Session) -> Iterator[Finding]:
         units = "".join(_span(session, each) for each in mentioned(condition, numbers))
         if mentioned(condition, ["igbp"]):
             types = {session.tower(site)["info"]["igbp"] or "NULL" for site in session.sites}
-            units += f" The towers' igbp are {', '.join(sorted(types))}."
+            units += f" The towers' vegetation types are {', '.join(sorted(types))}."
         kept = "every" if ever_true else "no"
         message = f"The filter `{name}` keeps {kept} timestep.{units}"
         yield finding("warning", message, cause=f"filter {name}", share=1.0)
@@ -146,5 +146,5 @@ def _clamps(session: Session) -> Iterator[Finding]:
         for driver, count in session.store.note(step)["clamped"].items():
             low, high = session.grid.limits[driver]
             span = f"{low:g} to {high:g} {UNITS.get(driver, '')}".rstrip()
-            message = f"{count:,} values outside {span} were clamped into the outer bins."
+            message = f"{count:,} values outside {span} were put into the first or last bin."
             yield finding("info", message, site=site, variable=driver)

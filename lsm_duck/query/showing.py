@@ -30,7 +30,7 @@ def sql_behind(lake: Lake, table: str, chosen: Mapping[str, str]) -> str:
         raise UserError(f"--show can set the model and the flux, and not `{min(others)}`.")
     model, flux = chosen["model"], chosen["flux"]
     if table.lower() in TABLES.keys() - STEPS.keys():
-        raise UserError(f"`{table}` is not made in SQL. These are: {', '.join(STEPS)}.")
+        raise UserError(f"`{table}` is not made in SQL. Those that are: {', '.join(STEPS)}.")
     [table] = known_names("table", table, list(STEPS))
     settings, subject = Settings.of_lake(lake.provenance, lake.roles), ModelFlux(model, flux)
     pairs = settings.pairs_of(model) if table == "fingerprints" else []

@@ -254,7 +254,7 @@ def unbuilt(tmp_path_factory):
         ({"tair": "1"}, "already a column `Tair`"),
         ({"Hour": "1"}, "already a column `hour`"),
         ({"GPP": "1"}, "already a column"),
-        ({"Tair_measured": "1"}, "are kept"),
+        ({"Tair_measured": "1"}, "are reserved"),
         ({"a b": "1"}, "must start with a letter"),
         ({"order": "1"}, "word of SQL"),
         ({"Topsoil": "1"}, "name of a derived driver"),

@@ -96,7 +96,7 @@ def test_models_can_share_settings(read):
         ("models: {A: {path: a, NEE: {sign: 2}}}", "1 or -1"),
         ("models: {A: a, A: b}", "`A` is given twice"),
         ("models: {A: a, a: b}", "letter case"),
-        ("models: {Mean of models: a}", "kept for the mean"),
+        ("models: {Mean of models: a}", "reserved for the mean"),
         ("models: {A: '{site}_{year}.nc'}", "{year} means nothing"),
         ("models: {A: []}", "needs a path"),
         ("models: {A: ['{member}.nc', b.nc]}", "needs it in all"),

@@ -86,7 +86,7 @@ def test_hourly_colm_is_refused_and_then_compared_hour_by_hour(catalog):
         ingest_catalog(catalog(CN_CNG, model))
     path = catalog(CN_CNG, model, offered_lines(error)[0])
     outcome = ingest_catalog(path)
-    assert "middle of a step, by its SWdown" in outcome.said("info")
+    assert "middle of a step, going by its SWdown" in outcome.said("info")
     # The run's own f_xy_solarin at 07:30 and 08:30 on its first day.
     sunlight = outcome.towers["CN-Cng"].values["SWdown"]
     assert sunlight[7:9].tolist() == pytest.approx([17.6815, 124.0685])

@@ -234,7 +234,7 @@ def test_overlapping_files_that_disagree(folder, out):
         (SECONDS * 48, {}, "daily output"),
         (SECONDS * 48 * 30, {}, "monthly output"),
         (SECONDS / 1800, {"units": "months since 2004-01-01"}, "monthly"),
-        (SECONDS + 700 * (ROWS == 9), {}, "off the step"),
+        (SECONDS + 700 * (ROWS == 9), {}, "does not fit a step"),
         (SECONDS + 600, {}, "do not begin when the tower's do"),
         (SECONDS, {"calendar": "360_day"}, "360_day"),
         (SECONDS, {"units": "seconds"}, "do not say what they count"),

@@ -210,7 +210,7 @@ def test_a_moved_read_only_bundle_gives_the_same_report_but_for_cycles(open_repo
         ({"without": "keen"}, "no best empirical models"),
         ({"without": EVALUATED, "timesteps": True}, "No model is under evaluation"),
         ({"without": list(NOISE), "timesteps": True}, "no benchmarks"),
-        ({"sites": "SY-Boreal"}, "controls pools sites that were left out"),
+        ({"sites": "SY-Boreal"}, "controls includes sites that were left out"),
     ],
 )
 def test_a_bundles_gaps_are_named(open_report, lake, tmp_path, choice, said):

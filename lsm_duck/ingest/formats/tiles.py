@@ -82,7 +82,8 @@ def _weights(file: TiledFile, rule: str, others: dict[str, int]) -> NDArray:
     odd = totals[(totals != 0) & (np.abs(totals - 1) > 0.02)]
     if odd.size and not file.subject.settings.tiles:
         problem = (
-            f"the weights in `{name}` add up to {odd[0]:.3g}, not 1. Confirm them as they are."
+            f"the weights in `{name}` add up to {odd[0]:.3g}, not 1. "
+            "If that is meant, name them as the weights."
         )
         raise file.subject.refusal(file.path, problem, {"tiles": name})
     return weights

@@ -70,7 +70,10 @@ def settle(series: Series, tower: Tower, subject: Subject) -> tuple[Series, Sett
     placement = settled.placement
     on_its_axis = any(case.covers(Placement(stamp)) for stamp in STAMPS)
     if settled.basis == SUNLIGHT and on_its_axis and not case.covers(placement):
-        message = "The axis is the tower's, but the run's SWdown is shifted on it, and is followed."
+        message = (
+            "The run has the tower's times, but its SWdown is shifted in time. "
+            "The run is moved so that its SWdown matches the tower's."
+        )
         subject.note("warning", message)
     if not placement.fits(case.series, axis):
         raise subject.refusal(
@@ -81,8 +84,8 @@ def settle(series: Series, tower: Tower, subject: Subject) -> tuple[Series, Sett
         )
     if placement != Placement():
         moved = f", and the clock is moved by {placement.shift / HOUR:+g} h" * bool(placement.shift)
-        basis = settled.basis or "default"
-        subject.note("info", f"Stamps mark the {placement.stamp} of a step{moved}, by {basis}.")
+        basis = f"going by {settled.basis}" if settled.basis else "by default"
+        subject.note("info", f"Stamps mark the {placement.stamp} of a step{moved}, {basis}.")
     return case.series, settled
 
 
@@ -141,7 +144,7 @@ def _other_calendar(case: _Case, sunlight: NDArray) -> Series | None:
     if not (by_sunlight or exact[1]):
         return None
     kept = "skips" if other.noleap else "keeps"
-    case.subject.note("warning", f"The run {kept} leap days, against its stated calendar.")
+    case.subject.note("warning", f"The run {kept} leap days, despite its stated calendar.")
     return other
 
 

@@ -1,9 +1,8 @@
 """The tables that say what a model's faults are, and what fixing them is worth."""
 
 from lsm_duck.lake.tables.definition import FLUX, FLUX_UNIT, MODEL, SITE, Column, Table
-from lsm_duck.lake.tables.losses import LOSS_RATIO, LOSSES, PIXEL, PIXEL_EDGES
+from lsm_duck.lake.tables.losses import JUDGED, LOSS_RATIO, LOSSES, PIXEL, PIXEL_EDGES
 
-JUDGED = Column("n", "BIGINT", "Judged timesteps")
 RANK = Column("rank", "INTEGER", "The condition's place, from 1, in the order found")
 
 ERROR_BUDGET = Table(
@@ -12,7 +11,7 @@ ERROR_BUDGET = Table(
     "The parts of the mean squared error, which add up to it. Weight sites by n to pool them.",
     (
         MODEL,
-        FLUX._replace(meaning="The flux, or `Qle+Qh` for the sum of those two fluxes' squares"),
+        FLUX._replace(meaning="The flux, or `Qle+Qh` for those two together"),
         SITE,
         Column(
             "component",
@@ -55,12 +54,16 @@ CONDITIONS = Table(
         RANK,
         Column("words", "VARCHAR", "The condition in words"),
         Column("predicate", "VARCHAR", "The same in SQL, on `observations` and the model's states"),
-        Column("confirmed_on", "VARCHAR", "sites, or weeks if fewer than five sites have it"),
+        Column(
+            "confirmed_on", "VARCHAR", "Tested on other `sites`, or `weeks` if under five have it"
+        ),
         JUDGED._replace(meaning="Judged timesteps that meet it"),
         Column("n_sites", "INTEGER", "Sites at which it occurs"),
         Column("timesteps_pct", "DOUBLE", "Its share of the judged timesteps", "%"),
-        Column("excess_pct", "DOUBLE", "Its share of the excess, less what earlier ones hold", "%"),
-        Column("concentration", "DOUBLE", "Its whole share of the excess, over timesteps_pct"),
+        Column("excess_pct", "DOUBLE", "Its share of the excess, outside earlier conditions", "%"),
+        Column(
+            "concentration", "DOUBLE", "Its share of the excess over its share of the timesteps"
+        ),
         Column("loss_ratio", "DOUBLE", "Share of its timesteps that are losses", "%"),
         Column("mean_error", "DOUBLE", "Simulated minus observed", FLUX_UNIT),
         Column("best_mean_error", "DOUBLE", "The same for the best models", FLUX_UNIT),
@@ -70,7 +73,7 @@ CONDITIONS = Table(
         Column(
             "inmv_if_fixed",
             "DOUBLE",
-            "The same, with the best models' mean in its place where held_out_predicate is true",
+            "Its iNMV if it gave the best models' mean wherever held_out_predicate is true",
         ),
         Column("held_out_predicate", "VARCHAR", "predicate, with thresholds chosen on other sites"),
     ),
@@ -79,15 +82,15 @@ CONDITIONS = Table(
 CONDITION_BOUNDS = Table(
     "condition_bounds",
     "model, flux, rank, driver",
-    "The sides of each condition: low < driver <= high.",
+    "The thresholds of each condition: low < driver <= high.",
     (
         MODEL,
         FLUX,
         RANK,
         Column("driver", "VARCHAR", "A column of `observations`, or a state of the model"),
         Column("unit", "VARCHAR", "The unit in which it is stored; empty if that is not known"),
-        Column("low", "DOUBLE", "NULL if this side is open", "the driver's"),
-        Column("high", "DOUBLE", "NULL if this side is open", "the driver's"),
+        Column("low", "DOUBLE", "NULL if there is no threshold on this side", "the driver's"),
+        Column("high", "DOUBLE", "NULL if there is no threshold on this side", "the driver's"),
     ),
 )
 
@@ -109,7 +112,8 @@ CONDITION_MEANS = Table(
 CONDITION_FINGERPRINTS = Table(
     "condition_fingerprints",
     "model, flux, rank, x_variable, y_variable, x_bin, y_bin",
-    "Each pair of a condition's drivers, on the timesteps that meet its bound on a third one. "
+    "Fingerprints on each pair of a condition's drivers. If it has a third driver, they count "
+    "only the timesteps within its thresholds on that one. "
     "A driver's bins hold about equal shares of all timesteps, and are split at the condition's "
     "thresholds. A bin includes its upper edge, and the outer edges are NULL.",
     (

@@ -11,7 +11,7 @@ def _physical(names: tuple[str, ...]) -> tuple[Column, ...]:
     return tuple(Column(name, "FLOAT", MEANINGS[name], UNITS[name]) for name in names)
 
 
-IGBP = Column("igbp", "VARCHAR", "IGBP vegetation type")
+IGBP = Column("igbp", "VARCHAR", "IGBP vegetation type, such as GRA")
 
 SITES = Table(
     "sites",
@@ -117,11 +117,11 @@ MODELS = Table(
     "Each model's roles.",
     (
         MODEL,
-        Column("evaluated", "BOOLEAN", "It gets losses, filters and controls"),
-        Column("benchmark", "BOOLEAN", "It sets the scale of iNMV"),
+        Column("evaluated", "BOOLEAN", "It is under test, and not an empirical model"),
+        Column("benchmark", "BOOLEAN", "It is one of the models that set the scale of the score"),
         Column("best", "BOOLEAN", "It is one of the best empirical models, which define a loss"),
         Column("trained", "BOOLEAN", "The build trained it; otherwise it was read from files"),
-        Column("ensemble", "VARCHAR", "The catalog's entry, if its path has {member}; else NULL"),
+        Column("ensemble", "VARCHAR", "The ensemble that it is a member of, if any"),
         Column("member", "VARCHAR", "What {member} stands for in this model's path"),
     ),
 )
@@ -135,7 +135,7 @@ INPUTS = Table(
         SITE,
         Column("file", "VARCHAR", "The file's name, without its folder"),
         Column("bytes", "BIGINT", "Its size", "bytes"),
-        Column("modified", "TIMESTAMP", "When it had last changed as this table was built, in UTC"),
+        Column("modified", "TIMESTAMP", "When the file was last changed, in UTC, as of the build"),
     ),
 )
 

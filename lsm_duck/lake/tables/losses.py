@@ -13,8 +13,8 @@ from lsm_duck.lake.tables.definition import (
     Table,
 )
 
-JUDGED = Column("n", "BIGINT", "Judged timesteps")
-LOSSES = Column("losses", "BIGINT", "Judged timesteps that are losses")
+JUDGED = Column("n", "BIGINT", "Judged timesteps: the tower, model and best models have a value")
+LOSSES = Column("losses", "BIGINT", "Those at which the model is worse than every best model")
 LOSS_RATIO = Column("loss_ratio", "DOUBLE", "100 × losses / n", "%")
 PAIR = (
     Column("x_variable", "VARCHAR", "The first driver"),
@@ -30,7 +30,9 @@ PIXEL_EDGES = tuple(
     for axis in "xy"
     for side, word in (("low", "Lower"), ("high", "Upper"))
 )
-RESAMPLED = Column("resampled", "VARCHAR", "What was resampled: sites, or weeks below five sites")
+RESAMPLED = Column(
+    "resampled", "VARCHAR", "What was resampled: sites, or weeks if under five sites"
+)
 
 ERRORS = Table(
     "errors",
@@ -63,7 +65,7 @@ def loss_cells(contents: Contents) -> Table:
     return Table(
         "loss_cells",
         "model, flux, cell",
-        "Losses in each weather cell, pooled over sites.",
+        "Losses in each kind of weather, over all sites.",
         (MODEL, FLUX, CELL, *bins, JUDGED, LOSSES, LOSS_RATIO),
     )
 
@@ -88,7 +90,7 @@ FINGERPRINTS = Table(
 COMBINED_FINGERPRINTS = Table(
     "combined_fingerprints",
     "flux, x_variable, y_variable, x_bin, y_bin",
-    "The all-model fingerprint, and the density of timesteps.",
+    "All the models' fingerprints in one, and how common each pixel's weather is.",
     (
         FLUX,
         *PIXEL,
@@ -118,7 +120,7 @@ FINGERPRINT_INTERVALS = Table(
 EDGES = Table(
     "edges",
     "model, flux, x_variable, y_variable",
-    "Where a model loses: at the edge of the weather distribution, or at its centre.",
+    "Whether a model loses more in rare weather (the edge) than in common weather (the centre).",
     (
         MODEL,
         FLUX,

@@ -113,7 +113,7 @@ FLUX_DISTRIBUTIONS = Table(
 GREEDY_ENSEMBLE = Table(
     "greedy_ensemble",
     "model, flux",
-    "An ensemble chosen one model at a time, each with errors least like those before it.",
+    "An ensemble chosen one model at a time, so that their errors are as unlike as possible.",
     (
         MODEL,
         POSITION._replace(meaning="The order of choosing, from 1"),

@@ -13,7 +13,11 @@ from lsm_duck.lake.tables.definition import (
 )
 from lsm_duck.lake.tables.losses import RESAMPLED
 
-INMV = Column("inmv", "DOUBLE", "0 is the best benchmark, 1 the worst; lower is better")
+INMV = Column(
+    "inmv",
+    "DOUBLE",
+    "Independent normalised metric value: 0 is level with the best benchmark, 1 with the worst",
+)
 INMV_MEDIAN = Column("inmv_median", "DOUBLE", "Median of the terms whose mean is inmv")
 REMOVED = Column("removed_pct", "DOUBLE", "Share of the model's timesteps that were dropped", "%")
 IMPROVEMENT = Column("improvement_pct", "DOUBLE", "Fall in inmv, relative to filter `none`", "%")
@@ -28,14 +32,14 @@ BENCHMARK = Column("benchmark", "VARCHAR", "The benchmark's name")
 EVALUATED = Column(
     "evaluated",
     "VARCHAR",
-    "The evaluated model in this contest, `mean of models` for their mean, "
-    "or NULL for the empirical models alone",
+    "The evaluated model that was ranked among the empirical ones, "
+    "`mean of models` for their mean, or NULL for the empirical models alone",
 )
 
 METRICS = Table(
     "metrics",
     "model, flux, site, filter, metric",
-    "The metric suite.",
+    "Each model's metrics at each site.",
     (
         MODEL,
         FLUX,
@@ -50,7 +54,7 @@ METRICS = Table(
 SCORES = Table(
     "scores",
     "model, flux, filter",
-    "iNMV against the unfiltered benchmarks. Read a filtered score beside its `controls`.",
+    "Each model's score, iNMV. Lower is better. Read a filtered score beside its `controls`.",
     (MODEL, FLUX, FILTER, INMV, INMV_MEDIAN, REMOVED, IMPROVEMENT, N_SITES, COVERAGE),
 )
 
@@ -84,12 +88,12 @@ SCORE_TERMS = Table(
         FLUX,
         SITE,
         METRIC,
-        INMV._replace(name="term"),
+        Column("term", "DOUBLE", "The metric, scaled from the best benchmark (0) to the worst (1)"),
         Column("value", "DOUBLE", "The model's metric", "the metric's"),
         Column(
             "span",
             "DOUBLE",
-            "From the best benchmark to the worst; a small span makes a large term",
+            "The gap between those two benchmarks. A small one makes a large term",
             "the metric's",
         ),
     ),
@@ -98,7 +102,7 @@ SCORE_TERMS = Table(
 CONTROLS = Table(
     "controls",
     "model, flux, filter, control",
-    "How much of a filter's gain is real.",
+    "Scores that show how much of a filter's gain is real. Compare them with filter `none`.",
     (
         MODEL,
         FLUX,
@@ -148,8 +152,8 @@ HEAD_TO_HEAD = Table(
         Column(
             "verdict",
             "VARCHAR",
-            "beats or loses; unclear where neither iNMV nor the share won is sure; "
-            "mixed where one is sure and the other leans the opposite way",
+            "beats, loses, mixed (difference and won_pct disagree) "
+            "or unclear (both could be chance)",
         ),
         RESAMPLED,
         COVERAGE,
