@@ -31,7 +31,7 @@ def command(folder: Path) -> None:
         "Try next:\n"
         f"  cd {shlex.quote(str(folder))}\n"
         "  lsm-duck explain shallow --flux Qle\n"
-        "  lsm-duck compare shallow deepened --by days_since_rain\n"
+        "  lsm-duck compare shallow deepened --flux Qle --by days_since_rain\n"
         "  lsm-duck sql --examples\n"
         "  lsm-duck plot\n\n"
         f"Open the report in a browser: {page}"

@@ -13,7 +13,7 @@ PARTS = {
     "diurnal": "the shape of the daily cycle",
     "rest": "changes within the day that follow no cycle",
     "available": "the energy that they share (their sum)",
-    "partition": "how that energy is split between them",
+    "partition": "how the energy is split between them",
 }
 # A smaller lag goes unmentioned, as does one that fewer than this share of the sites have.
 LEAST_MINUTES, LEAST_AGREEMENT = 10, 0.7
