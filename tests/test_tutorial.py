@@ -32,7 +32,7 @@ def test_the_commands_print_what_the_tutorial_shows(tmp_path, in_process, monkey
         assert result.exit_code == 0, (command, result.output)
         for passage in shown.split("...\n"):
             assert unwrapped(passage) in unwrapped(result.stdout), result.stdout
-    assert Path("figures/time_series_SY-Beech.png").is_file()
+    assert len(list(Path("figures").glob("time_series_SY-Beech*.png"))) == 1
 
 
 def test_the_text_quotes_only_figures_from_the_output_above_it():
@@ -40,4 +40,5 @@ def test_the_text_quotes_only_figures_from_the_output_above_it():
     shown, texts = parts[::2], parts[1::2]
     assert figures("".join(texts)) >= {"2.55", "83.5", "28.6"}
     for output, text in zip(shown, texts, strict=True):
-        assert figures(text) <= figures(output)
+        # 0 and 1 are the ends of the scale of iNMV.
+        assert figures(text) <= figures(output) | {"0", "1"}

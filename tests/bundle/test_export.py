@@ -70,7 +70,7 @@ def test_the_readmes_snippets_run(lake, whole_bundle, monkeypatch):
     script = WITHOUT_LSM_DUCK + "".join(python)
     output = subprocess.check_output([sys.executable, "-c", script], cwd=whole_bundle, text=True)
     assert len(python) == 3
-    assert "0 is the best benchmark" in output
+    assert "0 is level with the best benchmark" in output
 
     monkeypatch.chdir(whole_bundle)
     scores, losses = (duckdb.connect().sql(q).fetchall() for q in snippets(whole_bundle, "sql"))
