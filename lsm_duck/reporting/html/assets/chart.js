@@ -1,6 +1,6 @@
 // The frame and axes of every chart, and reading its marks by mouse, touch or keyboard.
 
-const MARGIN = { left: 54, right: 12, top: 8, bottom: 42 };
+const MARGIN = { left: 60, right: 12, top: 8, bottom: 42 };
 // How far from a mark, in pixels, the pointer still finds it.
 const REACH = 14;
 const tip = document.getElementById("tip");

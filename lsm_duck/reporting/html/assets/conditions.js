@@ -55,7 +55,10 @@ function meansTable(rank) {
 
 const meanings = (rank) =>
   rowsOf("condition_bounds", conditionKey(rank)).map(({ driver }) => {
-    const meaning = variables.get(driver)?.meaning;
+    const isState = rowOf("condition_means", { ...conditionKey(rank), variable: driver });
+    const meaning = isState
+      ? "A state of the model. It moves with the model's errors, so it says where to look, not why"
+      : variables.get(driver)?.meaning;
     return meaning && [bold(driver), `: ${meaning}. `];
   });
 
