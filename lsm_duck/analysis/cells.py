@@ -9,6 +9,7 @@ import pyarrow as pa
 from lsm_duck.analysis.exchange import gather, scatter
 from lsm_duck.analysis.queries import FILTER_JOIN, chain, render_steps
 from lsm_duck.analysis.study import ModelFlux, Settings
+from lsm_duck.analysis.timesteps import judged_like
 from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import write_columns
 from lsm_duck.lake.series import to_arrow
@@ -28,7 +29,8 @@ def pool_cells(
     """Write each model's counts, and hand each site its timesteps' loss ratios."""
     # In the order of the cells, grouping and joining stay in the cache, and the keys compress.
     losses = _by_cell(gather(loss_files, part))
-    steps = render_steps(("cell_counts", *FILTER_JOIN), settings, subjects, held_out=held_out)
+    names, alike = ("cell_counts", *FILTER_JOIN), judged_like(losses, subjects, "lost")
+    steps = render_steps(names, settings, subjects, held_out=held_out, judged_like=alike)
     counts = _by_cell(select(steps.pop("cell_counts"), losses=losses))
     for model, path in counts_out.items():
         own = {

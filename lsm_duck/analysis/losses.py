@@ -11,7 +11,7 @@ from lsm_duck.analysis.exchange import scatter
 from lsm_duck.analysis.queries import LOSSES, Pair, axes_in, chain, render_steps
 from lsm_duck.analysis.site_columns import read_columns
 from lsm_duck.analysis.study import ModelFlux, Settings, Site
-from lsm_duck.analysis.timesteps import side_by_side
+from lsm_duck.analysis.timesteps import judged_like, side_by_side
 from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import read_table
 from lsm_duck.lake.series import to_arrow
@@ -40,7 +40,7 @@ def find_losses(
     if by_cell:
         columns = ["site", "time", "cell", "odd_week", *(each.column("lost") for each in subjects)]
         query = chain(render_steps(LOSSES, settings, subjects), columns)
-        losses = select(query, timesteps=timesteps)
+        losses = select(query, timesteps=timesteps, byte_flags=True)
     for shuffled, out in by_cell.items():
         _deal(_shuffle(losses, sites, settings.analysis.seed) if shuffled else losses, parts, out)
     for own, by_week, out in by_pixel:
@@ -50,8 +50,10 @@ def find_losses(
             if axes := axes_in(pairs, settings):
                 drivers = pa.concat_tables(read_columns(site, axes, model) for site in sites)
                 rows = pa.table(rows.columns + drivers.columns, rows.column_names + axes)
-            names = (*LOSSES, "site_pixels")
-            steps = render_steps(names, settings, some, by_week=by_week, pairs=pairs)
+            names, alike = (*LOSSES, "site_pixels"), judged_like(rows, some, "simulated")
+            steps = render_steps(
+                names, settings, some, by_week=by_week, pairs=pairs, judged_like=alike
+            )
             sums.append(select(chain(steps), timesteps=rows))
         pixels = pa.concat_tables(sums, promote_options="default")
         scatter(out, pixels, np.zeros(len(pixels), int), 1)

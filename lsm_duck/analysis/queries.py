@@ -1,6 +1,6 @@
 """The steps in sql/analysis/, rendered for the build to run and for `sql --show` to print."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from lsm_duck.analysis.study import ModelFlux, Settings
 from lsm_duck.lake.database import identifier
@@ -25,10 +25,12 @@ def render_steps(
     held_out: bool = False,
     by_week: bool = False,
     pairs: Sequence[Pair] = (),
+    judged_like: Mapping[ModelFlux, str] | None = None,
 ) -> dict[str, str]:
     """Each step's SQL. A step that serves one model and flux serves the first of `subjects`.
 
-    `pairs` are those whose pixels are to be summed.
+    `pairs` are those whose pixels are to be summed. `judged_like` may name a model that is judged
+    at the same timesteps as a subject.
     """
     values = {
         "model_fluxes": subjects,
@@ -38,6 +40,7 @@ def render_steps(
         "measured_only": settings.analysis.timesteps == "measured",
         "pair_groups": _pair_groups(pairs),
         "axes_used": axes_in(pairs, settings),
+        "judged_like": judged_like or {},
         "held_out": held_out,
         "by_week": by_week,
     }

@@ -28,6 +28,16 @@ def side_by_side(
     return pa.table(columns)
 
 
+def judged_like(rows: pa.Table, subjects: Sequence[ModelFlux], what: str) -> dict[ModelFlux, str]:
+    """For each, the first model whose column of `what` in that flux is NULL in the same rows."""
+    first, alike = dict[tuple[str, bytes], str](), {}
+    for each in subjects:
+        column = rows[each.column(what)]
+        gaps = np.packbits(column.is_null()).tobytes() if column.null_count else b""
+        alike[each] = first.setdefault((each.flux, gaps), each.model)
+    return alike
+
+
 def write_timesteps(
     observations: Path, best: Mapping[str, Path], settings: Settings, contents: Contents, out: Path
 ) -> TimestepsNote:

@@ -104,7 +104,7 @@ def _schema(table: Table) -> pa.Schema:
 
 
 def _write(path: Path, table: Table, parts: Iterable[pa.Table]) -> None:
-    """In Parquet's oldest encodings: fastparquet fails on the newer, or reads wrong times."""
+    """In Parquet's oldest encodings: not every reader has the newer."""
     schema = _schema(table)
     path.parent.mkdir(parents=True, exist_ok=True)
     with (

@@ -24,9 +24,9 @@ def open_database(**config: Any) -> Connection:
 
 
 @cache
-def _worker_database() -> Connection:
+def _worker_database(byte_flags: bool) -> Connection:
     """One thread: the build runs jobs side by side, and sums must not depend on timing."""
-    config: dict[str, Any] = {"threads": 1}
+    config: dict[str, Any] = {"threads": 1, "arrow_lossless_conversion": byte_flags}
     if limit := os.environ.get("LSM_DUCK_WORKER_BYTES"):
         config["memory_limit"] = f"{int(limit) // 2}B"
     connection = open_database(**config)
@@ -37,9 +37,12 @@ def _worker_database() -> Connection:
     return connection
 
 
-def select(query: str, **tables: "pa.Table | str") -> "pa.Table":
-    """Run one SELECT of the build. Each keyword names an Arrow table or a query that it reads."""
-    with _worker_database().cursor() as cursor:
+def select(query: str, *, byte_flags: bool = False, **tables: "pa.Table | str") -> "pa.Table":
+    """Run one SELECT of the build. Each keyword names an Arrow table or a query that it reads.
+
+    With `byte_flags` a BOOLEAN comes as Arrow's `bool8`, which is quicker to move than a bit.
+    """
+    with _worker_database(byte_flags).cursor() as cursor:
         try:
             for name, table in tables.items():
                 if isinstance(table, str):

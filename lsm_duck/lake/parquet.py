@@ -64,7 +64,8 @@ def write_columns(path: Path, name: str, sources: Sequence[pa.Table], contents: 
 
 def write_bulk(path: Path, rows: pa.Table) -> None:
     """Noisy floats hardly compress, and trying costs more than all the rest of the writing."""
-    steady = (pa.timestamp("ms"), pa.int32(), pa.int64())
+    # fastparquet misreads differences in the newer kind of page, and wide ones in either kind.
+    steady = (pa.timestamp("ms"), pa.int32())
     with atomic(path) as partial, pa.OSFile(str(partial), "wb") as file:
         pq.write_table(
             rows,
@@ -75,6 +76,7 @@ def write_bulk(path: Path, rows: pa.Table) -> None:
             column_encoding={
                 f.name: "DELTA_BINARY_PACKED" for f in rows.schema if f.type in steady
             },
+            data_page_version="1.0",
             write_batch_size=1 << 16,
             max_rows_per_page=1 << 16,
         )

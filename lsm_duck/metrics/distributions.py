@@ -37,7 +37,9 @@ class SortedSeries:
     def kept(self, keep: NDArray, beside: NDArray | None = None) -> NDArray:
         """The values that are kept, all present, in rising order; or what stands `beside` them."""
         values = self.values if beside is None else beside.take(self.order)
-        picked = np.empty(np.count_nonzero(keep) + 1, values.dtype)
+        if (count := np.count_nonzero(keep)) == len(values):
+            return values
+        picked = np.empty(count + 1, values.dtype)
         loops.pick(values, self.order, keep, picked)
         return picked[:-1]
 

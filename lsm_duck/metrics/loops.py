@@ -56,7 +56,7 @@ def sum_deviations(points: NDArray, counts: NDArray | None, mean: float) -> floa
     return total
 
 
-@compiled
+@partial(compiled, any_order=True)
 def bin_linearly(
     points: NDArray,
     counts: NDArray | None,
@@ -72,12 +72,18 @@ def bin_linearly(
         index += np.uint64(1)
     while end > index and points[end - np.uint64(1)] > high:
         end -= np.uint64(1)
+    # Timesteps crowd together, and so are tested many at a time, without a branch.
+    window = np.uint64(64 if counts is None else 1)
     for left in range(len(mass) - 1):
         count, total, edge = 0.0, 0.0, first + (left + 1) * step
         while index < end and points[index] <= edge:
-            weight = 1.0 if counts is None else counts[index]
-            count, total = count + weight, total + weight * points[index]
-            index += np.uint64(1)
+            passed = np.uint64(0)
+            for each in range(index, min(index + window, end)):
+                point = points[each]
+                weight = (1.0 if counts is None else counts[each]) if point <= edge else 0.0
+                count, total = count + weight, total + weight * point
+                passed += np.uint64(point <= edge)
+            index += passed
         share = (count * edge - total) / step
         mass[left] += share
         mass[left + 1] += count - share

@@ -1,5 +1,6 @@
 """Worker processes on this machine."""
 
+import gc
 import os
 import signal
 import threading
@@ -85,4 +86,7 @@ def _start_worker(parent: int, preload: str) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+    # Jobs make few cycles, and searching for them took a twentieth of a build.
+    gc.set_threshold(100_000)
     import_module(preload)
+    gc.freeze()

@@ -2,9 +2,9 @@
 -- a whole percent, and so reaches a filter's threshold just when the exact ratio does.
 select
     {% for model, flux in model_fluxes %}
-        (
-            100::bigint * {{ column(model, flux, 'losses') }}
-            // greatest({{ column(model, flux, 'n') }}, 1)
+        floor(
+            100 * {{ column(model, flux, 'losses') }}::double
+            / greatest({{ judged_column(model, flux, 'n') }}, 1)
         )::tinyint as {{ column(model, flux, 'loss_ratio') }},
     {% endfor %}
     {{ 'odd_week,' if held_out }}

@@ -36,12 +36,15 @@ summed as (
 )
 
 select
+    {% for model, flux in model_fluxes %}
+        sum({{ judged_column(model, flux, 'n') }})::integer as {{ column(model, flux, 'n') }},
+    {% endfor %}
     site,
     week,
     pixel['pair'] as pair,
     pixel['x_bin'] as x_bin,
     pixel['y_bin'] as y_bin,
-    sum(columns('_(n|losses)$'))::integer,
+    sum(columns('_losses$'))::integer,
     sum(columns('_error$'))
 from summed
 group by all

@@ -7,3 +7,11 @@
 {% macro column(model, flux, what) -%}
     {{ quoted(model ~ '_' ~ flux ~ '_' ~ what) }}
 {%- endmacro %}
+
+{#-
+The same, for counting judged timesteps. Most models are judged at the very same ones, and then
+one model's count serves them all.
+-#}
+{% macro judged_column(model, flux, what) -%}
+    {{ column(judged_like.get((model, flux), model), flux, what) }}
+{%- endmacro %}
