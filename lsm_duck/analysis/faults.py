@@ -11,7 +11,7 @@ from lsm_duck.analysis.budget import site_budget, site_peaks
 from lsm_duck.analysis.conditions.pixels import ConditionPixels, add_site
 from lsm_duck.analysis.conditions.sample import draw_samples
 from lsm_duck.analysis.conditions.search import Found, find_conditions
-from lsm_duck.analysis.conditions.tallies import Tallies, companions, meets, tally
+from lsm_duck.analysis.conditions.tallies import Tallies, companions, tally
 from lsm_duck.analysis.conditions.worth import fixed_summaries
 from lsm_duck.analysis.contest import Contest, SiteRows
 from lsm_duck.analysis.site_summaries import KEYS, Row
@@ -46,7 +46,7 @@ def write_faults(study: Study, model: str, out: Path) -> None:
         records["error_budget"] += (part._asdict() for part in site_budget(rows))
         records["daily_peaks"] += (peak._asdict() for peak in site_peaks(rows))
         for flux, parts in tallied.items():
-            parts.append(tally(rows, flux, meets(rows, found[flux])))
+            parts.append(tally(rows, flux, [each.meets(rows) for each in found[flux]]))
             fixed += fixed_summaries(rows, flux, found[flux])
             add_site(rows, flux, pixels[flux])
     for flux, parts in tallied.items():
@@ -83,11 +83,9 @@ def _condition_records(
             absolute_error=col("absolute").sum() / n,
             best_absolute_error=col("rival_absolute").sum() / n,
         )
-        names = {"words": condition.words, "predicate": condition.predicate}
-        yield (
-            "conditions",
-            key | names | condition._asdict() | share._asdict() | figures.to_dicts()[0],
-        )
+        names = "words", "predicate", "held_out_predicate", "confirmed_on"
+        texts = {name: getattr(condition, name) for name in names}
+        yield "conditions", key | texts | share._asdict() | figures.to_dicts()[0]
         for bound in condition.bounds:
             sides = dict(zip(("low", "high"), bound.stored, strict=True))
             unit = UNITS.get(bound.driver, "")

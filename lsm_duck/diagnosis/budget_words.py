@@ -17,7 +17,8 @@ PARTS = {
 }
 # A smaller lag goes unmentioned, as does one that fewer than this share of the sites have.
 LEAST_MINUTES, LEAST_AGREEMENT = 10, 0.7
-LEAST_NAMED_PCT = 15
+# A part is named from this share of the excess or, without one, of the best models' error.
+LEAST_NAMED_PCT, LEAST_BEHIND_PCT = 15, 2
 
 
 def pooled(budget: pl.DataFrame) -> pl.DataFrame:
@@ -32,7 +33,7 @@ def median_lag(flux: str, peaks: pl.DataFrame) -> float | None:
 
 
 def budget_sentences(flux: str, budget: pl.DataFrame, peaks: pl.DataFrame) -> list[str]:
-    """Two or three, or none if the model lacks the flux. `flux` may be `Qle+Qh`."""
+    """Up to three, and none if the model lacks the flux. `flux` may be `Qle+Qh`."""
     parts = pooled(budget).filter(flux=flux)
     if parts.is_empty():
         return []
@@ -52,6 +53,10 @@ def budget_sentences(flux: str, budget: pl.DataFrame, peaks: pl.DataFrame) -> li
     if own > best:
         listed = " and ".join(filter(None, (", ".join(named[:-1]), named[-1])))
         sentences.append(f"Of the excess, {listed}.")
+    elif behind := [
+        PARTS[name] for name, more in excess.rows() if 100 * more > LEAST_BEHIND_PCT * best
+    ]:
+        sentences.append(f"It is behind them only in {' and in '.join(behind)}.")
     return [*sentences, *_peak_sentences(flux, peaks)]
 
 

@@ -14,9 +14,9 @@ from lsm_duck.diagnosis import comparison_words, frames
 from lsm_duck.diagnosis.changes import Changes
 from lsm_duck.diagnosis.examination import Examination
 from lsm_duck.diagnosis.grouping import UNKNOWN
-from lsm_duck.diagnosis.regressions import Record, failures, site_records, worsenings
+from lsm_duck.diagnosis.regressions import SiteRecord, failures, site_records, worsenings
 from lsm_duck.diagnosis.results import Change, Figures, FluxComparison, Group, Result
-from lsm_duck.diagnosis.sources import Sources, chosen_model
+from lsm_duck.diagnosis.scope import Scope, chosen_model
 from lsm_duck.diagnosis.writeup import Writeup
 from lsm_duck.lake.reader import Lake, find_lake
 from lsm_duck.metrics.verdicts import Estimate, disagree, verdict
@@ -58,10 +58,10 @@ def compare(
     """
     opened = Lake(find_lake(lake, catalog))
     a, b = chosen_model(opened, a), chosen_model(opened, b)
-    sources = Sources(opened, b, [a], states_of=a, flux=flux, where=where)
-    examination, records = Examination(sources, by, versions=True), site_records(sources.everywhere)
+    scope = Scope(opened, b, [a], states_of=a, flux=flux, where=where)
+    examination, records = Examination(scope, by, versions=True), site_records(scope.everywhere)
     sites = {f: each.rows["site"].unique().to_list() for f, each in examination.tallies.items()}
-    changes = Changes(sources.contest, sites)
+    changes = Changes(scope.contest, sites)
     compared = {f: _compare_flux(examination, changes, records[f], f) for f in sites}
     skipped = tuple(flux for flux in records if flux not in compared)
     lost = tuple(flux for flux in skipped if any(each.only_a for each in records[flux].values()))
@@ -79,7 +79,7 @@ def compare(
 
 
 def _compare_flux(
-    examination: Examination, changes: Changes, records: dict[str, Record], flux: str
+    examination: Examination, changes: Changes, records: dict[str, SiteRecord], flux: str
 ) -> FluxComparison:
     by_site = examination.tallies[flux].rows.partition_by("site", as_dict=True)
 

@@ -6,7 +6,7 @@ import pyarrow as pa
 from lsm_duck.analysis.queries import axes_in
 from lsm_duck.analysis.site_columns import read_columns
 from lsm_duck.analysis.study import Site
-from lsm_duck.diagnosis.sources import Sources, chosen_model
+from lsm_duck.diagnosis.scope import Scope, chosen_model
 from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import read_table
 from lsm_duck.lake.reader import Lake
@@ -21,7 +21,7 @@ def difference_fingerprints(lake: Lake, a: str, b: str, flux: str) -> pl.DataFra
     There are no rows if one of the two lacks the flux. States are A's.
     """
     a, b = chosen_model(lake, a), chosen_model(lake, b)
-    contest = Sources(lake, b, [a], states_of=a, flux=flux).contest
+    contest = Scope(lake, b, [a], states_of=a, flux=flux).contest
     (flux,) = contest.fluxes
     pairs = contest.settings.pairs_of(a)
     grid, axes = lake.grid._replace(pairs=tuple(pairs)), axes_in(pairs, contest.settings)

@@ -15,7 +15,6 @@ from lsm_duck.analysis.conditions.tallies import (
     Share,
     Tallies,
     companions,
-    meets,
     tally,
 )
 from lsm_duck.analysis.contest import SiteRows
@@ -25,7 +24,7 @@ from lsm_duck.diagnosis.episodes import Runs, impossible_forcing, pool_runs, sit
 from lsm_duck.diagnosis.estimates import figures
 from lsm_duck.diagnosis.grouping import Grouping
 from lsm_duck.diagnosis.results import Condition, Figures, Group, SiteShare
-from lsm_duck.diagnosis.sources import Sources
+from lsm_duck.diagnosis.scope import Scope
 
 
 class _Measured(NamedTuple):
@@ -39,9 +38,9 @@ class _Measured(NamedTuple):
 class Examination:
     """With `versions`, the one rival is another version of the model, and gains count too."""
 
-    def __init__(self, sources: Sources, by: str | None, versions: bool) -> None:
-        self.sources, self.contest, self._versions = sources, sources.contest, versions
-        self.grouping = None if by is None else Grouping(sources, by)
+    def __init__(self, scope: Scope, by: str | None, versions: bool) -> None:
+        self.scope, self.contest, self._versions = scope, scope.contest, versions
+        self.grouping = None if by is None else Grouping(scope, by)
         self.samples = draw_samples(self.contest)
         if not self.samples:
             models = ", ".join(f"`{name}`" for name in (self.contest.model, *self.contest.rivals))
@@ -77,7 +76,7 @@ class Examination:
         impossible = impossible_forcing(rows)
         measured = {}
         for flux, found in self.found.items():
-            flags = meets(rows, found)
+            flags = [each.meets(rows) for each in found]
             runs = [
                 site_runs(rows, flux, inside, impossible, sign)
                 for inside, sign in zip(flags, self._signs[flux], strict=True)
@@ -92,7 +91,7 @@ class Examination:
         return figures(every if rows is None else rows, total, analysis, self._versions)
 
     def coverage_pct(self, flux: str) -> float:
-        return 100 * int(self.tallies[flux].rows["n"].sum()) / self.sources.observed(flux)
+        return 100 * int(self.tallies[flux].rows["n"].sum()) / self.scope.observed(flux)
 
     def groups(self, flux: str) -> tuple[Group, ...]:
         """Those of `by`."""

@@ -26,7 +26,7 @@ from lsm_duck.diagnosis.budget_words import budget_sentences, median_lag, pooled
 from lsm_duck.diagnosis.changes import unfiltered
 from lsm_duck.diagnosis.examination import Examination, site_shares
 from lsm_duck.diagnosis.results import BudgetPart, Condition, FluxExplanation, Result
-from lsm_duck.diagnosis.sources import Sources, chosen_model
+from lsm_duck.diagnosis.scope import Scope, chosen_model
 from lsm_duck.diagnosis.writeup import Writeup
 from lsm_duck.lake.reader import Lake, find_lake
 from lsm_duck.metrics.summary import summary_frame
@@ -75,9 +75,9 @@ def explain(
             f"`{printable(model)}` is one of the best models, so it never loses to them. "
             "Set it against another model with `lsm-duck compare`."
         )
-    sources = Sources(opened, model, best, states_of=model, flux=flux, where=where)
-    examination = Examination(sources, by, versions=False)
-    accounts = _accounts(sources.everywhere, examination.found)
+    scope = Scope(opened, model, best, states_of=model, flux=flux, where=where)
+    examination = Examination(scope, by, versions=False)
+    accounts = _accounts(scope.everywhere, examination.found)
     explained = {flux: _explain_flux(examination, accounts, flux) for flux in examination.samples}
     summary = (budget_sentences(f, accounts.budget, accounts.peaks) for f in (*explained, ENERGY))
     return Explanation(
@@ -88,7 +88,7 @@ def explain(
         best=tuple(best),
         fluxes=explained,
         energy=accounts.parts(ENERGY),
-        skipped=tuple(flux for flux in sources.contest.fluxes if flux not in explained),
+        skipped=tuple(flux for flux in scope.contest.fluxes if flux not in explained),
     )
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lsm_duck.analysis.conditions.bounds import Thresholds
 from lsm_duck.analysis.contest import SiteRows
 from lsm_duck.core.names import known_names
-from lsm_duck.diagnosis.sources import Sources
+from lsm_duck.diagnosis.scope import Scope
 
 RANGES = 6
 # The ranges are cut on every so many timesteps: a prime, so that all times of day take part.
@@ -22,10 +22,10 @@ UNKNOWN = "unknown"
 class Grouping:
     """A number is cut into ranges of about as many timesteps. Anything else groups by value."""
 
-    def __init__(self, sources: Sources, column: str) -> None:
-        known = [name for name in sources.columns if name != "time"]
+    def __init__(self, scope: Scope, column: str) -> None:
+        known = [name for name in scope.columns if name != "time"]
         (self.column,) = known_names("column", column, known)
-        parts = sources.contest.each_site(self._some_values)
+        parts = scope.contest.each_site(self._some_values)
         values = pa.concat_arrays(parts)
         self._edges: NDArray[np.float32] | None = None
         if self.column == "season":

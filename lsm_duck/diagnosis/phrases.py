@@ -102,6 +102,8 @@ def add_condition(
         if condition.confirmed_on == "sites"
         else "on other weeks only; it occurs at too few sites to tell weather from place"
     )
+    if figures.standing == "unclear":
+        facts["Confirmed"] += f"; but the {held} is uneven, and its interval holds zero"
     writeup.facts(facts | _episode_facts(condition.episodes, flux, held), condition.predicate)
 
 
@@ -126,6 +128,7 @@ def _episode_facts(episodes: Episodes, flux: str, held: str) -> dict[str, str]:
             f"{episode.site}, {episode.start} to {episode.end}, "
             f"mean error {amount(episode.mean_error, flux, '+')}, "
             f"{held} {amount(episode.excess, flux, '+', unit=False)}"
-            + "".join(f" ({doubt})" for doubt in episode.doubts)
+            + f" ({'; '.join(episode.doubts)})"
+            * bool(episode.doubts)
         )
     return facts

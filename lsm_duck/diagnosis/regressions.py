@@ -25,7 +25,7 @@ WILD, BAD_DAYS = 4, 0.99
 SITES_NAMED = 3
 
 
-class Record(NamedTuple):
+class SiteRecord(NamedTuple):
     """What the two models did at one site. Counts are of observed timesteps."""
 
     only_a: int
@@ -37,7 +37,7 @@ class Record(NamedTuple):
     wild_days: list[str]
 
 
-def site_records(contest: Contest) -> dict[str, dict[str, Record]]:
+def site_records(contest: Contest) -> dict[str, dict[str, SiteRecord]]:
     """By flux and site. `contest` has every tower, even where one of the two did not run."""
     records = contest.each_site(lambda rows: {f: _record(rows, f) for f in contest.fluxes})
     return {
@@ -46,7 +46,7 @@ def site_records(contest: Contest) -> dict[str, dict[str, Record]]:
     }
 
 
-def _record(site: SiteRows, flux: str) -> Record:
+def _record(site: SiteRows, flux: str) -> SiteRecord:
     observed, b, a = site.series(flux).stacked
     columns = {"time": site.column("time"), "observed": observed, "a": a, "b": b}
     rows = pa.table({name: to_arrow(values) for name, values in columns.items()})
@@ -56,7 +56,7 @@ def _record(site: SiteRows, flux: str) -> Record:
     wild = days["day"].to_numpy()[b_rmse > WILD * np.maximum(a_rmse, bad_day)]
     in_tower, in_a, in_b = (~np.isnan(values) for values in (observed, a, b))
     lacking = in_a & ~in_b & site.asked_for
-    return Record(
+    return SiteRecord(
         only_a=int((in_tower & in_a & ~in_b).sum()),
         only_b=int((in_tower & in_b & ~in_a).sum()),
         # Some models do not write the first or the last step of a run.
@@ -66,7 +66,7 @@ def _record(site: SiteRows, flux: str) -> Record:
     )
 
 
-def failures(records: Mapping[str, Record]) -> Iterator[str]:
+def failures(records: Mapping[str, SiteRecord]) -> Iterator[str]:
     """A run that crashed or blew up fails, however well it did at other times."""
     if short := [site for site, record in records.items() if record.lacking]:
         yield f"B lacks timesteps at {abridge(short, SITES_NAMED)}"
@@ -78,7 +78,7 @@ def failures(records: Mapping[str, Record]) -> Iterator[str]:
 def worsenings(
     whole: Group,
     sites: Sequence[Group],
-    records: Mapping[str, Record],
+    records: Mapping[str, SiteRecord],
     worse: Sequence[Condition],
     fluxes: int,
 ) -> Iterator[str]:

@@ -81,3 +81,5 @@ def test_sentences_weight_sites_by_their_timesteps():
         "Qh peaks early at 3 of 4 sites, typically by 25 minutes.",
     ]
     assert len(budget_sentences("Qh", budget, peaks[2:])) == 2
+    ahead = budget.with_columns(best_mse=pl.Series([9, 9, 2]))
+    assert budget_sentences("Qh", ahead, peaks)[1].endswith("only in the shape of the daily cycle.")

@@ -137,7 +137,7 @@ def test_other_fluxes_errors_are_given_inside_and_outside(experiment, condition)
     assert experiment.rows(stored) == [pytest.approx((mean.inside, mean.outside))]
 
 
-def test_a_fix_is_worth_what_the_fixed_model_scores(experiment, condition, tmp_path):
+def assert_worth_what_the_fixed_model_scores(experiment, condition, lake):
     ((held_out,),) = experiment.rows(
         "select held_out_predicate from conditions where model = 'branch'"
     )
@@ -149,12 +149,16 @@ def test_a_fix_is_worth_what_the_fixed_model_scores(experiment, condition, tmp_p
         inside = np.ravel(experiment.rows(query)) & ~np.isnan(own)
         fixed.runs["fixed"][site]["Qle"] = np.where(inside, np.mean(best, axis=0), own)
     fixed.write_model("fixed")
-    fixed.path, fixed.lake = fixed.folder / "fixed.yaml", tmp_path
+    fixed.path, fixed.lake = fixed.folder / "fixed.yaml", lake
     fixed.build("scores")
     scores = "select inmv from scores where flux = 'Qle' and filter = 'none' and model = '{}'"
     (before,), (after,) = (fixed.rows(scores.format(model))[0] for model in ("branch", "fixed"))
     assert (condition.inmv, condition.inmv_if_fixed) == pytest.approx((before, after))
     assert after < before / 2
+
+
+def test_a_fix_is_worth_what_the_fixed_model_scores(experiment, condition, tmp_path):
+    assert_worth_what_the_fixed_model_scores(experiment, condition, tmp_path)
 
 
 @pytest.mark.parametrize("by", ["site", "IGBP", "Wind", "Precip", "Qle_measured"])
@@ -355,6 +359,7 @@ def test_one_site_is_judged_on_weeks_and_compare_needs_no_empirical_model(tmp_pa
     experiment = make_experiment(tmp_path, sites=1, days=182)
     (condition,) = lsm_duck.explain("branch", experiment.lake).fluxes["Qle"].conditions
     assert condition.confirmed_on == condition.figures.loss_ratio.resampled == "weeks"
+    assert_worth_what_the_fixed_model_scores(experiment, condition, tmp_path / "fixed")
     inmv = lsm_duck.compare("other", "branch", experiment.lake, flux="Qle").fluxes["Qle"].inmv
     assert inmv.change.resampled == "weeks" and 0 < inmv.change.low < inmv.change.value
 

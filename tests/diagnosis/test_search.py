@@ -2,7 +2,9 @@
 
 from itertools import product
 
+import duckdb
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -115,6 +117,18 @@ def test_a_bin_holds_the_values_that_meet_its_bound(values, driver):
         assert (low is None or value > np.float32(low)) and (
             high is None or value <= np.float32(high)
         )
+
+
+@pytest.mark.parametrize("driver", ["Tair", "Qair", "Precip", "LAI", "own"])
+def test_a_bound_and_its_sql_agree_on_the_thresholds_themselves(driver):
+    scale = {"Tair": 300, "Qair": 0.02, "Precip": 1e-3, "LAI": 6, "own": 1e-5}[driver]
+    thresholds = Thresholds(driver, np.random.default_rng(0).random(5000, "f4") * scale)
+    edges = thresholds.stored
+    values = np.concatenate([edges, np.nextafter(edges, np.inf), [np.nan]], dtype="f4")
+    bounds = [thresholds.bound(number, number + 1) for number in range(thresholds.bins)]
+    rows = duckdb.from_arrow(pa.table({driver: pa.array(values, from_pandas=True)}))
+    found = rows.select(", ".join(f"({bound.sql()}) is true" for bound in bounds)).fetchall()
+    assert np.array_equal(np.transpose(found), [bound.holds(values) for bound in bounds])
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,12 @@ class Bound:
             span = f"between {self.above:g} and {self.up_to:g}"
         return f"{span} {self.unit}".rstrip()
 
+    def holds(self, values: NDArray[np.float32]) -> NDArray[np.bool_]:
+        """As `sql` does, which compares in single precision."""
+        low, high = self.stored
+        above = values > np.float32(-np.inf if low is None else low)
+        return above if high is None else above & (values <= np.float32(high))
+
     def sql(self) -> str:
         return " and ".join(
             f"{self.driver} {sign} {np.format_float_positional(side, trim='-')}"

@@ -22,8 +22,8 @@ PRIOR_TIMESTEPS, PRIOR_SHARE = 20, 0.2
 
 
 class Confirmation(NamedTuple):
-    # Each site's fold. None if too few sites have the box, and weeks take turns instead.
-    site_folds: list[int] | None
+    # None if weeks take turns instead.
+    site_folds: dict[str, int] | None
     # For each fold, the box that the other folds drew.
     boxes: list[Box]
 
@@ -61,7 +61,8 @@ def confirm(finder: BoxFinder, box: Box, level: float, choices: int) -> Confirma
     boxes = [drawn for each in others for drawn in each.proposals(list(box), most=1)]
     if len(boxes) < FOLDS or not holds(np.choose(fold, [finder.inside(each) for each in boxes])):
         return None
-    return Confirmation(site_folds.tolist() if on_sites else None, boxes)
+    by_name = dict(zip(sample.site_names, site_folds.tolist(), strict=True))
+    return Confirmation(by_name if on_sites else None, boxes)
 
 
 def _chance(

@@ -46,7 +46,7 @@ class Sample:
             sites,
             thresholds,
             columns["site"],
-            abs(columns["time"].astype("M8[W]").view(np.int64)),
+            week_numbers(columns["time"]),
             np.searchsorted(LIGHT_EDGES, np.nan_to_num(columns["SWdown"])),
             np.stack([each.bin(columns[each.driver]) for each in thresholds]),
             fluxes[0],
@@ -86,6 +86,10 @@ class Sample:
     @cached_property
     def site_and_light(self) -> NDArray[np.intp]:
         return self.site * LIGHTS + self.light
+
+
+def week_numbers(time: NDArray[np.datetime64]) -> NDArray[np.intp]:
+    return abs(time.astype("M8[W]").view(np.int64))
 
 
 def group_means(groups: NDArray[np.intp], values: NDArray) -> NDArray[np.float64]:

@@ -1,13 +1,17 @@
 """The few conditions in which a model's errors stand out from its rivals', and hold up."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import comb
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from lsm_duck.analysis.conditions.bounds import Bound
 from lsm_duck.analysis.conditions.boxes import MOST_DRIVERS, Box, BoxFinder
-from lsm_duck.analysis.conditions.confirmation import FOLDS, Confirmation, confirm
-from lsm_duck.analysis.conditions.sample import Sample
+from lsm_duck.analysis.conditions.confirmation import FOLDS, confirm
+from lsm_duck.analysis.conditions.sample import Sample, week_numbers
+from lsm_duck.analysis.contest import SiteRows
 from lsm_duck.lake.database import literal
 
 MOST_CONDITIONS, MOST_FAILURES = 3, 2
@@ -19,12 +23,19 @@ LEAST_SHARE_OF_FIRST = 0.1
 LEAST_SAMPLE = 300
 
 
+Bounds = tuple[Bound, ...]
+
+
 class Found(NamedTuple):
-    bounds: tuple[Bound, ...]
-    # "sites", or "weeks" if it occurs at too few sites.
-    confirmed_on: str
-    # As SQL, the same condition with the thresholds that other sites, or other weeks, chose.
-    held_out_predicate: str
+    bounds: Bounds
+    # For each fold, the bounds that the other folds chose.
+    held_out: Sequence[Bounds]
+    # Each site's fold. None if too few sites have the condition, and weeks take turns instead.
+    site_folds: Mapping[str, int] | None
+
+    @property
+    def confirmed_on(self) -> str:
+        return "sites" if self.site_folds else "weeks"
 
     @property
     def words(self) -> str:
@@ -33,6 +44,37 @@ class Found(NamedTuple):
     @property
     def predicate(self) -> str:
         return _predicate(self.bounds)
+
+    @property
+    def held_out_predicate(self) -> str:
+        *cases, last = map(_predicate, self.held_out)
+        for fold, predicate in enumerate(cases):
+            if self.site_folds:
+                sites = (literal(site) for site, own in self.site_folds.items() if own == fold)
+                test = f"site in ({', '.join(sites)})"
+            else:
+                test = f"abs(floor(epoch(time) / {7 * 86400})) % {FOLDS} = {fold}"
+            cases[fold] = f"when {test} then {predicate}"
+        return f"case {' '.join(cases)} else {last} end"
+
+    def meets(self, rows: SiteRows) -> NDArray[np.bool_]:
+        """As `predicate` does."""
+        return _within(rows, self.bounds)
+
+    def meets_held_out(self, rows: SiteRows) -> NDArray[np.bool_]:
+        """As `held_out_predicate` does."""
+        if self.site_folds:
+            return _within(rows, self.held_out[self.site_folds[rows.site.name]])
+        folds = week_numbers(rows.column("time")) % FOLDS
+        return np.choose(folds, [_within(rows, bounds) for bounds in self.held_out])
+
+
+def _predicate(bounds: Bounds) -> str:
+    return " and ".join(bound.sql() for bound in bounds)
+
+
+def _within(rows: SiteRows, bounds: Bounds) -> NDArray[np.bool_]:
+    return np.logical_and.reduce([bound.holds(rows.column(bound.driver)) for bound in bounds])
 
 
 def find_conditions(sample: Sample, searches: int) -> Iterator[Found]:
@@ -52,8 +94,8 @@ def find_conditions(sample: Sample, searches: int) -> Iterator[Found]:
             inside = finder.inside(box)
             excess = float((sample.error - sample.rival_error) @ inside)
             if excess > least and (held := confirm(finder, box, level, choices)):
-                confirmed_on = "sites" if held.site_folds else "weeks"
-                yield Found(_bounds(sample, box), confirmed_on, _held_out(sample, held))
+                held_out = [_bounds(sample, each) for each in held.boxes]
+                yield Found(_bounds(sample, box), held_out, held.site_folds)
                 found, least = found + 1, least or LEAST_SHARE_OF_FIRST * excess
                 break
         else:
@@ -61,22 +103,5 @@ def find_conditions(sample: Sample, searches: int) -> Iterator[Found]:
         sample = sample.where(~inside)
 
 
-def _bounds(sample: Sample, box: Box) -> tuple[Bound, ...]:
+def _bounds(sample: Sample, box: Box) -> Bounds:
     return tuple(sample.thresholds[driver].bound(*span) for driver, span in sorted(box.items()))
-
-
-def _predicate(bounds: Sequence[Bound]) -> str:
-    return " and ".join(bound.sql() for bound in bounds)
-
-
-def _held_out(sample: Sample, held: Confirmation) -> str:
-    *cases, last = (_predicate(_bounds(sample, box)) for box in held.boxes)
-    for fold, predicate in enumerate(cases):
-        if held.site_folds:
-            folds = zip(sample.site_names, held.site_folds, strict=True)
-            members = (literal(site) for site, own in folds if own == fold)
-            test = f"site in ({', '.join(members)})"
-        else:
-            test = f"abs(floor(epoch(time) / {7 * 86400})) % {FOLDS} = {fold}"
-        cases[fold] = f"when {test} then {predicate}"
-    return f"case {' '.join(cases)} else {last} end"

@@ -10,7 +10,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from polars import col
 
-from lsm_duck.analysis.conditions.search import Found
 from lsm_duck.analysis.contest import Contest, SiteRows
 from lsm_duck.lake.database import select
 from lsm_duck.lake.series import read_series, to_arrow
@@ -51,26 +50,10 @@ def companions(contest: Contest, flux: str) -> list[Companion]:
     return [*(Companion("state", name) for name in contest.states), *errors]
 
 
-def meets(rows: SiteRows, found: Sequence[Found], held_out: bool = False) -> list[NDArray]:
-    """For each condition, the site's timesteps that meet it."""
-    if not found:
-        return []
-    drivers = (bound.driver for each in found for bound in each.bounds)
-    predicates = [each.held_out_predicate if held_out else each.predicate for each in found]
-    return meeting(rows.table(["time", *["site"] * held_out, *drivers]), predicates)
-
-
-def meeting(observations: pa.Table, predicates: Sequence[str]) -> list[NDArray]:
-    """As filters, so that the figures come from the very SQL that is printed."""
-    filters = [(str(number), predicate) for number, predicate in enumerate(predicates)]
-    flags = select(render("analysis/weather_filters", filters=filters), observations=observations)
-    return [flags[number].to_numpy() for number in range(len(filters))]
-
-
 def tally(
     rows: SiteRows, flux: str, flags: Sequence[NDArray], groups: NDArray | None = None
 ) -> pl.DataFrame:
-    """`flags` are from `meets`, and `groups` has a number for each timestep."""
+    """`flags` has whether each timestep meets each condition, and `groups` its group's number."""
     contest, series = rows.contest, rows.series(flux)
     met = {f"meets_{index}": values for index, values in enumerate(flags)}
     beside = {

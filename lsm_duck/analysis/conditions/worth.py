@@ -7,7 +7,6 @@ import polars as pl
 from polars import col
 
 from lsm_duck.analysis.conditions.search import Found
-from lsm_duck.analysis.conditions.tallies import meets
 from lsm_duck.analysis.contest import SiteRows
 from lsm_duck.analysis.scores import IS_UNFILTERED, Scores
 from lsm_duck.analysis.selections import NO_CONTROL
@@ -25,8 +24,9 @@ def fixed_summaries(rows: SiteRows, flux: str, found: Sequence[Found]) -> Iterat
         return
     (observed, simulated, *rivals), counted = rows.series(flux)
     summariser, best = Summariser(observed), np.mean(rivals, axis=0)
-    for each, inside in zip(found, meets(rows, found, held_out=True), strict=True):
-        (summary,) = summariser.summarise(np.where(inside & counted, best, simulated))
+    for each in found:
+        inside = each.meets_held_out(rows) & counted
+        (summary,) = summariser.summarise(np.where(inside, best, simulated))
         key = rows.site.name, flux, rows.contest.model, each.predicate, NO_CONTROL, None
         yield 0, 0, *key, False, *summary.for_seven()
 

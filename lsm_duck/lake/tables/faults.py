@@ -60,7 +60,14 @@ CONDITIONS = Table(
         JUDGED._replace(meaning="Judged timesteps that meet it"),
         Column("n_sites", "INTEGER", "Sites at which it occurs"),
         Column("timesteps_pct", "DOUBLE", "Its share of the judged timesteps", "%"),
-        Column("excess_pct", "DOUBLE", "Its share of the excess, outside earlier conditions", "%"),
+        Column(
+            "excess_pct",
+            "DOUBLE",
+            "Its share of the excess, less what earlier ones hold. The total is that of the "
+            "conditions, plus that of the other timesteps if it is positive. So a model that is "
+            "better everywhere else has 100, however small the excess is",
+            "%",
+        ),
         Column(
             "concentration", "DOUBLE", "Its share of the excess over its share of the timesteps"
         ),

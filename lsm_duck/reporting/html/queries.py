@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lsm_duck.diagnosis.sources import MOST_THREADS
+from lsm_duck.diagnosis.scope import MOST_THREADS
 from lsm_duck.lake.database import literal
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.tables import TABLES

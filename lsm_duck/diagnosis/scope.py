@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lsm_duck.analysis.conditions.tallies import meeting
 from lsm_duck.analysis.contest import Contest
 from lsm_duck.analysis.expressions import check_condition
 from lsm_duck.analysis.lake_sites import lake_sites
@@ -17,8 +16,10 @@ from lsm_duck.analysis.study import Settings
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import Names, known_names, mentioned
 from lsm_duck.core.text import printable
+from lsm_duck.lake.database import select
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.tables.inputs import state_columns
+from lsm_duck.lake.templates import render
 
 # Each thread holds one site in memory, and more than a few only queue for the interpreter.
 MOST_THREADS = 4
@@ -28,7 +29,7 @@ def chosen_model(lake: Lake, name: str) -> str:
     return known_names("model", name, lake.roles["evaluated"] + lake.roles["empirical"])[0]
 
 
-class Sources:
+class Scope:
     """`contest` is at the sites that have all the models, and `everywhere` the same at all."""
 
     def __init__(
@@ -77,9 +78,12 @@ class Sources:
 
     def _meeting(self, where: str) -> dict[str, NDArray[np.bool_]]:
         contest, names = self.everywhere, ["time", *mentioned(where, self.columns)]
+        query = render("analysis/weather_filters", filters=[("where", where)])
         if not (reason := check_condition(where, self.columns.values())):
             try:
-                flags = contest.each_site(lambda rows: meeting(rows.table(names), [where])[0])
+                flags = contest.each_site(
+                    lambda rows: select(query, observations=rows.table(names))[0].to_numpy()
+                )
                 return dict(zip((site.name for site in contest.sites), flags, strict=True))
             except duckdb.Error as error:
                 reason = str(error).split("\n\n")[0]
