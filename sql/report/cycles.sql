@@ -1,82 +1,80 @@
 -- One row per site, flux, model and time of day or month: the mean on the timesteps that all
 -- the models and the tower share. The tower is the row without a model.
-with drawn as (
-    select model
-    from models
-    qualify evaluated or benchmark or not bool_or(evaluated) over ()
+{# The report needs no join, since the rows of a site's files are aligned. #}
+{% set numbers = range(1, models | length + 1) %}
+with side_by_side as not materialized (
+    select
+        {% for flux in fluxes %}
+            if({{ flux ~ '_measured' if measured_only else 'true' }}, tower.{{ flux }}, null)
+                as {{ flux }}_0,
+            {% for i in numbers %}
+                {{ 'tower.%s_%d' % (flux, i) if aligned else 'model_%d.%s' % (i, flux) }}
+                    as {{ flux }}_{{ i }},
+            {% endfor %}
+        {% endfor %}
+        tower.site,
+        -- The middle of the timestep.
+        (epoch(tower.time::time) + sites.step_seconds / 2) / 3600 % 24 as hour_of_day,
+        month(tower.time) as month_of_year
+    from observations as tower
+    inner join sites on tower.site = sites.site
+    {% for name in (models.values() if not aligned else ()) %}
+        left join simulations as model_{{ loop.index }}
+            on
+                model_{{ loop.index }}.model = {{ name }}
+                and tower.site = model_{{ loop.index }}.site
+                and tower.time = model_{{ loop.index }}.time
+    {% endfor %}
 ),
 
-series as not materialized (
-    select
-        site,
-        time,
-        {% for flux in fluxes %}
-            {{ flux }},
-        {% endfor %}
-        model
-    from simulations
-    where model in (select drawn.model from drawn)
-    union all
-    select
-        site,
-        time,
-        {% for flux in fluxes %}
-            if({{ flux ~ '_measured' if measured_only else 'true' }}, {{ flux }}, null)
-                as {{ flux }},
-        {% endfor %}
-        null as model
-    from observations
-),
-
-entrants as (
-    -- The tower counts even where it lacks the flux, so that nothing is shared there.
+lacking as (
+    -- A model that has no value of a flux at a site takes no timestep from the others.
     select
         {% for flux in fluxes %}
-            1 + count(distinct model) filter (where {{ flux }} is not null) as {{ flux }},
+            {% for i in numbers %}
+                count({{ flux }}_{{ i }}) = 0 as lacks_{{ flux }}_{{ i }},
+            {% endfor %}
         {% endfor %}
         site
-    from series
+    from side_by_side
     group by site
 ),
 
 shared as (
     select
         {% for flux in fluxes %}
-            count(series.{{ flux }}) = any_value(entrants.{{ flux }}) as {{ flux }},
+            (
+                {{ flux }}_0 is not null
+                {% for i in numbers %}
+                    and ({{ flux }}_{{ i }} is not null or lacks_{{ flux }}_{{ i }})
+                {% endfor %}
+            ) as {{ flux }}_shared,
         {% endfor %}
-        site,
-        series.time,
-        -- The middle of the timestep.
-        (epoch(series.time::time) + any_value(sites.step_seconds) / 2) / 3600 % 24 as hour_of_day,
-        month(series.time) as month_of_year
-    from series
-    inner join entrants using (site)
-    inner join sites using (site)
-    group by site, series.time
+        side_by_side.*
+    from side_by_side
+    inner join lacking using (site)
 ),
 
 sums as (
     select
-        {% for flux in fluxes %}
-            sum(series.{{ flux }}) filter (where shared.{{ flux }}) as {{ flux }}_sum,
-            count(*) filter (where shared.{{ flux }}) as {{ flux }}_n,
-        {% endfor %}
         site,
-        series.model,
-        shared.hour_of_day,
-        shared.month_of_year
-    from series
-    inner join shared using (site, time)
-    group by all
-),
-
-by_flux as (
-    unpivot sums
-    on
-    {% for flux in fluxes %}
-        ({{ flux }}_sum, {{ flux }}_n) as {{ flux }}{{ ',' if not loop.last }}
-    {% endfor %}
-    into name flux value total, n
+        hour_of_day,
+        month_of_year,
+        unnest([
+            {% for flux in fluxes %}
+                {% for name in ['null::varchar'] + models.values() | list %}
+                    struct_pack(
+                        flux := '{{ flux }}',
+                        model := {{ name }},
+                        total := sum(if({{ flux }}_shared, {{ flux }}_{{ loop.index0 }}, null)),
+                        n := count_if({{ flux }}_shared)
+                    ),
+                {% endfor %}
+            {% endfor %}
+            null
+        ], recursive := true) as series
+    from shared
+    group by site, hour_of_day, month_of_year
 )
 
 select
@@ -87,6 +85,7 @@ select
     coalesce(hour_of_day, month_of_year) as x,
     round(sum(total) / sum(n), 3) as mean,
     sum(n)::bigint as n
-from by_flux
+from sums
+where total is not null
 group by site, flux, model, grouping sets (hour_of_day, month_of_year)
 order by all

@@ -2,14 +2,15 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
 import polars as pl
+import pyarrow as pa
 
 from lsm_duck.diagnosis.scope import MOST_THREADS
-from lsm_duck.lake.database import literal
+from lsm_duck.lake.database import literal, select
+from lsm_duck.lake.parquet import read_table
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.tables import TABLES
 from lsm_duck.lake.templates import SQL_FOLDER, render
@@ -22,7 +23,7 @@ READ = (
     "edges", "similarity", "error_budget", "conditions", "condition_bounds", "condition_means",
     "condition_fingerprints",
 )  # fmt: skip
-READ_FOR_CYCLES = ("sites", "models", "observations", "simulations")
+READ_FOR_CYCLES = ("sites", "observations", "simulations")
 SHOWN_METRICS = (*PLUMBER2_METRICS, "rmse")
 
 
@@ -33,16 +34,27 @@ class Query(NamedTuple):
 
 def queries(lake: Lake) -> dict[str, Query]:
     """Each runs on this lake as it stands, whatever tables that lacks."""
-    values = {
-        "fluxes": lake.fluxes,
-        "metrics": SHOWN_METRICS,
-        "measured_only": lake.provenance["analysis"]["timesteps"] == "measured",
-    }
+    values = _values(lake)
     names = {path.stem for path in SQL_FOLDER.glob("report/*.sql")}
     if not {*READ_FOR_CYCLES} <= {*lake.tables}:
         names.remove("cycles")
     missing = [table for table in READ if table not in lake.tables]
     return {name: _query(render(f"report/{name}", **values), missing) for name in sorted(names)}
+
+
+def _values(lake: Lake, aligned: bool = False) -> dict[str, object]:
+    return {
+        "fluxes": lake.fluxes,
+        "metrics": SHOWN_METRICS,
+        "measured_only": lake.provenance["analysis"]["timesteps"] == "measured",
+        "models": {model: literal(model) for model in _drawn_models(lake)},
+        "aligned": aligned,
+    }
+
+
+def _drawn_models(lake: Lake) -> list[str]:
+    roles = lake.roles
+    return roles["evaluated"] + roles["benchmarks" if roles["evaluated"] else "empirical"]
 
 
 def _query(text: str, missing: list[str]) -> Query:
@@ -70,16 +82,28 @@ def run_queries(lake: Lake, texts: dict[str, Query]) -> dict[str, pl.DataFrame]:
             if name != "cycles"
         }
     if "cycles" in texts:
-        at_site = partial(_at_site, lake, texts["cycles"])
-        with ThreadPoolExecutor(MOST_THREADS) as pool:
-            results["cycles"] = pl.concat(pool.map(at_site, results["sites"]["site"]))
+        results["cycles"] = _cycles(lake, results["sites"]["site"].to_list())
     return results
 
 
-def _at_site(lake: Lake, query: Query, site: str) -> pl.DataFrame:
+def _cycles(lake: Lake, sites: list[str]) -> pl.DataFrame:
     """By site, so that memory does not grow with the number of sites."""
-    with lake.connect((), threads=1) as connection:
-        connection.execute("set enable_progress_bar = false")
-        for table in READ_FOR_CYCLES:
-            lake.create_view(connection, table, {"site": site})
-        return connection.sql(f"from ({query.body}) where site = {literal(site)}").pl()
+    query = render("report/cycles", **_values(lake, aligned=True))
+    towers = lake.site_files("observations", sites)
+    runs = [lake.site_files("simulations", sites, model) for model in _drawn_models(lake)]
+    steps = pa.table({"site": sites, "step_seconds": [lake.places[s].step_seconds for s in sites]})
+
+    def at_site(site: str) -> pl.DataFrame:
+        flags = (f"{flux}_measured" for flux in lake.fluxes)
+        rows = read_table(towers[site], ["time", *lake.fluxes, *flags])
+        columns = dict(zip(rows.column_names, rows.columns, strict=True))
+        columns["site"] = pa.repeat(site, len(rows))
+        for number, files in enumerate(runs, 1):
+            run = read_table(files[site], lake.fluxes) if site in files else None
+            for flux in lake.fluxes:
+                own = pa.nulls(len(rows), pa.float32()) if run is None else run[flux]
+                columns[f"{flux}_{number}"] = own
+        return pl.DataFrame(select(query, observations=pa.table(columns), sites=steps))
+
+    with ThreadPoolExecutor(MOST_THREADS) as pool:
+        return pl.concat(pool.map(at_site, sites))
