@@ -35,6 +35,7 @@ from lsm_duck.metrics.summariser import Summariser
 from lsm_duck.metrics.summary import summary_frame
 
 MODEL = "run"
+_AS_KEYWORDS = "In `score`, a model's settings are keyword arguments."
 
 
 def score(
@@ -59,17 +60,22 @@ def score(
     folder = find_lake(lake, catalog)
     manifest = folder / MANIFEST
     stat = manifest.stat() if manifest.exists() else None
-    held = _held_site(folder, site, stat and (stat.st_ino, stat.st_mtime_ns))
+    held = _held_site(folder, site and str(site), stat and (stat.st_ino, stat.st_mtime_ns))
     tower, source = held.tower, read_overrides(json.dumps(reading, default=str), held.tower.site)
 
     def opener(_: Path, subject: Any) -> Any:
         return nullcontext(open_in_memory(run, subject))
 
-    found = read_run(MODEL, tower, (NAME,), source, held.fluxes, opener, check)
+    try:
+        found = read_run(MODEL, tower, (NAME,), source, held.fluxes, opener, check)
+    except UserError as error:
+        if f"`models.{MODEL}`" not in str(error):
+            raise
+        raise UserError(f"{error}\n{_AS_KEYWORDS}") from error
     if check or not found.fluxes:
         verdict = judge_model(MODEL, source, {tower.site: found.evidence}, held.fluxes)
         if errors := [each["message"] for each in verdict if each["severity"] == "error"]:
-            raise UserError(f"{errors[0]}\nIn `score`, such settings are keyword arguments.")
+            raise UserError(f"{errors[0]}\n{_AS_KEYWORDS}")
         for each in gather(found.findings + verdict):
             if each["severity"] == "warning":
                 warnings.warn(each["message"], stacklevel=2)

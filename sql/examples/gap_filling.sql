@@ -7,4 +7,4 @@ select
     round(max(measured_pct) filter (where variable = 'all')) as everything_pct
 from data_quality
 group by site
-order by Qle_pct, site
+order by {{ fluxes[0] }}_pct, site

@@ -88,6 +88,8 @@ def test_a_new_flux_takes_one_record_and_no_other_edit(tmp_path):
         _, *lines = run("sql", both, "--format", "csv").splitlines()
         assert lines[: len(lines) // 2] == lines[len(lines) // 2 :] != []
     assert "For Qstore" in run("explain", "lsm", "--flux", "Qstore")
+    assert "Qstore" in run("compare", "lsm", "other")
+    assert "Qstore_pct" in run("sql", "-f", "gap_filling", "--format", "csv")
     assert "inmv_Qstore" in run("plot", "inmv", "--flux", "Qstore")
     run("export", "bundle", "--timesteps")
     assert "Heat going into storage" in (tmp_path / "bundle/data_dictionary.csv").read_text()

@@ -4,6 +4,7 @@ import netCDF4
 import numpy as np
 import pandas as pd
 import pytest
+import xarray
 import yaml
 from click.testing import CliRunner
 
@@ -178,3 +179,43 @@ def test_daily_output_asks_for_the_line_and_init_writes_it(tmp_path, in_process,
         assert CliRunner().invoke(main, command).exit_code == 0
     found = [value for (value,) in rows("lake", "select Qh from simulations order by time")]
     np.testing.assert_allclose(found, days["Qh"])
+
+
+@pytest.mark.parametrize("parts", [("year", "month", "day"), ("year", "doy")])
+def test_a_day_in_parts_is_that_day(real, shared, parts):
+    days = whole_days(true_run(shared / "data", "cable", "DK-Fou"))[90:250]
+    index = days.index
+    named = {"year": index.year, "month": index.month, "day": index.day, "doy": index.day_of_year}
+    in_parts = days.assign(**{part: named[part] for part in parts}).reset_index(drop=True)
+    assert lsm_duck.score(in_parts, "DK-Fou", real).equals(lsm_duck.score(days, "DK-Fou", real))
+
+
+def test_a_models_habit_says_nothing_of_days_averaged_afterwards(real, shared):
+    """CABLE stamps the end of a step, and xarray the start of a day."""
+    with xarray.open_dataset(next(shared.glob("data/cable/main/DK-Fou*"))) as run:
+        days = run[FLUXES].resample(time="1D").mean(keep_attrs=True)
+    with pytest.raises(lsm_duck.UserError, match="`stamp: start` or `stamp: end`"):
+        lsm_duck.score(days, "DK-Fou", real)
+    unchecked = lsm_duck.score(days, "DK-Fou", real, check=False)
+    assert unchecked.equals(lsm_duck.score(days, "DK-Fou", real, stamp="start"))
+
+
+@pytest.mark.parametrize("hours", [11.75, 23.5])
+def test_days_stamped_within_the_day_get_the_settings_that_read_them(real, shared, hours):
+    days = whole_days(true_run(shared / "data", "cable", "DK-Fou"))
+    stamped = days.shift(freq=pd.Timedelta(hours=hours))
+    with pytest.raises(lsm_duck.UserError, match=f"`stamp: start, shift_hours: -{hours}`"):
+        lsm_duck.score(stamped, "DK-Fou", real)
+    found = lsm_duck.score(stamped, "DK-Fou", real, stamp="start", shift_hours=-hours)
+    assert found.equals(lsm_duck.score(days, "DK-Fou", real))
+
+
+def test_a_tower_whose_gaps_leave_few_whole_days_gets_a_warning(tmp_path, in_process):
+    experiment = Experiment(tmp_path, sites=1, days=20)
+    experiment.observed[experiment.sites[0]]["Qle"][3 * 48 :: 48] = np.nan
+    experiment.catalog["observations"]["step"] = "1d"
+    experiment.write().build("scores")
+    warned = "severity = 'warning' and message like '%no gap%'"
+    [(flux, message)] = experiment.rows(f"select variable, message from findings where {warned}")
+    assert flux == "Qle"
+    assert "only 3 of 20 steps of 1 day" in message

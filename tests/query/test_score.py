@@ -1,6 +1,7 @@
 """`score` gives a run in memory what the build gives it in a file."""
 
 import re
+from datetime import timedelta, timezone
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +62,26 @@ KINDS = {
     "polars": lambda b, m: pl.from_pandas(frame(b, m).reset_index()),
     "arrays": lambda b, m: {k: v.to_numpy() for k, v in frame(b, m).reset_index().items()},
 }
+NINE_AND_A_HALF = timezone(timedelta(hours=9.5))
+UNTIDY = {
+    "mixed column": lambda run: run.assign(note=[1, "a"] * (len(run) // 2)),
+    "its date beside it": lambda run: run.rename_axis(None).assign(date=run.index.date),
+    "periods": lambda run: run.to_period("30min"),
+    "half-hour zone": lambda run: run.tz_localize(NINE_AND_A_HALF),
+    "zoned dataset": lambda run: run.tz_localize("UTC").to_xarray(),
+    "index in a dict": lambda run: {"time": run.index.tz_localize(NINE_AND_A_HALF), **run},
+    "data arrays": lambda run: {name: run.to_xarray()[name] for name in ("time", *run)},
+    "seconds": lambda run: {"time": run.index.to_numpy("M8[s]"), **run},
+    "spare dimensions": lambda run: (
+        {"time": run.index} | {name: own.to_numpy()[:, None, None] for name, own in run.items()}
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", UNTIDY)
+def test_an_untidy_run_scores_as_the_plain_frame(built, kind):
+    run = frame(built)
+    assert score(built, UNTIDY[kind](run), NEE={"units": "umol/m2/s"}) == score(built, run)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -1,6 +1,7 @@
 """A run that is held in memory, seen as the files are. Neither xarray nor pandas is imported."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
@@ -44,13 +45,36 @@ def _as_frame(run: Any) -> pl.LazyFrame:
         )
     try:
         if isinstance(run, Mapping):
-            return pl.LazyFrame(run)
-        # An index that only counts the rows is no column, and one may repeat a column.
-        spare = [name for name in run.index.names if name in run.columns]
-        is_count = run.index.names == [None] and run.index.dtype.kind == "i"
-        return pl.from_pandas(run.reset_index(drop=is_count or bool(spare))).lazy()
+            return pl.LazyFrame({str(name): _as_column(own) for name, own in run.items()})
+        return pl.LazyFrame([_from_pandas(own) for _, own in _with_index(run).items()])
     except (pl.exceptions.PolarsError, ValueError, TypeError) as error:
         raise UserError(f"The run cannot be read as a table: {error}") from error
+
+
+def _with_index(frame: Any) -> Any:
+    """An index that only counts the rows is no column, and one may repeat a column."""
+    names, kind = frame.index.names, frame.index.dtype.kind
+    if names == [None] and kind == "M" and "time" not in frame.columns:
+        return frame.reset_index(names="time")
+    is_count = names == [None] and kind == "i"
+    return frame.reset_index(drop=is_count or any(name in frame.columns for name in names))
+
+
+def _as_column(values: Any) -> Any:
+    if hasattr(values, "dims") or isinstance(values, np.ndarray):
+        # Model output has spare dimensions of length 1, and polars lacks NumPy's coarser times.
+        values = np.atleast_1d(np.asanyarray(values).squeeze())
+        return values.astype("M8[us]") if values.dtype.kind == "M" else values
+    return _from_pandas(values) if type(values).__module__.startswith("pandas") else values
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    """What polars has no type for, such as a period or the zone +09:30, is read as in a CSV."""
+    with suppress(pl.exceptions.PolarsError, ValueError, TypeError, NotImplementedError):
+        converted = pl.Series(str(column.name), column)
+        if not isinstance(converted.dtype, pl.BaseExtension):
+            return converted
+    return pl.Series(str(column.name), column.astype(str))
 
 
 class _Variable:
@@ -60,9 +84,11 @@ class _Variable:
         self._variable = variable
         self.dimensions, self.shape, self.size = variable.dims, variable.shape, variable.size
         self.dtype = str if variable.dtype.kind in "SU" else variable.dtype
+        self._is_zoned = hasattr(variable.dtype, "tz")
 
     def __getitem__(self, _: object) -> NDArray:
-        values = np.asarray(self._variable.values)
+        own = self._variable
+        values = np.asarray(own.to_index().tz_convert(None) if self._is_zoned else own.values)
         if self._calendar and values.dtype.kind == "O":
             return np.asarray(cftime.date2num(values, _EPOCH, self._calendar), np.float64)
         if self._calendar:
@@ -77,7 +103,8 @@ class _Variable:
 
     @cached_property
     def _attributes(self) -> dict[str, Any]:
-        time = {"units": _EPOCH, "calendar": self._calendar} if self._calendar else {}
+        units = _EPOCH + " UTC" * self._is_zoned
+        time = {"units": units, "calendar": self._calendar} if self._calendar else {}
         return {**self._variable.attrs, **time}
 
     @cached_property

@@ -70,8 +70,12 @@ def _kind(table: Columns, name: str) -> Kind:
 def _index(table: Columns) -> str | None:
     """The one column of dates that change from row to row: a pandas index, whatever its name."""
     dated = (name for name in table.names if _kind(table, name) in ("date", "digits"))
-    changing = [name for name in dated if table.column(name, 2).is_unique().all()]
+    changing = [name for name in dated if _changes(table, name)]
     return changing[0] if len(changing) == 1 else None
+
+
+def _changes(table: Columns, name: str) -> bool:
+    return table.column(name, 3).is_unique().all()
 
 
 def _from_count(table: Columns, name: str) -> clock.Stamps:
@@ -100,7 +104,8 @@ def _from_parts(table: Columns) -> clock.Stamps | None:
     year, month, day, doy = map(table.names.find, ("year", "month", "day", "doy"))
     doy = None if month and day else doy or day
     hours = _hour_column(table, "")
-    if not year or not (doy or (month and day and hours)):
+    # Without an hour, a day that repeats leaves the time to another column.
+    if not year or not (doy or (month and day and (hours or _changes(table, day)))):
         return None
     parts = [year] if doy else _found(table, "year", "month", "day")
     texts = [table.column(name).cast(pl.String).str.replace(r"[.,]0$", "") for name in parts]
@@ -114,7 +119,7 @@ def _from_parts(table: Columns) -> clock.Stamps | None:
         stamps.seconds += ((np.floor(numbers) if hours else numbers) - 1) * clock.DAY
     if hours:
         _add_time_of_day(stamps, table, hours)
-    return stamps
+    return _as_headed(stamps, table, year)
 
 
 def _hour_column(table: Columns, dated: str) -> str | None:

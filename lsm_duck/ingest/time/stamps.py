@@ -76,6 +76,13 @@ def settle(series: Series, tower: Tower, subject: Subject) -> tuple[Series, Sett
         )
         subject.note("warning", message)
     if not placement.fits(case.series, axis):
+        if series.step == DAY and not placement.shift and series.first % DAY:
+            raise subject.refusal(
+                series.path,
+                f"its first day is stamped {show_time(Placement().span(series)[0])}. The settings "
+                "below say that each value is the mean of the local day in which its stamp lies.",
+                {"stamp": "start", "shift_hours": -(series.first % DAY) / HOUR},
+            )
         raise subject.refusal(
             series.path,
             f"its steps do not begin when the tower's do: the first stamp is "
@@ -95,13 +102,17 @@ def day_edges(series: Series, shift: int = 0) -> list[Stamp]:
     return [stamp for stamp, span in spans.items() if span[0] % DAY == span[1] % DAY == 0]
 
 
+def _habit(series: Series) -> Stamp | None:
+    """Daily means keep a model's attributes, but have the stamps of whatever averaged them."""
+    return series.model.stamp if series.model and series.step < DAY else None
+
+
 def _without_spare_step(series: Series) -> Series:
     """Some models write a step zero before they begin, or a last one after: empty, or zeros."""
     heat = [series.values[flux] for flux in HEAT if flux in series.values]
     first, last = (all(np.isnan(v[i]) or v[i] == 0 for v in heat) for i in (0, -1))
     one_too_many = (series.length - 1) * series.step % DAY == 0
-    stamps_end = series.model and series.model.stamp == "end"
-    if first == last or not (one_too_many or (first and stamps_end)):
+    if first == last or not (one_too_many or (first and _habit(series) == "end")):
         return series
     kept = slice(1, None) if first else slice(-1)
     values = {name: values[kept] for name, values in series.values.items()}
@@ -163,7 +174,7 @@ def _readings(case: _Case, offset: int) -> list[Placement]:
     """The stamps and shifts that put a step's start at `offset` from its stamp, likeliest first."""
     options = [Placement(s, offset + Placement(s).lead(case.series)) for s in STAMPS]
     zones = (0, (case.info.get("utc_offset") or 0) * HOUR)
-    habit = case.series.model and case.series.model.stamp
+    habit = _habit(case.series)
     return sorted(options, key=lambda p: (p.shift not in zones, p.stamp != habit, p.shift % HOUR))
 
 
@@ -179,7 +190,7 @@ def _by_sunlight(case: _Case, matched: int) -> Settled:
 
 def _by_axis(case: _Case) -> Settled:
     series, stated = case.series, case.subject.settings.stamp
-    known, habit = stated or series.stamp, series.model.stamp if series.model else None
+    known, habit = stated or series.stamp, _habit(series)
     given = _catalog_shift(case)
     shift = _zone_shift(case, known or habit) if given is None else given
     fitting = [s for s in STAMPS if Placement(s, shift).fits(series, case.axis)]
