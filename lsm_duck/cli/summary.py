@@ -33,6 +33,8 @@ def summarise(lake: Lake) -> str:
 def next_steps(lake: Lake, options: Sequence[str] = ()) -> str:
     """Commands that work on this lake. Each gets the `options` that found it."""
     models, tables = lake.roles["evaluated"], {*lake.tables}
+    if {"sites", "simulations"} <= tables:
+        models = [own for own in models if lake.site_files("simulations", lake.places, own)]
     has_scale, has_losses = bool(lake.roles["benchmarks"]), bool(models and lake.roles["best"])
     is_whole = {"head_to_head", "controls", "fingerprints"} <= tables
     steps = [

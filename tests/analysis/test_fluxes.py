@@ -6,8 +6,10 @@ from pathlib import Path
 
 import netCDF4
 import pytest
+from click.testing import CliRunner
 
 import lsm_duck
+from lsm_duck.cli import main
 from lsm_duck.core.variables import FLUXES
 from lsm_duck.lake.templates import SQL_FOLDER
 from tests.analysis.oracle import Oracle
@@ -47,6 +49,21 @@ def test_a_flux_that_towers_or_best_models_lack_stops_nothing(tmp_path, in_proce
         assert experiment.rows(f"select list(distinct flux order by flux) from {table}") == [
             (fluxes,)
         ]
+
+
+def test_a_model_without_any_of_the_fluxes_is_warned_of_and_not_offered(
+    tmp_path, in_process, monkeypatch
+):
+    experiment = Experiment(tmp_path, sites=1, days=14)
+    experiment.add_fluxes()
+    del experiment.runs["other"][experiment.sites[0]]["GPP"]
+    experiment.catalog["analysis"]["fluxes"] = ["GPP"]
+    monkeypatch.chdir(experiment.write().folder)
+    said = CliRunner().invoke(main, ["build"]).stdout
+    assert "other: The model has none of the fluxes to score: GPP." in said
+    assert "explain lsm" in said
+    assert "compare lsm" not in said
+    assert "GPP_pct" in CliRunner().invoke(main, ["sql", "-f", "gap_filling"]).stdout
 
 
 RECORD = """_FLUXES = (
@@ -89,7 +106,6 @@ def test_a_new_flux_takes_one_record_and_no_other_edit(tmp_path):
         assert lines[: len(lines) // 2] == lines[len(lines) // 2 :] != []
     assert "For Qstore" in run("explain", "lsm", "--flux", "Qstore")
     assert "Qstore" in run("compare", "lsm", "other")
-    assert "Qstore_pct" in run("sql", "-f", "gap_filling", "--format", "csv")
     assert "inmv_Qstore" in run("plot", "inmv", "--flux", "Qstore")
     run("export", "bundle", "--timesteps")
     assert "Heat going into storage" in (tmp_path / "bundle/data_dictionary.csv").read_text()

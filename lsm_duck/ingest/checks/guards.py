@@ -4,7 +4,7 @@ A guard that stops a build proposes a catalog line only where the files settle w
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import median
 from typing import Any, TypeVar
@@ -83,13 +83,16 @@ class _Verdict:
 
 
 def judge_model(
-    model: str, source: Source, evidence: Sites, fluxes: Iterable[str] = DEFAULT_FLUXES
+    model: str, source: Source, evidence: Sites, fluxes: Sequence[str] = DEFAULT_FLUXES
 ) -> list[Finding]:
     sites = {site: own for site, own in evidence.items() if "absent" not in own}
     if problem := _unusable(evidence, sites):
         return [finding("error", f"{model}: {problem}", model=model)]
     verdict = _Verdict(model, source, source)
     _judge_site_names(verdict, evidence)
+    if sites and not any(flux in own["fluxes"] for own in sites.values() for flux in fluxes):
+        message = f"The model has none of the fluxes to score: {', '.join(fluxes)}."
+        verdict.note("warning", message)
     foreign = _faults(
         verdict, "SWdown", {s: own.get("foreign_sunlight") for s, own in sites.items()}
     )

@@ -24,14 +24,14 @@ SITES = Table(
         IGBP,
         Column("canopy_height", "DOUBLE", "Canopy height", "m"),
         Column("step_seconds", "INTEGER", "Length of a timestep", "s"),
-        Column(
-            "utc_offset", "DOUBLE", "How far local standard time is ahead of UTC, if known", "h"
-        ),
         Column("first_time", "TIMESTAMP", "Start of the first timestep"),
         Column("last_time", "TIMESTAMP", "Start of the last timestep"),
         Column("timesteps", "BIGINT", "Timesteps in the record"),
         Column("source", "VARCHAR", "The data set that the files come from"),
         Column("licence", "VARCHAR", "The licence that the files state"),
+        Column(
+            "utc_offset", "DOUBLE", "How far local standard time is ahead of UTC, if known", "h"
+        ),
     ),
 )
 
