@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from lsm_duck.cli import COMMANDS, main
 from lsm_duck.lake.dictionary import tables_page
-from tests.experiment import Experiment
+from tests.support.experiment import Experiment
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}

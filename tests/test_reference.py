@@ -7,7 +7,7 @@ import pytest
 
 import lsm_duck
 from benchmarks.agreement import disagreements
-from tests.experiment import COMMAND
+from tests.support.experiment import COMMAND
 
 
 @pytest.fixture(scope="module")

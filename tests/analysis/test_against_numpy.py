@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import rankdata, sem, t
 
-from tests.analysis.oracle import Oracle
-from tests.experiment import Experiment
+from tests.support.experiment import Experiment
+from tests.support.oracle import Oracle
 
 FLUXES = ["Qle", "NEE"]
 

@@ -11,7 +11,7 @@ from lsm_duck import UserError
 from lsm_duck.lake.reader import Lake
 from lsm_duck.query.showing import sql_behind
 from lsm_duck.synthetic.files import write_netcdf
-from tests.experiment import Experiment
+from tests.support.experiment import Experiment
 
 pytestmark = pytest.mark.usefixtures("in_process")
 

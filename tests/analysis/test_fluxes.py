@@ -12,9 +12,9 @@ import lsm_duck
 from lsm_duck.cli import main
 from lsm_duck.core.variables import FLUXES
 from lsm_duck.lake.templates import SQL_FOLDER
-from tests.analysis.oracle import Oracle
-from tests.experiment import Experiment
-from tests.page.reading import packed_content
+from tests.support.experiment import Experiment
+from tests.support.oracle import Oracle
+from tests.support.report import packed_content
 
 
 def test_seventy_models_in_nine_fluxes_score_as_each_does_alone(tmp_path, in_process):

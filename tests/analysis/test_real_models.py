@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 import lsm_duck
-from tests.page.reading import packed_content
+from tests.support.report import packed_content
 
 FLUXES = ["Qle", "Qh", "NEE", "GPP", "Rnet", "Qg"]
 MODELS = {

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from lsm_duck import UserError
-from tests.analysis.oracle import Oracle
-from tests.experiment import Experiment
+from tests.support.experiment import Experiment
+from tests.support.oracle import Oracle
 
 ODD_NAMES = ["<b>x</b> 'y' \"z\"", "../up/..", "null", "001", "a=b%20c*[d]", "{{ 7 }}; --", "é 雨"]
 

@@ -1,7 +1,7 @@
 import pytest
 
 import lsm_duck
-from tests.bundle.experiment import full_lake
+from tests.support.awkward_names import full_lake
 
 
 @pytest.fixture(scope="session")

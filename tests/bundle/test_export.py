@@ -17,7 +17,7 @@ from lsm_duck.bundle import writing
 from lsm_duck.bundle.credit import NO_LICENCE, PLUMBER2, SYNTHETIC, UNKNOWN, credits
 from lsm_duck.cli import main
 from lsm_duck.lake.reader import Lake
-from tests.bundle.experiment import AWKWARD, SITES, rows, with_tables
+from tests.support.awkward_names import AWKWARD, SITES, rows, with_tables
 
 WITHOUT_LSM_DUCK = "import sys; sys.modules['lsm_duck'] = None\n"
 

@@ -10,7 +10,7 @@ import lsm_duck
 from lsm_duck.bundle import privacy, selection
 from lsm_duck.bundle.privacy import Redactor
 from lsm_duck.lake.reader import Lake
-from tests.bundle.experiment import AWKWARD, NOISE, SECRET, SITES, build, rows, with_tables
+from tests.support.awkward_names import AWKWARD, NOISE, SECRET, SITES, build, rows, with_tables
 
 
 def all_text(bundle):

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from lsm_duck.cli import main
-from tests.bundle.experiment import rows
+from tests.support.awkward_names import rows
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import pytest
 from click.testing import CliRunner
 
 from lsm_duck.cli import main
-from tests.experiment import Experiment
+from tests.support.experiment import Experiment
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import netCDF4
 import pytest
 
 from lsm_duck.cli import COMMANDS
-from tests.experiment import Experiment
+from tests.support.experiment import Experiment
 
 ROOT = Path(__file__).parents[2]
 

@@ -9,7 +9,7 @@ from lsm_duck.cli import ensembles
 from lsm_duck.cli.summary import summarise
 from lsm_duck.lake.reader import Lake
 from lsm_duck.synthetic.files import write_netcdf
-from tests.experiment import Experiment
+from tests.support.experiment import Experiment
 
 NOISE = {"01": 3.0, "02": 1.0, "03": 4.0, "10": 2.0}
 CRASHED = "11"

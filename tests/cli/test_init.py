@@ -11,7 +11,7 @@ from lsm_duck.catalog.discovery import find_inputs
 from lsm_duck.catalog.load import load_catalog
 from lsm_duck.catalog.spec import State
 from lsm_duck.cli import main
-from tests.ingest.factory import SECONDS, STEPS, synthetic, write
+from tests.support.dialects import SECONDS, STEPS, synthetic, write
 
 SITES = ("XX-Aa1", "XX-Aa10")
 FLAGS = {"Qle_qc": np.zeros(STEPS, "f4")}

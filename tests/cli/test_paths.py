@@ -9,7 +9,7 @@ import pytest
 import lsm_duck
 from lsm_duck.cli import COMMANDS, main
 from lsm_duck.cli.options import UserPath
-from tests.experiment import Experiment
+from tests.support.experiment import Experiment
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ import pytest
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.tables import TABLES
 from lsm_duck.query.files import EXAMPLES
-from tests.experiment import COMMAND
+from tests.support.experiment import COMMAND
 
 COUNT = "select count(*) as n from SITES"
 

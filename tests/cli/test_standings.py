@@ -16,7 +16,7 @@ from lsm_duck.cli.summary import summarise
 from lsm_duck.core.text import fit_table
 from lsm_duck.lake.reader import Lake
 from tests.cli.test_summary import rows_of
-from tests.experiment import Experiment
+from tests.support.experiment import Experiment
 
 LONG = "a-branch-with-a-new-stomatal-scheme-and-deeper-roots-second-try"
 

@@ -5,7 +5,7 @@ import pytest
 import lsm_duck
 from lsm_duck.cli.summary import summarise
 from lsm_duck.lake.reader import Lake
-from tests.experiment import Experiment
+from tests.support.experiment import Experiment
 
 DAYS, SHORT_DAYS, SITES = 60, 9, 3
 FILTERS = {"celsius": "tair > 30", "gale": "Wind > 500 -- in m/s", "warm": "Tair > 285"}

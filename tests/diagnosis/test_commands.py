@@ -14,7 +14,7 @@ import lsm_duck
 from lsm_duck.cli import main
 from lsm_duck.diagnosis.difference import difference_fingerprints
 from lsm_duck.lake.reader import Lake
-from tests.experiment import Experiment
+from tests.support.experiment import Experiment
 
 ODD = "<b>x</b> 'y' \"z\" a|b"
 FAULT_TABLES = ("scores", "error_budget", "conditions", "condition_bounds", "condition_means")

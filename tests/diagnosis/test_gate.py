@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import lsm_duck
 from lsm_duck.cli import main
-from tests.experiment import Experiment
+from tests.support.experiment import Experiment
 
 DAY = 48
 # The timesteps of Qle that change, and what is added to them.

@@ -6,7 +6,7 @@ import lsm_duck
 from lsm_duck.analysis.conditions.sample import SIZE, Sample
 from lsm_duck.analysis.conditions.search import find_conditions
 from lsm_duck.core.variables import DEFAULT_FLUXES, DERIVED, PAPER_LIMITS
-from tests.diagnosis.planting import meets, overlap, random_region
+from tests.support.planted_conditions import meets, overlap, random_region
 
 MODELS = ("rival", "km729", "forest", "boosted")
 

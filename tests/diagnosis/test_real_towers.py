@@ -9,7 +9,7 @@ import yaml
 
 import lsm_duck
 from lsm_duck.core.variables import DEFAULT_FLUXES, UNITS
-from tests.diagnosis.planting import FAULTS, overlap, random_region, with_fault
+from tests.support.planted_conditions import FAULTS, overlap, random_region, with_fault
 
 BEST = ["best0", "best1", "best2"]
 EQUALS = [f"equal{seed}" for seed in range(10)]

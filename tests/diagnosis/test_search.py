@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from lsm_duck.analysis.conditions.bounds import Bound, Thresholds
 from lsm_duck.analysis.conditions.sample import Sample
 from lsm_duck.analysis.conditions.search import find_conditions
-from tests.diagnosis.planting import meets, overlap
+from tests.support.planted_conditions import meets, overlap
 
 SITES, WEEKS, WEEK = 8, 20, 168
 STEPS = SITES * WEEKS * WEEK

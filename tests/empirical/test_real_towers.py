@@ -4,8 +4,8 @@ import pytest
 
 import lsm_duck
 from lsm_duck.core.variables import DEFAULT_FLUXES
-from tests.empirical.towers import KINDS, assert_equals_a_refit, assert_out_of_sample
-from tests.ingest.factory import ingest_catalog
+from tests.support.dialects import ingest_catalog
+from tests.support.training import KINDS, assert_equals_a_refit, assert_out_of_sample
 
 RIVALS = ["1lin", "3km27", "long_term729", "6km729lag", "RF"]
 

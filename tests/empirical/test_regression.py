@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from lsm_duck.empirical.clusters import nearest
-from tests.empirical.towers import assert_equals_a_refit, nme, synthetic_towers, train_one
+from tests.support.training import assert_equals_a_refit, nme, synthetic_towers, train_one
 
 
 @pytest.mark.parametrize("forcing", ["all", "measured"])

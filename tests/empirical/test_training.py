@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.variables import DEFAULT_FLUXES
 from lsm_duck.pipeline.executor import open_runner
-from tests.empirical.towers import (
+from tests.support.training import (
     KINDS,
     assert_out_of_sample,
     nme,

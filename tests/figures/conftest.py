@@ -1,6 +1,6 @@
 import pytest
 
-from tests.figures.helpers import awkward_experiment
+from tests.support.figures import awkward_experiment
 
 
 @pytest.fixture(scope="session")

@@ -13,8 +13,8 @@ from lsm_duck.cli import main
 from lsm_duck.cli.plot import command
 from lsm_duck.reporting.figures.kinds import KINDS
 from lsm_duck.reporting.figures.plotting import SHEETS, name_in_file
-from tests.experiment import Experiment
-from tests.figures.helpers import CLIMBING, LONG, MARKUP, MATHS, drawn, sheets, words
+from tests.support.experiment import Experiment
+from tests.support.figures import CLIMBING, LONG, MARKUP, MATHS, drawn, sheets, words
 
 DEFAULT = [
     "fingerprints_Qle", "mean_error_Qle", "contributing_sites_Qle", "by_driver_Qle",

@@ -11,8 +11,8 @@ from lsm_duck.core.variables import FLUXES
 from lsm_duck.reporting.figures.canvas import Sheet, Spacing, in_rows, text_width, wrap
 from lsm_duck.reporting.figures.kinds import KINDS
 from lsm_duck.reporting.figures.styles import series_styles
-from tests.experiment import Experiment
-from tests.figures.helpers import (
+from tests.support.experiment import Experiment
+from tests.support.figures import (
     CLIMBING,
     HIDDEN,
     LONG,

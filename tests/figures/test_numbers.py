@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from lsm_duck.reporting.figures.one_site import PERIODS
 from lsm_duck.reporting.figures.styles import colour_classes
 from lsm_duck.reporting.palette import LOSS_COLOURS, LOSS_RATIO, mean_error
-from tests.figures.helpers import CLIMBING, GAP, HIDDEN, LONG, MATHS, drawn, sheets, words
+from tests.support.figures import CLIMBING, GAP, HIDDEN, LONG, MATHS, drawn, sheets, words
 
 
 def data_of(experiment, name, **options):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.ingest.factory import SITE, write_tower
+from tests.support.dialects import SITE, write_tower
 
 
 @pytest.fixture

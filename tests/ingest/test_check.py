@@ -2,7 +2,7 @@ import pytest
 from click.testing import CliRunner
 
 from lsm_duck.cli import main
-from tests.ingest.factory import SECONDS, synthetic, write, write_catalog, write_tower
+from tests.support.dialects import SECONDS, synthetic, write, write_catalog, write_tower
 
 SITES = ("XX-Aa1", "XX-Aa10")
 

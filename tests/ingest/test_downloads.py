@@ -15,7 +15,7 @@ from lsm_duck.bundle.credit import UNKNOWN, credits
 from lsm_duck.cli import main
 from lsm_duck.core.errors import UserError
 from lsm_duck.ingest.formats import delimited, tower_table
-from tests.ingest.factory import SITE, START, STEPS, ingest_catalog, synthetic
+from tests.support.dialects import SITE, START, STEPS, ingest_catalog, synthetic
 
 MET, SEEN, SIMULATED = synthetic()
 ONEFLUX = f"FLX_{SITE}_FLUXNET2015_FULLSET_HH_2004-2004_1-4.csv"

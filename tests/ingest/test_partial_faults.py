@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from lsm_duck.core.errors import UserError
-from tests.ingest.factory import ingest_catalog, offered_lines
-from tests.ingest.real_runs import (
+from tests.support.dialects import ingest_catalog, offered_lines
+from tests.support.real_runs import (
     copy_tower,
     read_runs,
     read_towers,

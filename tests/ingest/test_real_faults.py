@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from lsm_duck.core.errors import UserError
-from tests.ingest.factory import offered_lines
-from tests.ingest.planted import can_hide, plant
-from tests.ingest.real_runs import (
+from tests.support.dialects import offered_lines
+from tests.support.planted_faults import can_hide, plant
+from tests.support.real_runs import (
     copy_tower,
     read_runs,
     read_towers,

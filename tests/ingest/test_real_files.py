@@ -12,7 +12,7 @@ from lsm_duck.core.errors import UserError
 from lsm_duck.ingest.checks.guards import judge_model
 from lsm_duck.ingest.run import read_run
 from lsm_duck.ingest.tower import read_tower
-from tests.ingest.factory import ingest_catalog, offered_lines, write
+from tests.support.dialects import ingest_catalog, offered_lines, write
 
 BONDVILLE = ("Bondville", "bondville/Bondville1997_csiro.nc", "bondville/Bondville1997_csiro.nc")
 EL_SALER = ("ElSaler2", "pals/{site}Fluxnet.1.4_met.nc", "pals/{site}Fluxnet.1.4_flux.nc")

@@ -10,7 +10,7 @@ from lsm_duck import UserError
 from lsm_duck.catalog.discovery import find_inputs
 from lsm_duck.catalog.load import load_catalog
 from lsm_duck.ingest.states import read_states
-from tests.ingest.factory import (
+from tests.support.dialects import (
     SECONDS,
     SITE,
     START,

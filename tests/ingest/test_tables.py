@@ -18,7 +18,7 @@ from lsm_duck.ingest.formats import delimited
 from lsm_duck.ingest.formats.table import to_numbers
 from lsm_duck.ingest.formats.tabular import HEADER_NAMES, TableFile
 from lsm_duck.ingest.subject import Subject
-from tests.ingest.factory import (
+from tests.support.dialects import (
     SECONDS,
     START,
     assert_tidy,

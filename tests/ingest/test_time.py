@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lsm_duck.core.errors import UserError
-from tests.ingest.factory import (
+from tests.support.dialects import (
     SECONDS,
     STEPS,
     assert_tidy,

@@ -6,7 +6,7 @@ import pytest
 
 from lsm_duck.core.errors import UserError
 from lsm_duck.ingest.checks.twins import identical_sites, judge_towers
-from tests.ingest.factory import (
+from tests.support.dialects import (
     SECONDS,
     SITE,
     START,

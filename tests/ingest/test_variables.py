@@ -7,7 +7,7 @@ import pytest
 from lsm_duck.core.errors import UserError
 from lsm_duck.ingest.formats.classic import promised_bytes
 from lsm_duck.ingest.units import conversion
-from tests.ingest.factory import STEPS, assert_tidy, candidate_lines, ingest, synthetic, write
+from tests.support.dialects import STEPS, assert_tidy, candidate_lines, ingest, synthetic, write
 
 MODEL = synthetic()[2]
 QLE, QH, NEE = MODEL.values()

@@ -33,7 +33,7 @@ def describe(folder):
 
 
 def write_project():
-    from tests.experiment import Experiment
+    from tests.support.experiment import Experiment
 
     experiment = Experiment(Path(), sites=3, days=8)
     for model in ("good", "fair"):

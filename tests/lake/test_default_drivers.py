@@ -13,7 +13,7 @@ from lsm_duck.core.variables import DERIVED
 from lsm_duck.lake.default_drivers import default_drivers
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.tables.inputs import Place
-from tests.experiment import Experiment
+from tests.support.experiment import Experiment
 
 
 def in_pandas(time, precip, latitude, step):

@@ -10,8 +10,8 @@ from click.testing import CliRunner
 import lsm_duck
 from lsm_duck.cli import main
 from lsm_duck.lake.reader import Lake
-from tests.experiment import assert_same_tables, contents
 from tests.lake import make_first_release
+from tests.support.experiment import assert_same_tables, contents
 
 EXAMPLES = """
     alike_models costliest_cells diurnal_errors edge_or_centre errors_by_vpd filter_gains

@@ -9,7 +9,7 @@ import pytest
 
 import lsm_duck
 from lsm_duck.lake.reader import Lake
-from tests.experiment import Experiment
+from tests.support.experiment import Experiment
 
 NOON = datetime(2010, 1, 1, 12)
 TIME = pa.array([NOON], pa.timestamp("ms"))

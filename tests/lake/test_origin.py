@@ -12,7 +12,7 @@ import lsm_duck
 from lsm_duck import UserError
 from lsm_duck.cli import main
 from lsm_duck.lake import digests
-from tests.experiment import Experiment
+from tests.support.experiment import Experiment
 
 
 @pytest.fixture(scope="module")

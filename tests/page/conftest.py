@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 import pytest
 
 import lsm_duck
-from tests.bundle.experiment import full_lake
+from tests.support.awkward_names import full_lake
 
 QUIET = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking "

@@ -6,9 +6,9 @@ from click.testing import CliRunner
 
 import lsm_duck
 from lsm_duck.cli import main
-from tests.bundle.experiment import rows
-from tests.experiment import Experiment
-from tests.page.reading import (
+from tests.support.awkward_names import rows
+from tests.support.experiment import Experiment
+from tests.support.report import (
     PHONE,
     all_text,
     cells,

@@ -8,9 +8,9 @@ import lsm_duck
 from lsm_duck.cli import main
 from lsm_duck.lake.reader import Lake
 from lsm_duck.reporting.html.queries import queries, run_queries
-from tests.bundle.experiment import AWKWARD
-from tests.experiment import Experiment
-from tests.page.reading import packed_content
+from tests.support.awkward_names import AWKWARD
+from tests.support.experiment import Experiment
+from tests.support.report import packed_content
 
 
 def test_the_file_holds_no_path_and_no_name_as_markup(lake, tmp_path):

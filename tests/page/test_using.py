@@ -10,9 +10,9 @@ from pypdf import PdfReader
 
 import lsm_duck
 from lsm_duck.cli import main
-from tests.bundle.experiment import AWKWARD, SECRET, rows
-from tests.experiment import COMMAND
-from tests.page.reading import OWN, PHONE, cells, fits_a4, go_to, shown, tip, too_wide_for_a_phone
+from tests.support.awkward_names import AWKWARD, SECRET, rows
+from tests.support.experiment import COMMAND
+from tests.support.report import OWN, PHONE, cells, fits_a4, go_to, shown, tip, too_wide_for_a_phone
 
 
 def view(page):

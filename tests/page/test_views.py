@@ -8,7 +8,7 @@ import lsm_duck
 from lsm_duck.core.text import CONTROLS_MEANING
 from lsm_duck.metrics.definitions import METRICS
 from lsm_duck.reporting.palette import LOSS_COLOURS, THIN_TIMESTEPS
-from tests.bundle.experiment import (
+from tests.support.awkward_names import (
     AWKWARD,
     EVALUATED,
     NOISE,
@@ -18,8 +18,8 @@ from tests.bundle.experiment import (
     rows,
     with_tables,
 )
-from tests.experiment import Experiment
-from tests.page.reading import OWN, all_text, cells, go_to, hovered, shown, tip
+from tests.support.experiment import Experiment
+from tests.support.report import OWN, all_text, cells, go_to, hovered, shown, tip
 
 
 def test_the_overview_has_every_model_and_flux_worst_first(open_report, lake):

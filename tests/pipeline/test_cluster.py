@@ -8,7 +8,7 @@ import time
 import psutil
 import pytest
 
-from tests.experiment import COMMAND, Experiment, assert_same_tables, contents
+from tests.support.experiment import COMMAND, Experiment, assert_same_tables, contents
 
 pytest.importorskip("distributed")
 DASK = [sys.executable, "-m", "dask"]

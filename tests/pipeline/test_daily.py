@@ -10,9 +10,9 @@ from click.testing import CliRunner
 
 import lsm_duck
 from lsm_duck.cli import main
-from tests.experiment import Experiment
-from tests.ingest.factory import ingest, offered_lines, synthetic, write, write_tower
-from tests.ingest.real_runs import true_run
+from tests.support.dialects import ingest, offered_lines, synthetic, write, write_tower
+from tests.support.experiment import Experiment
+from tests.support.real_runs import true_run
 
 SITES = ["AU-Emr", "DK-Fou", "SD-Dem", "US-Cop", "US-Me6"]
 FLUXES = ["Qle", "Qh", "NEE"]

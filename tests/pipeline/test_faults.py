@@ -17,7 +17,7 @@ import lsm_duck
 from lsm_duck import UserError
 from lsm_duck.pipeline import reading
 from lsm_duck.pipeline.store import Store, open_store
-from tests.experiment import COMMAND, Experiment, assert_same_tables, contents
+from tests.support.experiment import COMMAND, Experiment, assert_same_tables, contents
 
 KILLS = int(os.environ.get("LSM_DUCK_KILLS", 3))
 

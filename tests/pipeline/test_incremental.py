@@ -11,7 +11,7 @@ from lsm_duck.analysis import losses
 from lsm_duck.empirical import training
 from lsm_duck.lake.reader import Lake
 from lsm_duck.pipeline.store import Store
-from tests.experiment import SPREAD, Experiment, assert_same_tables, contents
+from tests.support.experiment import SPREAD, Experiment, assert_same_tables, contents
 
 
 @pytest.fixture

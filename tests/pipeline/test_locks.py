@@ -8,7 +8,7 @@ import netCDF4
 import pytest
 
 from lsm_duck import UserError
-from tests.experiment import COMMAND, Experiment
+from tests.support.experiment import COMMAND, Experiment
 
 
 @pytest.mark.parametrize("number", [524, 37, 38])

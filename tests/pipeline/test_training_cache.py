@@ -11,7 +11,7 @@ from lsm_duck import UserError
 from lsm_duck.lake.reader import Lake
 from lsm_duck.pipeline import training_cache
 from lsm_duck.pipeline.stages import training
-from tests.experiment import COMMAND, Experiment, assert_same_tables
+from tests.support.experiment import COMMAND, Experiment, assert_same_tables
 
 MODELS, FLUXES = ["1lin", "2lin"], ("Qle", "Qh", "NEE")
 EVERYTHING = dict.fromkeys(MODELS, FLUXES)

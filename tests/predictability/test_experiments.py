@@ -10,8 +10,8 @@ from lsm_duck.core.empirical_models import HAUGHTON_ENSEMBLE
 from lsm_duck.core.variables import DEFAULT_FLUXES, FORCING
 from lsm_duck.empirical.experiments.designs import CANDIDATES, LAGS, PLUMBER
 from lsm_duck.empirical.experiments.greedy import choose
-from tests.empirical.towers import synthetic_tower
-from tests.ingest.factory import write
+from tests.support.dialects import write
+from tests.support.training import synthetic_tower
 
 DAYS = 40
 pytestmark = pytest.mark.usefixtures("in_process")

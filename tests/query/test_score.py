@@ -11,7 +11,7 @@ import pytest
 import xarray as xr
 
 import lsm_duck
-from tests.experiment import Experiment
+from tests.support.experiment import Experiment
 
 DOCS = Path(lsm_duck.__file__).parent.parent / "docs"
 

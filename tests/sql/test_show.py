@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from lsm_duck.cli import main
-from tests.experiment import Experiment
+from tests.support.experiment import Experiment
 
 MODEL = """it's "odd" """.strip()
 COLUMN = MODEL.replace('"', '""') + "_Qh_"

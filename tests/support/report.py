@@ -5,7 +5,7 @@ import re
 from base64 import b64decode
 
 from lsm_duck.lake.database import literal
-from tests.bundle.experiment import AWKWARD
+from tests.support.awkward_names import AWKWARD
 
 OWN = f"model = {literal(AWKWARD)} and flux = 'Qle'"
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}

@@ -9,7 +9,7 @@ from matplotlib.text import Text
 
 import lsm_duck
 from lsm_duck.reporting.figures import canvas, plotting
-from tests.experiment import Experiment
+from tests.support.experiment import Experiment
 
 MARKUP, MATHS, HIDDEN, CLIMBING = "<b>x</b> 'y' \"z\"", "$a_b$", "_x", "../x"
 LONG = "a_very_long_model_name_" * 4

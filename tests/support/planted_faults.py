@@ -1,4 +1,4 @@
-"""Random faults in real runs. `python -m tests.ingest.planted DATA COUNT` tallies the outcomes."""
+"""Random faults in real runs. Run as a module with DATA and COUNT, it tallies the outcomes."""
 
 import sys
 import tempfile
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lsm_duck.core.errors import UserError
-from tests.ingest.real_runs import (
+from tests.support.real_runs import (
     MODELS,
     read_runs,
     rolled,

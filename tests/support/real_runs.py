@@ -15,7 +15,7 @@ from lsm_duck.core.errors import UserError
 from lsm_duck.ingest.checks.guards import judge_model
 from lsm_duck.ingest.run import read_run
 from lsm_duck.ingest.tower import read_tower
-from tests.ingest.factory import Outcome, ingest_catalog
+from tests.support.dialects import Outcome, ingest_catalog
 
 UNITS = {"Qle": "W/m2", "Qh": "W/m2", "NEE": "umol/m2/s", "SWdown": "W/m2"}
 # For each model: its files, and for each variable its name there and the factor to our units.
