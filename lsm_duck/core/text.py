@@ -12,6 +12,9 @@ T = TypeVar("T")
 # A table's cells, or a line of text between its rows.
 Row = list[str] | str
 
+SCORE_MEANING = (
+    "iNMV, the independent normalised metric value, is 0 at the best benchmark and 1 at the worst."
+)
 CONTROLS_MEANING = (
     "A loss-ratio filter drops the weather in which the model did worst, so any model gains. "
     "Its controls are scores too, to set beside the unfiltered one. Like for like rescores the "

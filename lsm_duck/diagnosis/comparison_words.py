@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from lsm_duck.core.text import number
+from lsm_duck.core.text import SCORE_MEANING, number
 from lsm_duck.core.variables import display_unit
 from lsm_duck.diagnosis import phrases
 from lsm_duck.diagnosis.phrases import amount, estimated, estimated_amount
@@ -28,7 +28,7 @@ def summary(fluxes: Sequence[FluxComparison], lost: Sequence[str]) -> Iterator[s
     yield from map(_flux_summary, fluxes)
     if not reasons:
         near = " and ".join(f.flux for f in fluxes if f.verdict == "worse")
-        excuse = f" The loss in {near} is too slight, or could be chance among the fluxes."
+        excuse = f" The change in {near} is too slight, or could be chance with so many tests."
         yield "Nothing counts as a regression." + excuse * bool(near)
 
 
@@ -58,6 +58,7 @@ def writeup(
     out = phrases.opening(title, result)
     out.paragraph(
         "Below, changes are B minus A on their common timesteps, and ranges are 95 % intervals.",
+        SCORE_MEANING,
         "Lower is better, except in corr and overlap. Metrics are means over sites.",
         phrases.left_out(skipped, "no common timestep"),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from lsm_duck.core.text import SCORE_MEANING
 from lsm_duck.core.variables import display_unit
 from lsm_duck.diagnosis import phrases
 from lsm_duck.diagnosis.phrases import amount, estimated, estimated_amount
@@ -12,7 +13,7 @@ NO_CONDITION = {
     "worse everywhere": "It is worse everywhere: at low, middle and high values of every driver.",
     "worse": "It is worse overall.",
     "better": "Overall it is better than they are.",
-    "unclear": "Overall it cannot be told from them.",
+    "unclear": "Overall it differs from them by no more than chance could explain.",
 }
 
 
@@ -26,8 +27,10 @@ def writeup(
     out = phrases.opening(f"Where {model} loses to {', '.join(best)}", result)
     out.paragraph(
         "Below, excess is the model's absolute error minus the mean of the best models'.",
-        "A model as good as they are has none, and a loss ratio of",
+        "The loss ratio is how often its error is larger than all of theirs.",
+        "A model as good as they are has no excess, and a loss ratio of",
         f"{100 / (len(best) + 1):.0f} %.",
+        SCORE_MEANING,
         "Ranges are 95 % intervals.",
         phrases.left_out(skipped, "no judged timestep"),
     )
@@ -50,7 +53,7 @@ def _add_flux(out: Writeup, flux: FluxExplanation, by: str | None) -> None:
     if not flux.conditions:
         out.paragraph(
             NO_CONDITION[flux.verdict],
-            "No condition stands out from the rest and holds up where it was not found.",
+            "No condition both stands out and holds up when tested on other sites or weeks.",
         )
     for rank, condition in enumerate(flux.conditions, 1):
         out.heading(3, f"{rank}. {condition.words}")

@@ -100,7 +100,7 @@ def add_condition(
     facts["Confirmed"] = (
         "on sites that did not set its thresholds"
         if condition.confirmed_on == "sites"
-        else "on other weeks only; it occurs at too few sites to tell weather from place"
+        else "on other weeks only; with so few sites, the site and not the weather may be the cause"
     )
     if figures.standing == "unclear":
         facts["Confirmed"] += f"; but the {held} is uneven, and its interval holds zero"

@@ -223,7 +223,7 @@ def _judge_years(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEviden
             verdict.stop(
                 f"{flux} {what}",
                 f"{flux} has another {what} in some years than in others at {abridge(sites)}, "
-                "against the tower's. Check that all years of both were written alike.",
+                "compared with the tower's. Check that all years of both were written alike.",
                 flux,
             )
             verdict.mended = None
@@ -296,7 +296,7 @@ def _judge_stamps(verdict: _Verdict, sites: Sites) -> None:
     ]
     if likely or not doubtful:
         for site in unproved:
-            message = "The files do not prove where a stamp lies; taken as the start of a step."
+            message = "Each time is taken as the start of its step, though nothing proves that."
             verdict.note("info" if likely else "warning", message, site=site)
         return
     message = (

@@ -27,7 +27,7 @@ def judge_states(model: str, source: Source, notes: Mapping[str, StatesNote]) ->
         elif empty := [site for site, note in notes.items() if name not in note["ranges"]]:
             message = (
                 f"The state `{name}` has no value at {abridge(empty)}, "
-                "so a filter or condition on it holds no timestep there."
+                "so no timestep there meets a filter or condition on it."
             )
             share = len(empty) / len(notes)
             yield finding(

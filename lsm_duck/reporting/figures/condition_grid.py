@@ -92,7 +92,7 @@ def condition(request: PlotRequest) -> Iterator[Sheet]:
         pairs = pixels["x_variable", "y_variable"].unique().sort(pl.all()).rows()
         caption = sentences(
             *_describe(conditions(*key)),
-            "Each row shows two of its drivers, on the timesteps that meet its bound on the third."
+            "Each row shows two of its drivers, on the timesteps within its range of the third."
             * (len(pairs) > 1),
             "The axes are not linear: they stretch where there are many timesteps, "
             "and inside a rare condition.",
@@ -123,6 +123,6 @@ def _describe(condition: pl.DataFrame) -> Iterator[str]:
     yield f"The mean error there is {error} {unit.label}, against {best} for the best models."
     if row["inmv_if_fixed"] is not None:
         yield (
-            f"With their values there, iNMV would go from {row['inmv']:.2f} to "
-            f"{row['inmv_if_fixed']:.2f}."
+            "If the model gave their values there, its score (iNMV, the independent normalised "
+            f"metric value) would go from {row['inmv']:.2f} to {row['inmv_if_fixed']:.2f}."
         ).replace("-", "−")

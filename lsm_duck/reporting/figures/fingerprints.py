@@ -29,13 +29,13 @@ def loss_ratio(request: PlotRequest) -> Iterator[Sheet]:
 
 
 def mean_error(request: PlotRequest) -> Iterator[Sheet]:
-    caption = "Each pixel is the mean of the model minus the tower, over the judged timesteps."
+    caption = "Each pixel is the mean of the model minus the tower in that weather."
     return _grids(request, "mean_error", "mean error", palette.mean_error, "mean", caption)
 
 
 def contributing_sites(request: PlotRequest) -> Iterator[Sheet]:
     caption = (
-        "Each pixel counts the sites that have a judged timestep in it. A pixel with one site says "
+        "Each pixel counts the sites that have a timestep in it. A pixel with one site says "
         "more about that site than about its weather."
     )
     return _grids(

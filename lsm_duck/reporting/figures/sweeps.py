@@ -32,7 +32,7 @@ def ensemble_ranks(request: PlotRequest) -> Iterator[Sheet]:
 
 
 def variable_sweep(request: PlotRequest) -> Iterator[Sheet]:
-    note = f"Each added input X is a contest of its own, on all metrics. {INPUTS}"
+    note = f"The models are ranked apart for each added input X, on all metrics. {INPUTS}"
     rows = request.query("variable_sweep")
     return _by_flux(request, rows, "variable", ADDED, "Mean rank with one added input", note)
 
@@ -41,7 +41,7 @@ def lag_sweep(request: PlotRequest) -> Iterator[Sheet]:
     rows = request.query("lag_sweep")
     caption = sentences(
         RANK_MEANING,
-        "Each row is a contest on all metrics. On the left are the reference models, in which X "
+        "Each row is ranked apart, on all metrics. On the left are the references, in which X "
         "is the row's variable unless that is S, T or H. On the right, STH_km243 is also given "
         "the variable's mean over that window before each timestep.",
         _untrained(rows),

@@ -78,7 +78,7 @@ function conditionText(condition) {
       `${fluxError(flux, condition.best_mean_error)} for the best models, and it loses to all of `,
       `them in ${percent(condition.loss_ratio, 0)} of the timesteps. `,
       condition.confirmed_on === "weeks" &&
-        "It was confirmed on other weeks only: most of it lies at too few sites to tell weather from place.",
+        "It was confirmed on other weeks only. With so few sites, the site may be the cause.",
     ),
     meansTable(rank),
     note(meanings(rank), "As SQL, the condition is ", code(condition.predicate), "."),
@@ -116,7 +116,10 @@ function conditionsView() {
   const conditions = rowsOf("conditions", chosen());
   const heading = h3("Where its errors stand out, and what fixing that is worth");
   if (!conditions.length)
-    return [heading, paragraph("No condition stands out and holds up where it was not found.")];
+    return [
+      heading,
+      paragraph("No condition both stands out and holds up when tested on other sites or weeks."),
+    ];
   return [
     heading,
     note(
