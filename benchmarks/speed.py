@@ -1,154 +1,226 @@
-"""Time lsm-duck beside the NumPy baseline, and print a Markdown table.
+"""Time lsm-duck beside the NumPy baseline, and print Markdown tables.
 
-    python -m benchmarks.speed [--sites 153] [--seed 0] [--folder DIR] [--only builds ...]
-    python -m benchmarks.speed --catalog FILE     # tidy files of your own; none is changed
+    python -m benchmarks.speed [--sites 153] [--seed 0] [--folder DIR] [--only PART ...]
+                               [--catalog FILE ...] [--beside CHECKOUT]
+
+cold      the baseline and `build scores fingerprints`, which must agree
+first     the plain `build` of two models, which trains the benchmarks
+commands  every table, and then every command and Python function
+shapes    four sites against five, 200 years against 20, six fluxes against three
 
 The full workload needs 25 GB of disk. Run nothing else meanwhile.
 """
 
 import argparse
-import json
 import shutil
-import statistics
-import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
+from subprocess import SubprocessError
+
+import netCDF4
+import yaml
 
 from benchmarks.agreement import disagreements
-from benchmarks.measure import measure
+from benchmarks.measure import Cost, measure
+from benchmarks.workload import FLUXES, lengths, write_workload
 from lsm_duck.catalog.discovery import find_inputs
 from lsm_duck.catalog.load import load_catalog
 from lsm_duck.query.files import EXAMPLES
 
-HERE = Path(__file__).parent
-LSM_DUCK = Path(sys.executable).with_name("lsm-duck")
+HERE = Path(__file__).resolve().parent
+CLI = ("-m", "lsm_duck")
 MAIN_JOB = ("scores", "fingerprints")
+TWO_MODELS = ("lsm01", "lsm02")
+# A command is run again, up to five times in all, until it has taken this long.
+REPEAT_SECONDS = 2
+SCORE = """
+site = lsm_duck.connect('lake').sql('select min(site) from sites').fetchall()[0][0]
+query = f"select time, Qle * 1.1 as \\"Qle (W/m2)\\" from observations where site = '{site}'"
+run = lsm_duck.connect('lake').sql(query).pl()
+for _ in range(CALLS): lsm_duck.score(run, site, 'lake', check=False)
+"""
 
 
 class Benchmark:
-    def __init__(self, catalog: Path, folder: Path, is_ours: bool) -> None:
-        self.catalog, self.folder, self.is_ours = catalog, folder, is_ours
-        self.lake = folder / "lake"
-        loaded = load_catalog(catalog)
-        self.inputs, self.models = find_inputs(loaded), loaded.evaluated_models
-        self.where = ["--catalog", catalog, "--lake", self.lake]
+    """Each checkout works in a folder of its own, where its lake is `lake`."""
 
-    def cold(self, title: str, *command: object) -> None:
+    def __init__(self, checkouts: Sequence[Path], scratch: Path) -> None:
+        self.places = [(each, scratch / str(index)) for index, each in enumerate(checkouts)]
+        self.ours = self.places[0][1]
+
+    def row(self, title: str, *arguments: object, repeat: bool = False) -> None:
+        """Of repeated runs, the median."""
+        cells = []
+        for checkout, folder in self.places:
+            try:
+                costs: list[Cost] = [measure(arguments, checkout, folder)]
+                while repeat and len(costs) < 5 and sum(c.seconds for c in costs) < REPEAT_SECONDS:
+                    costs.append(measure(arguments, checkout, folder))
+                cells.append(str(sorted(costs)[len(costs) // 2]))
+            except SubprocessError as error:
+                print(error, file=sys.stderr)
+                cells.append("failed")
+        print(f"| {title} | {' | '.join(cells)} |", flush=True)
+
+    def build(self, title: str, catalog: Path, *arguments: str, repeat: bool = False) -> None:
+        where = "--catalog", catalog, "--lake", "lake"
+        self.row(title, *CLI, "build", *arguments, *where, repeat=repeat)
+
+    def cold_build(self, title: str, catalog: Path, *arguments: str) -> None:
+        self.start_afresh(catalog)
+        self.build(title, catalog, *arguments)
+
+    def start_afresh(self, catalog: Path) -> None:
         """With no lake, and with the inputs just read, so that no run waits for the disk."""
-        shutil.rmtree(self.lake, ignore_errors=True)
-        towers = [tower.met + tower.flux for tower in self.inputs.towers.values()]
-        runs = [files for by_site in self.inputs.runs.values() for files in by_site.values()]
-        for files in towers + runs:
-            for file in files:
-                file.read_bytes()
-        once(title, *command)
+        for _, folder in self.places:
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+        for *_, file in find_inputs(load_catalog(catalog)).uses():
+            file.read_bytes()
 
-    def build(self, *arguments: str) -> list[object]:
-        return [LSM_DUCK, "build", *arguments, *self.where]
+    def change_and_build(self, catalog: Path, *tables: str) -> None:
+        for file in catalog.parent.glob(f"models/{TWO_MODELS[0]}/*.nc"):
+            with netCDF4.Dataset(file, "a") as run:
+                run.revised = time.time()
+        self.build("The same after one model changed", catalog, *tables)
 
-    def builds(self) -> None:
-        expected = self.folder / "baseline"
-        self.cold("The baseline", sys.executable, HERE / "baseline.py", self.catalog, expected)
-        self.cold("The floor: `build simulations`", *self.build("simulations"))
-        self.cold("Cold `build scores fingerprints`", *self.build(*MAIN_JOB))
-        repeated("Nothing changed", *self.build(*MAIN_JOB))
-        if self.is_ours:
-            for files in self.inputs.runs[self.models[0]].values():
-                files[0].write_bytes(files[0].read_bytes())
-            once("One model's files changed", *self.build(*MAIN_JOB))
-        if wrong := disagreements(self.lake, expected):
-            sys.exit(f"Rows that differ from the baseline's: {wrong}")
+    def cold(self, catalog: Path, is_ours: bool) -> None:
+        with tempfile.TemporaryDirectory() as expected:
+            self.start_afresh(catalog)
+            baseline = measure([HERE / "baseline.py", catalog, expected], *self.places[0])
+            print(f"| The baseline | {baseline} |", flush=True)
+            self.cold_build("The floor: `build simulations`", catalog, "simulations")
+            self.cold_build("Cold `build scores fingerprints`", catalog, *MAIN_JOB)
+            if wrong := disagreements(self.ours / "lake", Path(expected)):
+                sys.exit(f"Rows that differ from the baseline's: {wrong}")
+        self.build("The same with nothing changed", catalog, *MAIN_JOB, repeat=True)
+        if is_ours:
+            self.change_and_build(catalog, *MAIN_JOB)
 
-    def everything(self) -> None:
-        self.cold("Cold, with `controls` too", *self.build(*MAIN_JOB, "controls"))
-        self.cold("Cold `build --memory 2GB`, every table", *self.build("--memory", "2GB"))
+    def first(self, workload: Path) -> None:
+        catalog = two_models(workload, trained=True)
+        self.cold_build("First plain `build` of two models, with training", catalog)
+        self.change_and_build(catalog)
 
-    def training(self) -> None:
-        """Without models or roles, a catalog trains the five defaults."""
-        sources = load_catalog(self.catalog).observations
-        root = self.catalog.resolve().parent
-        paths = {
-            key: [str(root / path) for path in getattr(sources, key).paths]
-            for key in ("met", "flux")
-        }
-        catalog = self.folder / "towers_alone.yaml"
-        catalog.write_text(
-            json.dumps({"observations": paths | {"sites": list(self.inputs.towers)}})
-        )
-        command = LSM_DUCK, "build", "simulations", "--catalog", catalog, "--lake", self.lake
-        self.cold("Reading the towers and training the default models", *command)
-
-    def api(self) -> None:
-        call = f"lsm_duck.build({str(self.catalog)!r}, {str(self.lake)!r}, {MAIN_JOB})"
-        self.cold("Cold, through the API", sys.executable, "-c", f"import lsm_duck; {call}")
-        call = f"lsm_duck.connect({str(self.lake)!r}).sql('from scores').fetchall()"
-        repeated("`connect` and a query", sys.executable, "-c", f"import lsm_duck; {call}")
-
-    def queries(self) -> None:
-        measure(self.build())
-        sql, site = [LSM_DUCK, "sql", "--lake", self.lake], next(iter(self.inputs.towers))
-        repeated("Python importing duckdb", sys.executable, "-c", "import duckdb")
-        repeated("`--help`", LSM_DUCK, "--help")
-        for table, column in {"scores": "inmv", "metrics": "value", "fingerprints": "n"}.items():
-            query = f"select flux, avg({column}) from {table} group by flux"
-            repeated(f"`sql` on `{table}`", *sql, query)
+    def commands(self, catalog: Path) -> None:
+        self.cold_build("Cold plain `build --memory 2GB`", catalog, "--memory", "2GB")
+        loaded = load_catalog(catalog)
+        one, other, *_ = loaded.evaluated_models
         errors = "select flux, avg(error), avg(is_loss::int) from errors where {} group by flux"
-        one_model = f"model = '{self.models[0]}'"
-        repeated("`sql` on one site's `errors`", *sql, errors.format(f"site = '{site}'"))
-        repeated("`sql` on one model's `errors`", *sql, errors.format(one_model), times=3)
-        for example in sorted(EXAMPLES.glob("*.sql")):
-            repeated(f"Example `{example.stem}`", *sql, "-f", example, times=3)
+        site = min(find_inputs(loaded).towers)
+        commands = {
+            "`sql` on `metrics`": ["sql", "select flux, avg(value) from metrics group by flux"],
+            "`sql` on one site's `errors`": ["sql", errors.format(f"site = '{site}'")],
+            "`sql` on one model's `errors`": ["sql", errors.format(f"model = '{one}'")],
+            **{
+                f"Example `{file.stem}`": ["sql", "-f", file.stem]
+                for file in sorted(EXAMPLES.glob("*.sql"))
+                if file.stem != "ensemble_parameters"
+            },
+            "`explain`": ["explain", one],
+            "`explain --where`": ["explain", one, "--where", "Tair > 290"],
+            "`compare`": ["compare", one, other],
+            "`report`": ["report"],
+            "`plot`": ["plot"],
+        }
+        for title, arguments in commands.items():
+            self.row(title, *CLI, *arguments, "--lake", "lake", repeat=arguments[0] == "sql")
+        self.row("`export`", *CLI, "export", "bundle", "--lake", "lake")
+        self.row("`verify`", *CLI, "verify", "bundle", repeat=True)
+        self.row("`check`", *CLI, "check", "--catalog", catalog)
+        calls = {
+            "`connect` and a query": "lsm_duck.connect('lake').sql('from scores').fetchall()",
+            "`build`, with nothing changed": f"lsm_duck.build({str(catalog)!r}, 'lake')",
+            "`explain`": f"lsm_duck.explain({one!r}, 'lake')",
+            "`compare`": f"lsm_duck.compare({one!r}, {other!r}, 'lake')",
+            "`report`": "lsm_duck.report('lake')",
+            "`plot`": "lsm_duck.plot(lake='lake')",
+            "`export` and `verify`": "lsm_duck.verify(lsm_duck.export('second', 'lake'))",
+            "`score`, once": SCORE.replace("CALLS", "1"),
+            "`score`, 101 times": SCORE.replace("CALLS", "101"),
+        }
+        for title, call in calls.items():
+            self.row(f"Python's {title}", "-c", f"import lsm_duck\n{call}")
 
-    def commands(self) -> None:
-        measure(self.build())
-        lake = ["--lake", self.lake]
-        with tempfile.TemporaryDirectory(dir=self.folder) as out:
-            once("`explain`", LSM_DUCK, "explain", self.models[0], *lake)
-            once("`compare`", LSM_DUCK, "compare", *self.models[:2], *lake)
-            once("`report`", LSM_DUCK, "report", "--output", f"{out}/report.html", *lake)
-            once("`plot`", LSM_DUCK, "plot", "--output", f"{out}/figures", *lake)
-            once("`export`", LSM_DUCK, "export", f"{out}/bundle", *lake)
-            once("`verify`", LSM_DUCK, "verify", f"{out}/bundle")
-            once("`check`", LSM_DUCK, "check", "--catalog", self.catalog)
-            once("`demo`", LSM_DUCK, "demo", f"{out}/demo")
+    def shapes(self, folder: Path, seed: int) -> None:
+        """Plain builds of two models, and the commands whose time needs no large lake."""
+        for title, years in {
+            "Five sites": lengths(5),
+            "Four sites": lengths(4),
+            "A site of 20 years and one of 2": [20, 2],
+            "A site of 200 years and one of 2": [200, 2],
+        }.items():
+            self.cold_build(title, two_models(workload(folder, years, seed), trained=False))
+        five_sites = workload(folder, lengths(5), seed, FLUXES)
+        for fluxes in (FLUXES, FLUXES[:3]):
+            catalog = two_models(five_sites, trained=True, fluxes=fluxes)
+            self.cold_build(f"Five sites and {len(fluxes)} fluxes, with training", catalog)
+        where = "--catalog", catalog, "--lake", "lake"
+        self.row("`predictability clusters` there", *CLI, "predictability", "clusters", *where)
+        self.row("`init` there", *CLI, "init", catalog.parent, "--towers", catalog.parent)
+        self.row("`demo`", *CLI, "demo", "demo")
+        self.row("`--help`", *CLI, "--help", repeat=True)
+        self.row("Python importing duckdb", "-c", "import duckdb", repeat=True)
+
+    def heading(self, title: object) -> None:
+        names = [checkout.name for checkout, _ in self.places]
+        print(f"\n| {title} | {' | '.join(names)} |\n|---|{'---|' * len(names)}", flush=True)
 
 
-def once(title: str, *command: object) -> None:
-    seconds, peak = measure(command)
-    print(f"| {title} | {seconds:.1f} s | {peak / 1e9:.2f} GB |", flush=True)
+def workload(folder: Path, years: list[int], seed: int, fluxes: Sequence[str] = FLUXES[:3]) -> Path:
+    name = f"{len(years)}-sites-{sum(years)}-years-{len(fluxes)}-fluxes-seed-{seed}"
+    if not (catalog := folder / name / "data_catalog.yaml").exists():
+        write_workload(catalog.parent, years, seed, fluxes)
+    return catalog
 
 
-def repeated(title: str, *command: object, times: int = 11) -> None:
-    """The median, and without the sampling of memory, which would slow a short command."""
-    seconds = []
-    for _ in range(times):
-        began = time.perf_counter()
-        subprocess.run(list(map(str, command)), check=True, capture_output=True)
-        seconds.append(time.perf_counter() - began)
-    print(f"| {title} | {statistics.median(seconds):.3f} s | |", flush=True)
+def two_models(workload: Path, trained: bool, fluxes: Sequence[str] = FLUXES[:3]) -> Path:
+    """A catalog beside the workload's. Without roles, it trains the five default models."""
+    settings = yaml.safe_load(workload.read_text())
+    empirical = [] if trained else settings["benchmarks"] + settings["best"]
+    settings["models"] = {name: settings["models"][name] for name in (*empirical, *TWO_MODELS)}
+    if trained:
+        del settings["benchmarks"], settings["best"]
+    if len(fluxes) > 3:
+        settings["analysis"] = {"fluxes": list(fluxes)}
+    catalog = workload.with_name("two_models.yaml")
+    catalog.write_text(yaml.safe_dump(settings))
+    return catalog
 
 
 def main() -> None:
-    parts = ["builds", "training", "api", "everything", "queries", "commands"]
+    parts = ["cold", "first", "commands", "shapes"]
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("--sites", default="153")
-    parser.add_argument("--seed", default="0")
-    parser.add_argument("--catalog", type=Path)
-    parser.add_argument("--folder", type=Path, help="keep the workload here between runs")
+    parser.add_argument("--sites", type=int, default=153, help="0 leaves the workload out")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--folder", type=Path, help="keep the workloads here between runs")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--catalog", nargs="+", type=Path, default=[], help="time these as well")
+    parser.add_argument("--beside", nargs="+", type=Path, default=[], help="other checkouts")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        folder = (options.folder or Path(temporary)) / f"{options.sites}-sites-seed-{options.seed}"
-        folder.mkdir(parents=True, exist_ok=True)
-        catalog = options.catalog or folder / "data_catalog.yaml"
-        if not options.catalog and not catalog.exists():
-            measure([sys.executable, HERE / "workload.py", folder, options.sites, options.seed])
-        benchmark = Benchmark(catalog, folder, is_ours=not options.catalog)
-        print("| Work | Time | Memory |\n|---|---|---|")
-        for part in options.only:
-            getattr(benchmark, part)()
+        folder, only = (options.folder or Path(temporary)).resolve(), options.only
+        benchmark = Benchmark([HERE.parent, *map(Path.resolve, options.beside)], Path(temporary))
+        catalogs = {file.resolve(): False for file in options.catalog}
+        if options.sites and only != ["shapes"]:
+            catalogs[workload(folder, lengths(options.sites), options.seed)] = True
+        for catalog, is_ours in catalogs.items():
+            benchmark.heading(f"{catalog.parent.name}/{catalog.name}")
+            # The baseline trains nothing.
+            if "cold" in only and not load_catalog(catalog).trained_models:
+                benchmark.cold(catalog, is_ours)
+            if "first" in only and is_ours:
+                benchmark.first(catalog)
+            elif "first" in only:
+                benchmark.cold_build("First plain `build`", catalog)
+            if "commands" in only:
+                benchmark.commands(catalog)
+        if "shapes" in only:
+            benchmark.heading("Plain `build` of two models")
+            benchmark.shapes(folder, options.seed)
 
 
 if __name__ == "__main__":
