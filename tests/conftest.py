@@ -21,6 +21,9 @@ class InProcessPool:
         for index, job in enumerate(jobs):
             yield index, job()
 
+    def give_head_start(self, jobs):
+        pass
+
     def close(self):
         pass
 

@@ -33,14 +33,11 @@ def pool_cells(
     steps = render_steps(names, settings, subjects, held_out=held_out, judged_like=alike)
     counts = _by_cell(select(steps.pop("cell_counts"), losses=losses))
     for model, path in counts_out.items():
-        own = {
-            f"{each.flux}_{what}": counts[each.column(what)]
-            for each in subjects
-            if each.model == model
-            for what in ("n", "losses")
-        }
-        rows = pa.table({"cell": counts["cell"], **own})
-        write_columns(path, "cell_counts", [rows], Contents(settings.analysis.fluxes))
+        own = {"cell": counts["cell"]}
+        for each in (each for each in subjects if each.model == model):
+            own[f"{each.flux}_n"] = counts[each._replace(model=alike[each]).column("n")]
+            own[f"{each.flux}_losses"] = counts[each.column("losses")]
+        write_columns(path, "cell_counts", [pa.table(own)], Contents(settings.analysis.fluxes))
     if ratios_out:
         ratios = select(chain(steps), losses=losses, cell_counts=counts)
         scatter(ratios_out, ratios.drop_columns("site"), ratios["site"].to_numpy(), site_count)

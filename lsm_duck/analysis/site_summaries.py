@@ -48,11 +48,11 @@ def summary_rows(data: SiteData, wanted: Wanted) -> list[Row]:
 
 def _summarise_flux(data: SiteData, flux: str, wanted: Wanted) -> Iterator[Row]:
     observed = data.observed[flux]
-    summariser = Summariser(observed)
+    summariser, seen = Summariser(observed), np.count_nonzero(~np.isnan(observed))
     for subject, selections in wanted.items():
         if subject.flux != flux or not (paired := data.paired(subject)).any():
             continue
-        complete = np.array_equal(paired, ~np.isnan(observed))
+        complete = bool(np.count_nonzero(paired) == seen)
         # The model itself, and then the benchmarks on its timesteps where their own do not serve.
         own = [each for each in selections if each.control != LIKE_FOR_LIKE]
         rescored = [s for s in selections if s not in own or (s == UNFILTERED and not complete)]

@@ -41,6 +41,9 @@ class ClusterPool:
                 f"The cluster lost a step ({error}). Build again; finished steps are kept."
             ) from error
 
+    def give_head_start(self, jobs: Sequence[Job[Result]]) -> None:
+        """None do: how many workers a cluster has changes while it runs."""
+
     def close(self) -> None:
         self._client.close()
 

@@ -14,6 +14,9 @@ class Pool(Protocol):
     def completed(self, jobs: Sequence[Job[Result]]) -> Iterator[tuple[int, Result]]:
         """Each job's index and result, as it finishes."""
 
+    def give_head_start(self, jobs: Sequence[Job[Result]]) -> None:
+        """Long jobs that `completed` will be asked for later. Some may begin now."""
+
     def close(self) -> None: ...
 
 

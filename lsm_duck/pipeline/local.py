@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import as_completed
+from concurrent.futures import Future, as_completed
 from importlib import import_module
 
 # Unlike multiprocessing's spawn, loky does not re-run the user's script in each worker.
@@ -39,6 +39,7 @@ class LocalPool:
     def __init__(self, resources: Resources, preload: str) -> None:
         self._resources, self._preload = resources, preload
         self._executor = self._spawn()
+        self._begun: dict[Job, Future] = {}
 
     def _spawn(self) -> ProcessPoolExecutor:
         allowance = str(self._resources.worker_bytes)
@@ -54,11 +55,19 @@ class LocalPool:
         executor.submit(os.getpid)
         return executor
 
+    def give_head_start(self, jobs: Sequence[Job[Result]]) -> None:
+        """To those that would otherwise run last, beside idle workers."""
+        for job in jobs[: len(jobs) % self._resources.workers]:
+            self._begun[job] = self._executor.submit(job)
+
     def completed(self, jobs: Sequence[Job[Result]]) -> Iterator[tuple[int, Result]]:
         pending = dict(enumerate(jobs))
         for _ in range(ATTEMPTS):
             try:
-                futures = {self._executor.submit(job): i for i, job in pending.items()}
+                futures = {
+                    self._begun.pop(job, None) or self._executor.submit(job): index
+                    for index, job in pending.items()
+                }
                 for future in as_completed(futures):
                     index = futures.pop(future)
                     yield index, future.result()
@@ -66,6 +75,7 @@ class LocalPool:
                 return
             except BrokenProcessPool:
                 self.close()
+                self._begun.clear()
                 self._executor = self._spawn()
         raise UserError(
             f"Workers died {ATTEMPTS} times in one step, most likely for lack of memory. "

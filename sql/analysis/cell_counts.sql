@@ -2,7 +2,9 @@
 -- lost. For the held-out control, odd and even weeks are counted apart.
 select
     {% for model, flux in model_fluxes %}
-        count({{ judged_column(model, flux, 'lost') }})::integer as {{ column(model, flux, 'n') }},
+        {% if column(model, flux, 'n') == judged_column(model, flux, 'n') %}
+            count({{ column(model, flux, 'lost') }})::integer as {{ column(model, flux, 'n') }},
+        {% endif %}
         coalesce(count_if({{ column(model, flux, 'lost') }})::integer, 0)
             as {{ column(model, flux, 'losses') }},
     {% endfor %}

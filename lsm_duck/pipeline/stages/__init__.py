@@ -9,7 +9,6 @@ from lsm_duck.pipeline.stages.analysis import (
     analyse_models,
     check_expressions,
     count_filters,
-    find_faults,
     prepare_timesteps,
 )
 from lsm_duck.pipeline.stages.days import average_towers, average_trained_models
@@ -33,7 +32,6 @@ STAGES = (
     stop_at_training_errors,
     prepare_timesteps,
     analyse_models,
-    find_faults,
     write_tables,
     run_experiments,
 )

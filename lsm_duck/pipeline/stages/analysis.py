@@ -62,10 +62,19 @@ def prepare_timesteps(session: Session) -> None:
 
 
 def analyse_models(session: Session) -> None:
-    store, due = session.store, session.due(session.plan.analysed)
-    if not due:
+    plan, store = session.plan, session.store
+    due, faults = session.due(plan.analysed), session.due(plan.faults)
+    if not due and not faults:
         return
-    study = Study(settings_of(session), [_site(session, site) for site in session.plan.towers])
+    study = Study(settings_of(session), [_site(session, site) for site in plan.towers])
+    searches = {s: partial(write_faults, study, str(s.model), store.path(s)) for s in faults}
+    session.executor.start().give_head_start(list(searches.values()))
+    _analyse(session, study, due)
+    session.run_steps("Seeking conditions", searches)
+
+
+def _analyse(session: Session, study: Study, due: list[Step]) -> None:
+    store = session.store
     counts = {step: Extension(session, step) for step in due if step.columns}
     requests, by_model = dict[Step, list[Request]](), defaultdict[str | None, list[Step]](list)
     for step in due:
@@ -92,14 +101,6 @@ def analyse_models(session: Session) -> None:
     # Nothing could be given for these.
     for rest in list(by_model):
         finish(rest)
-
-
-def find_faults(session: Session) -> None:
-    if not (due := session.due(session.plan.faults)):
-        return
-    study = Study(settings_of(session), [_site(session, site) for site in session.plan.towers])
-    jobs = {s: partial(write_faults, study, str(s.model), session.store.path(s)) for s in due}
-    session.run_steps("Seeking conditions", jobs)
 
 
 def _site(session: Session, name: str) -> Site:
