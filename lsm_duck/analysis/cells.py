@@ -6,13 +6,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from lsm_duck.analysis.exchange import gather, scatter
+from lsm_duck.analysis.exchange import gather, reordered, scatter
 from lsm_duck.analysis.queries import FILTER_JOIN, chain, render_steps
 from lsm_duck.analysis.study import ModelFlux, Settings
 from lsm_duck.analysis.timesteps import judged_like
 from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import write_columns
-from lsm_duck.lake.series import to_arrow
 from lsm_duck.lake.tables.definition import Contents
 
 
@@ -45,4 +44,4 @@ def pool_cells(
 
 def _by_cell(rows: pa.Table) -> pa.Table:
     cells = rows["cell"].to_numpy()
-    return rows.take(to_arrow(cells.argsort())) if (np.diff(cells) < 0).any() else rows
+    return reordered(rows, cells.argsort()) if (np.diff(cells) < 0).any() else rows

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from lsm_duck.lake.files import atomic
@@ -15,12 +16,17 @@ def scatter(path: Path, rows: pa.Table, receivers: NDArray, count: int) -> None:
     """Write the rows as one batch for each of `count` receivers."""
     if count > 1:
         order = receivers.astype(np.min_scalar_type(count)).argsort(kind="stable")
-        rows = rows.take(to_arrow(order))
+        rows = reordered(rows, order)
     batch = pa.record_batch([each.combine_chunks() for each in rows.columns], rows.schema)
     sizes = np.bincount(receivers, minlength=count)
     with atomic(path) as partial, pa.ipc.new_file(str(partial), rows.schema) as writer:
         for start, size in zip((sizes.cumsum() - sizes).tolist(), sizes.tolist(), strict=True):
             writer.write_batch(batch.slice(start, size))
+
+
+def reordered(rows: pa.Table, order: NDArray) -> pa.Table:
+    """`order` is from an argsort, and so need not be checked again for every column."""
+    return pc.take(rows, to_arrow(order), boundscheck=False)
 
 
 def gather(paths: Iterable[Path], receiver: int, columns: list[str] | None = None) -> pa.Table:

@@ -21,8 +21,6 @@ ARROW_TYPES = {
     "DOUBLE": pa.float64(),
     "TIMESTAMP": pa.timestamp("ms"),
 }
-# These are stored as differences. Those between cells would be too wide for fastparquet.
-STEADY = (ARROW_TYPES["TIMESTAMP"], ARROW_TYPES["INTEGER"])
 
 
 def arrow_field(column: Column) -> pa.Field:
@@ -44,14 +42,12 @@ def write_table(
     path: Path, name: str, rows: pa.Table, contents: Contents = DEFAULT_CONTENTS
 ) -> None:
     schema = file_schema(name, contents)
-    rows = rows.select(schema.names)
+    rows = rows.select(schema.names).cast(schema)
     if DEFINITIONS[name].partitions:
-        # Times, cells and counts are never NULL, and saying so makes them quicker to write.
-        fields = [each.with_nullable(each.type not in (*STEADY, pa.int64())) for each in schema]
-        write_bulk(path, rows.cast(pa.schema(fields, schema.metadata)))
+        write_bulk(path, rows)
     else:
         with atomic(path) as partial, pa.OSFile(str(partial), "wb") as file:
-            pq.write_table(rows.cast(schema), file, compression="zstd")
+            pq.write_table(rows, file, compression="zstd")
 
 
 def write_columns(path: Path, name: str, sources: Sequence[pa.Table], contents: Contents) -> None:
@@ -68,6 +64,8 @@ def write_columns(path: Path, name: str, sources: Sequence[pa.Table], contents: 
 
 def write_bulk(path: Path, rows: pa.Table) -> None:
     """Noisy floats hardly compress, and trying costs more than all the rest of the writing."""
+    # fastparquet misreads differences in the newer kind of page, and wide ones in either kind.
+    steady = (pa.timestamp("ms"), pa.int32())
     with atomic(path) as partial, pa.OSFile(str(partial), "wb") as file:
         pq.write_table(
             rows,
@@ -76,9 +74,8 @@ def write_bulk(path: Path, rows: pa.Table) -> None:
             use_dictionary=False,
             write_statistics=False,
             column_encoding={
-                f.name: "DELTA_BINARY_PACKED" for f in rows.schema if f.type in STEADY
+                f.name: "DELTA_BINARY_PACKED" for f in rows.schema if f.type in steady
             },
-            # fastparquet misreads the differences in the newer kind of page.
             data_page_version="1.0",
             write_batch_size=1 << 16,
             max_rows_per_page=1 << 16,

@@ -12,27 +12,26 @@ from lsm_duck.metrics.density import Points, bandwidth
 BLOCKS_PER_BANDWIDTH, FEWEST_BLOCKS = 4, 512
 # Blocks much finer than the density's grid would gain nothing.
 MOST_BLOCKS_IN_RANGE = 8192
-# A float32 leaves the last 29 bits of a float64 empty.
-_SPARE_BITS = 2**29 - 1
 
 
 class SortedSeries:
     """One flux at one site, with NaN where it is missing."""
 
     def __init__(self, series: NDArray) -> None:
-        self.series, self.present = np.array(series, np.float64), ~np.isnan(series)
-        steps = np.flatnonzero(self.present)
-        values = self.series if len(steps) == len(series) else self.series[steps]
-        if series.dtype == np.float32:
+        self.present, is_single = ~np.isnan(series), series.dtype == np.float32
+        self.series = np.array(series, np.float32 if is_single else np.float64)
+        if is_single:
             # Each value carries its timestep through a plain sort, at thrice an argsort's speed.
-            tagged = values.view(np.int64) | steps
+            tagged = np.empty(len(series), np.int64)
+            loops.tag(self.series.view(np.int32), tagged)
+            tagged = tagged if self.present.all() else tagged[self.present]
             tagged.sort()
-            order, negative = tagged & _SPARE_BITS, tagged.searchsorted(0)
-            # As integers, negative floats come first but backwards.
-            order[:negative] = order[:negative][::-1]
+            self.order = np.empty(len(tagged), np.uint32)
+            self.values = np.empty(len(tagged), np.float32)
+            loops.untag(tagged, self.order, self.values.view(np.int32))
         else:
-            order = steps[values.argsort()]
-        self.order, self.values = order.astype(np.uint32), series.take(order)
+            self.order = self.series.argsort()[: np.count_nonzero(self.present)].astype(np.uint32)
+            self.values = self.series.take(self.order)
 
     def kept(self, keep: NDArray, beside: NDArray | None = None) -> NDArray:
         """The values that are kept, all present, in rising order; or what stands `beside` them."""

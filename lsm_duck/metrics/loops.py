@@ -26,7 +26,7 @@ def sum_powers(
     for stretch in range(len(starts) - 1):
         n = o1 = o2 = o3 = o4 = m1 = m2 = m3 = m4 = products = errors = squares = 0.0
         for step in range(starts[stretch], starts[stretch + 1]):
-            tower, model, kept = observed[step], simulated[step], keep[step]
+            tower, model, kept = np.float64(observed[step]), np.float64(simulated[step]), keep[step]
             o = tower - tower_origin if kept else 0.0
             m = model - model_origin if kept else 0.0
             error = abs(model - tower) if kept else 0.0
@@ -37,6 +37,22 @@ def sum_powers(
         totals = n, o1, o2, o3, o4, m1, m2, m3, m4, products, errors, squares
         for column, total in enumerate(totals):
             sums[stretch, column] = total
+
+
+@compiled
+def tag(bits: NDArray, tagged: NDArray) -> None:
+    """From the bits of float32s, integers that sort as they do and that end in their timesteps."""
+    for step in range(len(bits)):
+        # As integers, negative floats run backwards.
+        rising = bits[step] ^ ((bits[step] >> 31) & 0x7FFFFFFF)
+        tagged[step] = (np.int64(rising) << 32) | step
+
+
+@compiled
+def untag(tagged: NDArray, order: NDArray, bits: NDArray) -> None:
+    for index in range(len(tagged)):
+        rising = tagged[index] >> 32
+        order[index], bits[index] = tagged[index], rising ^ ((rising >> 31) & 0x7FFFFFFF)
 
 
 @compiled
