@@ -96,7 +96,6 @@ def _start_worker(parent: int, preload: str) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
-    # Jobs make few cycles, and searching for them took a twentieth of a build.
-    gc.set_threshold(100_000)
     import_module(preload)
+    # The libraries live as long as the worker, so the collector need not search them again.
     gc.freeze()
