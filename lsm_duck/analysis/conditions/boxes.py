@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.analysis.conditions.sample import Sample, group_means
+from lsm_duck.core.compiling import compiled
 
 # For each driver's row in the sample, the bins from the first number to before the second.
 Box = dict[int, tuple[int, int]]
@@ -73,21 +75,19 @@ class BoxFinder:
         tree = DecisionTreeRegressor(
             max_depth=TREE_DEPTH, min_samples_leaf=LEAST_SHARE, random_state=0
         ).fit(self.sample.bins[list(drivers)].T[rows], self._symptoms.T[rows], self.weight[rows])
-        nodes = tree.tree_
+        return self._below(tree.tree_, drivers, 0, {})
 
-        def below(node: int, box: Box) -> Iterator[Box]:
-            if nodes.children_left[node] < 0:
-                return
-            driver, cut = drivers[nodes.feature[node]], int(nodes.threshold[node]) + 1
-            start, stop = box.get(driver, (0, self.thresholds[driver].bins))
-            children = nodes.children_left[node], nodes.children_right[node]
-            for child, span in zip(children, ((start, cut), (cut, stop)), strict=True):
-                narrower = self._with_span(box, driver, span)
-                if len(narrower) <= MOST_DRIVERS and span[0] < span[1]:
-                    yield narrower
-                    yield from below(child, narrower)
-
-        return below(0, {})
+    def _below(self, nodes: Any, drivers: Sequence[int], node: int, box: Box) -> Iterator[Box]:
+        if nodes.children_left[node] < 0:
+            return
+        driver, cut = drivers[nodes.feature[node]], int(nodes.threshold[node]) + 1
+        start, stop = box.get(driver, (0, self.thresholds[driver].bins))
+        children = nodes.children_left[node], nodes.children_right[node]
+        for child, span in zip(children, ((start, cut), (cut, stop)), strict=True):
+            narrower = self._with_span(box, driver, span)
+            if len(narrower) <= MOST_DRIVERS and span[0] < span[1]:
+                yield narrower
+                yield from self._below(nodes, drivers, child, narrower)
 
     def _tidied(self, box: Box, drivers: Sequence[int]) -> tuple[float, Box]:
         """A tree never goes back on a split. So move, drop or add one bound while that helps."""
@@ -101,10 +101,12 @@ class BoxFinder:
 
     def _best_span(self, box: Box, driver: int) -> tuple[float, Box]:
         others = {other: span for other, span in box.items() if other != driver}
-        rows, bins = np.flatnonzero(self.inside(others)), self.thresholds[driver].bins
-        places = self.sample.bins[driver].take(rows).astype(np.intp) + 1
-        sums = [np.bincount(places, term.take(rows), bins + 1) for term in self._terms]
-        running, (starts, stops) = np.cumsum(sums, axis=1), np.triu_indices(bins + 1, 1)
+        bins = self.thresholds[driver].bins
+        # Before the bins stands a row of zeros, and after them one for missing values.
+        sums = np.zeros((bins + 2, len(self._terms)))
+        rows = np.flatnonzero(self.inside(others))
+        _sum_by_bin(self._terms, self.sample.bins[driver], rows, sums[1:])
+        running, (starts, stops) = sums.cumsum(axis=0).T, np.triu_indices(bins + 1, 1)
         merits = self._strength(running.take(stops, 1) - running.take(starts, 1))
         merits *= self._after_prices(driver, starts, stops) * self._after_all_prices(others)
         best = merits.argmax()
@@ -133,6 +135,13 @@ class BoxFinder:
             held = excess / np.maximum(excess, self._totals[4])
             strength = standing_out * held**EXCESS_POWER * (held / share / CONCENTRATION).clip(0, 1)
         return np.where(is_fault & (share >= self._least) & (share <= self._most), strength, 0)
+
+
+@compiled
+def _sum_by_bin(terms: NDArray, bins: NDArray, rows: NDArray, sums: NDArray) -> None:
+    for row in rows:
+        for term in range(len(terms)):
+            sums[bins[row], term] += terms[term, row]
 
 
 def _symptoms(sample: Sample) -> tuple[NDArray, NDArray]:
