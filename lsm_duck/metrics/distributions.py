@@ -27,7 +27,7 @@ class SortedSeries:
             tagged = tagged if self.present.all() else tagged[self.present]
             tagged.sort()
             self.order = np.empty(len(tagged), np.uint32)
-            self.values = np.empty(len(tagged), np.float32)
+            self.values: NDArray = np.empty(len(tagged), np.float32)
             loops.untag(tagged, self.order, self.values.view(np.int32))
         else:
             self.order = self.series.argsort()[: np.count_nonzero(self.present)].astype(np.uint32)

@@ -31,6 +31,8 @@ ONE_THREAD = dict.fromkeys(
 REUSE_MEMORY = {
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+    # Otherwise each short-lived thread would hold on to as much again.
+    "MALLOC_ARENA_MAX": "1",
     "ARROW_DEFAULT_MEMORY_POOL": "system",
 }
 
