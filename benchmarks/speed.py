@@ -118,6 +118,7 @@ class Benchmark:
             **{
                 f"Example `{file.stem}`": ["sql", "-f", file.stem]
                 for file in sorted(EXAMPLES.glob("*.sql"))
+                # It reads a file of the user's.
                 if file.stem != "ensemble_parameters"
             },
             "`explain`": ["explain", one],
@@ -160,7 +161,8 @@ class Benchmark:
             self.cold_build(f"Five sites and {len(fluxes)} fluxes, with training", catalog)
         where = "--catalog", catalog, "--lake", "lake"
         self.row("`predictability clusters` there", *CLI, "predictability", "clusters", *where)
-        self.row("`init` there", *CLI, "init", catalog.parent, "--towers", catalog.parent)
+        towers = (f"--towers={catalog.parent / name}" for name in ("met", "flux"))
+        self.row("`init` there", *CLI, "init", catalog.parent / "models", *towers)
         self.row("`demo`", *CLI, "demo", "demo")
         self.row("`--help`", *CLI, "--help", repeat=True)
         self.row("Python importing duckdb", "-c", "import duckdb", repeat=True)

@@ -156,9 +156,9 @@ def test_an_input_that_changes_midway(tmp_path, in_process, monkeypatch, event):
     experiment.write_model("lsm")
     read_run = reading.read_run
 
-    def interfere(model, tower, files, *settings):
+    def interfere(model, tower, files, *settings, **named):
         files[0].unlink() if event == "vanished" else experiment.write_model(model)
-        return read_run(model, tower, files, *settings)
+        return read_run(model, tower, files, *settings, **named)
 
     with (
         monkeypatch.context() as patch,
