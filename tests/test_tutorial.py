@@ -38,7 +38,7 @@ def test_the_commands_print_what_the_tutorial_shows(tmp_path, in_process, monkey
 def test_the_text_quotes_only_figures_from_the_output_above_it():
     _, *parts = CONSOLE.split(PAGE)
     shown, texts = parts[::2], parts[1::2]
-    assert figures("".join(texts)) >= {"2.55", "88.6", "28.6"}
+    assert figures("".join(texts)) >= {"2.55", "83.5", "28.6"}
     for output, text in zip(shown, texts, strict=True):
         # 0 and 1 are the ends of the scale of iNMV.
         assert figures(text) <= figures(output) | {"0", "1"}

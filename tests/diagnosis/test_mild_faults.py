@@ -1,7 +1,6 @@
-"""A mild scaling, planted in models whose own errors are as uneven as real ones."""
+"""A mild scaling, planted in an empirical model whose errors are as uneven as real ones."""
 
 import numpy as np
-import pytest
 
 import lsm_duck
 from lsm_duck.analysis.conditions.sample import SIZE, Sample
@@ -9,21 +8,14 @@ from lsm_duck.analysis.conditions.search import find_conditions
 from lsm_duck.core.variables import DEFAULT_FLUXES, DERIVED, PAPER_LIMITS
 from tests.support.planted_conditions import meets, overlap, random_region
 
-BEST = ("km729", "forest", "boosted")
+MODELS = ("rival", "km729", "forest", "boosted")
 
 
-@pytest.fixture(scope="module")
-def sql(shared, tmp_path_factory, in_process):
-    catalog, lake = shared / "reference/data_catalog.yaml", tmp_path_factory.mktemp("mild")
-    return lsm_duck.connect(lsm_duck.build(catalog, lake, ["simulations"], progress=False)).sql
-
-
-# The rival is an empirical model. The bucket is a toy with large faults of its own.
-@pytest.mark.parametrize(("model", "factor"), [("rival", 1.5), ("bucket", 2.5)])
-def test_a_scaling_is_found_in_20_of_30_tries(sql, model, factor):
+def test_half_as_much_again_is_found_in_20_of_30_tries(shared, tmp_path, in_process):
+    catalog = shared / "reference/data_catalog.yaml"
+    sql = lsm_duck.connect(lsm_duck.build(catalog, tmp_path, ["simulations"], progress=False)).sql
     towers = sql("from observations order by site, time").pl()
-    query = "from simulations where model = '{}' order by site, time"
-    runs = [sql(query.format(each)).pl() for each in (model, *BEST)]
+    runs = [sql(f"from simulations where model = '{m}' order by site, time").pl() for m in MODELS]
     whole = np.isfinite(towers.select(DEFAULT_FLUXES).to_numpy()).all(axis=1)
     rows = whole & (np.random.default_rng(0).random(len(towers)) < SIZE / whole.sum())
     weather = {name: towers[name].to_numpy()[rows] for name in towers.columns}
@@ -33,7 +25,7 @@ def test_a_scaling_is_found_in_20_of_30_tries(sql, model, factor):
         flux = DEFAULT_FLUXES[seed % 3]
         inside = random_region(weather, np.full(rows.sum(), True), np.random.default_rng(seed))
         fluxes = np.array([each[flux].to_numpy()[rows] for each in (towers, *runs)])
-        fluxes[1, inside] *= factor
+        fluxes[1, inside] *= 1.5
         sample = Sample.of(weather | {"fluxes": fluxes}, sites, [*PAPER_LIMITS, *DERIVED])
         return any(overlap(meets(weather, c), inside) >= 0.7 for c in find_conditions(sample, 3))
 

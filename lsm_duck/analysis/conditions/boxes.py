@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.analysis.conditions.sample import LIGHTS, Sample, group_means
+from lsm_duck.analysis.conditions.sample import Sample, group_means
 from lsm_duck.core.compiling import compiled
 
 # For each driver's row in the sample, the bins from the first number to before the second.
@@ -21,17 +21,10 @@ TREE_DEPTH, TREE_TIMESTEPS = 5, 20_000
 CONCENTRATION = 4.5
 # Of two boxes that stand out as far, the one with twice the excess has a quarter more merit.
 EXCESS_POWER = 1 / 3
-# The shares of its merit that a box pays for each driver in turn. A cheap third one would mostly
-# trim a fault to its worst part.
-DRIVER_PRICES = (0.08, 0.08, 0.25)
-# Likewise for a threshold, and for a digit of a threshold.
-THRESHOLD_PRICE, DIGIT_PRICE = 0.01, 0.005
+# The shares of its merit that a box pays for a driver, a threshold, and a digit of a threshold.
+DRIVER_PRICE, THRESHOLD_PRICE, DIGIT_PRICE = 0.08, 0.01, 0.005
 # The share of a site's usual symptoms that is put down to the place, and not to its weather.
 SITE_DISCOUNT = 0.7
-# The share of the broad trend in a flux's size that is set aside, since a mild fault drowns in it.
-TREND_DISCOUNT = 0.875
-# The share of the usual error below which a flux is too small for its ratio to another to count.
-SMALL_FLUX = 0.15
 
 
 class BoxFinder:
@@ -115,8 +108,7 @@ class BoxFinder:
         _sum_by_bin(self._terms, self.sample.bins[driver], rows, sums[1:])
         running, (starts, stops) = sums.cumsum(axis=0).T, np.triu_indices(bins + 1, 1)
         merits = self._strength(running.take(stops, 1) - running.take(starts, 1))
-        merits *= self._after_prices(len(others), driver, starts, stops)
-        merits *= self._after_all_prices(others)
+        merits *= self._after_prices(driver, starts, stops) * self._after_all_prices(others)
         best = merits.argmax()
         return merits[best], self._with_span(others, driver, (int(starts[best]), int(stops[best])))
 
@@ -127,13 +119,11 @@ class BoxFinder:
         return float(self._strength(self._terms @ self.inside(box))) * self._after_all_prices(box)
 
     def _after_all_prices(self, box: Box) -> float:
-        return math.prod(float(self._after_prices(i, d, *box[d])) for i, d in enumerate(box))
+        return math.prod(float(self._after_prices(driver, *span)) for driver, span in box.items())
 
-    def _after_prices(
-        self, earlier_drivers: int, driver: int, start: NDArray | int, stop: NDArray | int
-    ) -> NDArray:
+    def _after_prices(self, driver: int, start: NDArray | int, stop: NDArray | int) -> NDArray:
         price = self._prices[driver][start] + self._prices[driver][stop]
-        return (1 - price) * (1 - DRIVER_PRICES[earlier_drivers] * (price > 0))
+        return 1 - price - DRIVER_PRICE * (price > 0)
 
     def _strength(self, sums: NDArray) -> NDArray:
         """From a box's sums of the terms: how far its symptoms stand out, and what it holds."""
@@ -163,22 +153,10 @@ def _symptoms(sample: Sample) -> tuple[NDArray, NDArray]:
     """
     usual = group_means(sample.light, sample.error + sample.rival_error) / 2 + 1e-30
     errors = (np.sqrt(sample.error) - np.sqrt(sample.rival_errors).mean(axis=0)) / np.sqrt(usual)
-    own, theirs = np.abs([sample.simulated, sample.rivals.mean(axis=0)]) + SMALL_FLUX * usual
-    size = np.log(own / theirs)
-    size -= TREND_DISCOUNT * _trend(sample, size)
-    symptoms, weight = np.stack([errors, size]), usual / usual.mean()
+    own, theirs = (abs(flux) + usual / 2 for flux in (sample.simulated, sample.rivals.mean(axis=0)))
+    symptoms, weight = np.stack([errors, np.log(own / theirs)]), usual / usual.mean()
     for symptom in symptoms:
         symptom -= SITE_DISCOUNT * group_means(sample.site_and_light, symptom)
         symptom -= np.average(symptom, weights=weight)
         symptom /= np.sqrt(np.average(symptom**2, weights=weight)) or 1
     return weight, symptoms
-
-
-def _trend(sample: Sample, values: NDArray) -> NDArray:
-    """In each light, the least-squares fit of `values` to the bins of all drivers."""
-    trend = np.empty_like(values)
-    for light in range(LIGHTS):
-        rows = np.flatnonzero(sample.light == light)
-        terms = np.vstack([np.ones(len(rows)), sample.bins.take(rows, 1)])
-        trend[rows] = np.linalg.lstsq(terms @ terms.T, terms @ values[rows], rcond=None)[0] @ terms
-    return trend
