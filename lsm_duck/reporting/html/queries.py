@@ -47,9 +47,14 @@ def _values(lake: Lake, aligned: bool = False) -> dict[str, object]:
         "fluxes": lake.fluxes,
         "metrics": SHOWN_METRICS,
         "measured_only": lake.provenance["analysis"]["timesteps"] == "measured",
-        "models": {model: literal(model) for model in _drawn_models(lake)},
+        "models": {model: _shell_safe_literal(model) for model in _drawn_models(lake)},
         "aligned": aligned,
     }
+
+
+def _shell_safe_literal(text: str) -> str:
+    """The page's SQL is pasted between a shell's double quotes, where these would act."""
+    return re.sub(r'["$`\\!]', lambda sign: f"' || chr({ord(sign[0])}) || '", literal(text))
 
 
 def _drawn_models(lake: Lake) -> list[str]:
