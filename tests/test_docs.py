@@ -63,6 +63,6 @@ def test_the_examples_of_querying_and_building_run(tmp_path, in_process, monkeyp
     for line in lines:
         assert CliRunner().invoke(main, shlex.split(line)[1:]).exit_code == 0, line
     names = {}
-    for code in blocks("querying.md", "python"):
+    for code in (blocks("python.md", "python")[0], *blocks("querying.md", "python")):
         exec(code, names)
     assert (names["scores"].height, names["runs"].height) == (6 * 3, 6 * 5 * 672)

@@ -145,7 +145,7 @@ def test_a_new_build_is_seen_and_a_lake_without_roles_gives_the_metrics(tmp_path
 
 def test_the_manuals_calibration_improves_the_toy_model(built, monkeypatch):
     monkeypatch.chdir(built.folder)
-    code, _ = re.findall(r"```python\n(.*?)```", (DOCS / "python.md").read_text(), re.DOTALL)
+    _, code, _ = re.findall(r"```python\n(.*?)```", (DOCS / "python.md").read_text(), re.DOTALL)
     names = {}
     exec(code, names)
     assert names["fit"].success

@@ -73,7 +73,7 @@ def plant(data, folder, seed):
 
 
 def can_hide(fault):
-    """The faults that docs/inputs.md says cannot always be seen."""
+    """The faults that docs/checks.md says cannot always be seen."""
     kind, size = fault["kind"], fault["size"]
     if kind == "shift":
         return abs(size) == 1 and not (fault["sunlight"] or fault["moves_axis"])
