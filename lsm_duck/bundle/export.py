@@ -19,7 +19,7 @@ from lsm_duck.bundle.credit import credits
 from lsm_duck.bundle.documents import write_documents
 from lsm_duck.bundle.privacy import public_provenance, without_states
 from lsm_duck.bundle.repooling import REPOOLED, repool, repooled_table
-from lsm_duck.bundle.selection import Selection
+from lsm_duck.bundle.shipment import Shipment
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import Names
 from lsm_duck.core.paths import user_path
@@ -55,14 +55,12 @@ def export(
     """
     opened, target = Lake(find_lake(lake, catalog)), user_path(folder).resolve()
     opened.require("sites", *(SERIES if timesteps else ()), *(["loss_cells"] if cells else []))
-    selection = Selection(
-        opened, _stored(opened, "sites")["site"].to_list(), models, without, sites
-    )
+    shipment = Shipment(opened, _stored(opened, "sites")["site"].to_list(), models, without, sites)
     _check_target(target)
     with _staged(target) as (staged, scratch), plain_errors(opened):
-        bundle = _Bundle(opened, selection, staged, scratch, progress)
+        bundle = _Bundle(opened, shipment, staged, scratch, progress)
         for name in _asked_for(opened, timesteps, cells):
-            if name != "states" or selection.states:
+            if name != "states" or shipment.states:
                 bundle.add(name)
         bundle.finish()
     return target
@@ -89,9 +87,9 @@ def _stored(lake: Lake, name: str) -> pl.DataFrame:
 
 class _Bundle:
     def __init__(
-        self, lake: Lake, selection: Selection, folder: Path, scratch: Path, progress: bool
+        self, lake: Lake, shipment: Shipment, folder: Path, scratch: Path, progress: bool
     ) -> None:
-        self.lake, self.selection, self.folder, self.scratch = lake, selection, folder, scratch
+        self.lake, self.shipment, self.folder, self.scratch = lake, shipment, folder, scratch
         self.progress = progress
         self.datasets: dict[str, list[str]] = {}
         # The lake may itself be a bundle.
@@ -99,14 +97,14 @@ class _Bundle:
         self.left_out: dict[str, str] = dict(self.earlier.get("left_out", {}))
 
     def add(self, name: str) -> None:
-        table, selection = self.selection.definitions[name], self.selection
-        if reason := selection.objection(name) or self._pooling_objection(name):
+        table, shipment = self.shipment.definitions[name], self.shipment
+        if reason := shipment.objection(name) or self._pooling_objection(name):
             self.left_out[name] = reason
         elif name == "loss_cells":
-            self.datasets[name] = writing.write_cells(self.folder, self.lake, selection.models)
+            self.datasets[name] = writing.write_cells(self.folder, self.lake, shipment.models)
         elif table.partitions:
             self.datasets[name] = writing.write_partitions(
-                self.folder, self.lake, table, selection, self.progress
+                self.folder, self.lake, table, shipment, self.progress
             )
         else:
             self.datasets[name] = writing.write_whole(
@@ -115,7 +113,7 @@ class _Bundle:
 
     def finish(self) -> None:
         provenance = self._provenance()
-        tables = {name: self.selection.definitions[name] for name in self.datasets}
+        tables = {name: self.shipment.definitions[name] for name in self.datasets}
         # File names are judged as they were, before anything in them was withheld.
         towers = self._rows("sites").to_dicts(), _stored(self.lake, "inputs").to_dicts()
         write_documents(self.folder, tables, self.lake.fluxes, provenance, credits(*towers))
@@ -131,7 +129,7 @@ class _Bundle:
 
     def _pools_other_sites(self, name: str) -> bool:
         by_site = any(column.name == "site" for column in DEFINITIONS[name].columns)
-        return bool(self.selection.withheld_sites) and not by_site and name != "models"
+        return bool(self.shipment.withheld_sites) and not by_site and name != "models"
 
     def _pooling_objection(self, name: str) -> str | None:
         if not self._pools_other_sites(name):
@@ -142,30 +140,30 @@ class _Bundle:
 
     @cached_property
     def _repooled(self) -> Sources:
-        return repool(self.lake, self.selection, self.scratch)
+        return repool(self.lake, self.shipment, self.scratch)
 
     def _rows(self, name: str) -> pl.DataFrame:
         if self._pools_other_sites(name):
             return repooled_table(name, self._repooled, self.scratch)
-        if name == "combined_fingerprints" and "evaluated" in self.selection.broken:
+        if name == "combined_fingerprints" and "evaluated" in self.shipment.broken:
             fingerprints = self._rows("fingerprints").to_arrow()
             return pl.DataFrame(select(render(f"analysis/{name}"), fingerprints=fingerprints))
-        return self.selection.rows(name, _stored(self.lake, name))
+        return self.shipment.rows(name, _stored(self.lake, name))
 
     def _provenance(self) -> dict[str, Any]:
-        selection = self.selection
-        provenance = public_provenance(self.lake, selection.redactor, selection.withheld_filters)
-        provenance = without_states(provenance, selection.withheld_states)
-        provenance["states"] = selection.states
-        if not selection.has_loss_filters:
+        shipment = self.shipment
+        provenance = public_provenance(self.lake, shipment.redactor, shipment.withheld_filters)
+        provenance = without_states(provenance, shipment.withheld_states)
+        provenance["states"] = shipment.states
+        if not shipment.has_loss_filters:
             provenance["analysis"] = provenance["analysis"] | {"thresholds": []}
         about = {
             "exported": datetime.now(UTC).isoformat(timespec="seconds"),
-            "sites": selection.sites,
-            "sites_chosen": bool(selection.withheld_sites or self.earlier.get("sites_chosen")),
+            "sites": shipment.sites,
+            "sites_chosen": bool(shipment.withheld_sites or self.earlier.get("sites_chosen")),
             "left_out": self.left_out,
         }
-        return provenance | {"roles": selection.roles, "bundle": about}
+        return provenance | {"roles": shipment.roles, "bundle": about}
 
 
 def _check_target(target: Path) -> None:

@@ -11,7 +11,7 @@ from lsm_duck.analysis.lake_sites import lake_sites
 from lsm_duck.analysis.passes import analyse
 from lsm_duck.analysis.results import Sources, write_result
 from lsm_duck.analysis.study import ModelFlux, Request, Settings, Study
-from lsm_duck.bundle.selection import Selection
+from lsm_duck.bundle.shipment import Shipment
 from lsm_duck.catalog.spec import MEAN_MODEL
 from lsm_duck.core.jobs import run_in_turn
 from lsm_duck.lake.parquet import read_table
@@ -24,12 +24,12 @@ REPOOLED = (
 )
 
 
-def repool(lake: Lake, selection: Selection, scratch: Path) -> Sources:
-    settings = Settings.of_lake(lake.provenance, selection.roles)
-    study = Study(settings, list(lake_sites(lake, selection.sites, selection.models)))
-    evaluated = selection.roles["evaluated"]
+def repool(lake: Lake, shipment: Shipment, scratch: Path) -> Sources:
+    settings = Settings.of_lake(lake.provenance, shipment.roles)
+    study = Study(settings, list(lake_sites(lake, shipment.sites, shipment.models)))
+    evaluated = shipment.roles["evaluated"]
     models = {
-        "summaries": [*selection.models, *([MEAN_MODEL] if len(evaluated) > 1 else [])],
+        "summaries": [*shipment.models, *([MEAN_MODEL] if len(evaluated) > 1 else [])],
         "week_draws": evaluated,
         "fingerprint": evaluated,
         "pixel_intervals": evaluated,

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lsm_duck.bundle.selection import Selection
+from lsm_duck.bundle.shipment import Shipment
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.progress import progress_bar
 from lsm_duck.lake.database import literal
@@ -57,20 +57,20 @@ def write_cells(folder: Path, lake: Lake, models: list[str]) -> list[str]:
 
 
 def write_partitions(
-    folder: Path, lake: Lake, table: Table, selection: Selection, progress: bool
+    folder: Path, lake: Lake, table: Table, shipment: Shipment, progress: bool
 ) -> list[str]:
     """File by file, so that a site's rows stay aligned and memory does not grow with the sites."""
     names, parts = {}, Counter[str]()
     for file in lake.files(table.name):
         model, site = _keys(file)
-        if selection.keeps(model, site):
+        if shipment.keeps(model, site):
             place = f"{table.name}/{partition(model, site)}"
             names[file] = f"{place}part-{parts[place]}.parquet"
             parts[place] += 1
 
     def copy(file: str) -> None:
         rows = stored_rows(lake, table, file)
-        if table.name == "timesteps" and "best" in selection.broken:
+        if table.name == "timesteps" and "best" in shipment.broken:
             rows = _without_bars(rows, lake.fluxes)
         _write(folder / names[file], table, [rows])
 

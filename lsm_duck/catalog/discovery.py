@@ -119,7 +119,7 @@ def _find_towers(catalog: Catalog, disk: Disk, known: list[str], inputs: Inputs)
             message = f"Left out, because it has no {what} file."
             inputs.findings.append(finding("warning", message, site=site))
     if not inputs.towers and not (catalog.sites and sites):
-        _fail(inputs, "No site that is not excluded has both a met file and a flux file.")
+        _fail(inputs, "No site has both a met file and a flux file, unless it is excluded.")
     return None
 
 

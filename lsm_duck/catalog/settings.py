@@ -78,7 +78,8 @@ def _drivers(entry: Entry | None, shared: Sequence[str], states: Sequence[str]) 
     drivers = tuple(dict.fromkeys(item.choice((*shared, *states)) for item in entry.items()))
     for name in (name for name in drivers if name in states):
         entry.fail(
-            f"`{name}` is a model's state, and all models share the cells. Use it in `pairs`."
+            f"`{name}` is one model's state. It cannot define a cell, since all models share the "
+            "cells. Use it in `pairs`."
         )
     return drivers or entry.fail(f"needs at least one of {', '.join(shared)}.")
 
@@ -109,7 +110,9 @@ def _span(entry: Entry) -> tuple[float, float] | None:
         return None
     ends = [item.number(-1e30, 1e30) for item in entry.items()]
     if len(ends) != 2 or ends[0] >= ends[1]:
-        entry.fail("should be `data`, or [low, high] with low below high and decimal points.")
+        entry.fail(
+            "should be `data`, or a low and a higher limit. Write decimals with a point: [0.5, 20]."
+        )
     return ends[0], ends[1]
 
 

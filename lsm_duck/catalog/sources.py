@@ -20,9 +20,9 @@ from lsm_duck.catalog.spec import (
     State,
     T,
     TimeAxis,
-    Variable,
+    VariableSettings,
 )
-from lsm_duck.core.variables import DAY, FLUXES, FORCING
+from lsm_duck.core.variables import DAY, FLUXES, FORCING, HOUR
 
 OBSERVATION_KEYS = ("met", "flux", "sites", "exclude", "step", "utc_offset", "keep")
 MODEL_VARIABLES = (*FLUXES, "SWdown")
@@ -33,15 +33,10 @@ COMMON_KEYS = ("stamp", "time_zone", "shift_hours", "time", "tiles", "fill")
 MODEL_KEYS = (*COMMON_KEYS, "site", "site_column", "confirm", "states")
 TOWER_KEYS = (*COMMON_KEYS, "measured")
 _SECONDS = {
-    "": 1,
-    "s": 1,
-    "min": 60,
-    "minutes": 60,
-    "h": 3600,
-    "hour": 3600,
-    "hours": 3600,
-    "d": DAY,
-    "day": DAY,
+    **dict.fromkeys(("", "s"), 1),
+    **dict.fromkeys(("min", "minutes"), 60),
+    **dict.fromkeys(("h", "hour", "hours"), HOUR),
+    **dict.fromkeys(("d", "day"), DAY),
 }
 
 
@@ -122,11 +117,13 @@ def _overrides(given: dict[str, Entry], keys: tuple[str, ...]) -> dict[str, Any]
     return fields | ({"variables": variables} if variables else {})
 
 
-def _variable(entry: Entry, flags: bool) -> Variable:
+def _variable(entry: Entry, flags: bool) -> VariableSettings:
     if not entry.is_mapping:
-        return Variable(variable=_names(entry))
+        return VariableSettings(variable=_names(entry))
     keys = ("variable", "units", "sign", "scale", *(("measured",) if flags else ()))
-    return Variable(**{key: _READERS[key](value) for key, value in entry.settings(keys).items()})
+    return VariableSettings(
+        **{key: _READERS[key](value) for key, value in entry.settings(keys).items()}
+    )
 
 
 def _state(entry: Entry) -> State:
@@ -181,7 +178,7 @@ def _hours_ahead(entry: Entry) -> float:
 def _step(entry: Entry) -> int:
     step = re.fullmatch(r"(\d{1,6}) *([a-z]*)", entry.text().lower())
     seconds = int(step[1]) * _SECONDS.get(step[2], 0) if step else 0
-    if not (60 <= seconds <= 6 * 3600 or seconds == DAY) or DAY % seconds:
+    if not (60 <= seconds <= 6 * HOUR or seconds == DAY) or DAY % seconds:
         entry.fail("should be 1d, or a step that divides the day and is at most 6h, such as 1h.")
     if seconds == DAY and entry.keys[-1] != "step":
         entry.fail("`1d` cannot be set for one site alone. Write `step: 1d`, for every site.")

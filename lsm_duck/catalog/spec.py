@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Variable:
+class VariableSettings:
     """Overrides for one variable. What is left at its default is read from the file."""
 
     # A name in the file, or names joined by + and -; "none" leaves the variable out.
@@ -78,7 +78,7 @@ class Source:
     measured: tuple[float, ...] | None = None
     # The guards that the user has answered, such as "NEE sign".
     confirm: tuple[str, ...] = ()
-    variables: dict[str, Variable] = field(default_factory=dict)
+    variables: dict[str, VariableSettings] = field(default_factory=dict)
     states: dict[str, State] = field(default_factory=dict)
     # By site, the fields above that differ there.
     sites: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -105,7 +105,7 @@ class Source:
         confirm = self.confirm + own.get("confirm", ())
         return replace(self, **own | {"variables": variables, "confirm": confirm})
 
-    def variable(self, name: str) -> Variable:
+    def variable(self, name: str) -> VariableSettings:
         return self.variables.get(name, _NO_OVERRIDES)
 
 
@@ -130,7 +130,7 @@ class Observations:
         return replace(self, step={}) if self.is_daily else self
 
 
-_NO_OVERRIDES = Variable()
+_NO_OVERRIDES = VariableSettings()
 
 
 def weather_filters(daily: bool) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from textwrap import indent
 from typing import TYPE_CHECKING
 
 import click
@@ -9,6 +10,7 @@ import click
 from lsm_duck.cli.options import catalog_option, resource_options
 from lsm_duck.core.findings import Finding, finding
 from lsm_duck.core.names import abridge
+from lsm_duck.core.text import text_table
 from lsm_duck.core.variables import DAY
 
 if TYPE_CHECKING:
@@ -115,9 +117,8 @@ def _model_rows(
 
 def _show_table(title: str, rows: list[Row]) -> None:
     if len(rows) > 1:
-        widths = [max(len(row[i]) for row in rows if i < len(row)) for i in range(len(rows[0]))]
-        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-        click.echo("\n  ".join((title, *lines)) + "\n")
+        header, *body = [(*row, *[""] * (len(rows[0]) - len(row))) for row in rows]
+        click.echo(f"{title}\n{indent(text_table(header, body, left=len(header)), '  ')}\n")
 
 
 def _show_findings(heading: str, findings: list[Finding], everything: bool) -> None:

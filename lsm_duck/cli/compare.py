@@ -1,4 +1,4 @@
-from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,17 +18,7 @@ REGRESSION_STATUS = 3
     "or lacks output that A has.",
 )
 @answer_options
-def command(
-    a: str,
-    b: str,
-    fail_on_regression: bool,
-    flux: tuple[str, ...],
-    where: str | None,
-    by: str | None,
-    form: str,
-    catalog: Path,
-    lake: Path | None,
-) -> None:
+def command(fail_on_regression: bool, form: str, **choices: Any) -> None:
     """Show what changed from A, the baseline, to B, the candidate.
 
     Every change is B minus A, on the timesteps that both have.
@@ -40,7 +30,7 @@ def command(
     """
     from lsm_duck.diagnosis.comparison import compare
 
-    result = compare(a, b, lake, catalog, flux, where=where, by=by)
+    result = compare(**choices)
     click.echo(result.formatted(form))
     if fail_on_regression and result.regression:
         click.get_current_context().exit(REGRESSION_STATUS)

@@ -20,9 +20,9 @@ def command(folder: Path) -> None:
     from lsm_duck.lake.reader import Lake
     from lsm_duck.pipeline.build import build
     from lsm_duck.reporting.html.report import report
-    from lsm_duck.synthetic.experiment import MODELS, write_experiment
+    from lsm_duck.synthetic.experiment import MODELS, write_demo
 
-    lake = build(write_experiment(folder))
+    lake = build(write_demo(folder))
     page = report(lake, folder / "report.html")
     faults = [[f"  {name}", fault] for name, (_, fault) in MODELS.items()]
     click.echo(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import fmean, median
 
 from lsm_duck.cli.standings import LEAST_COVERAGE_PCT
-from lsm_duck.core.text import Row, abridged, fit_table, number, wrap
+from lsm_duck.core.text import Row, first_and_last, fit_table, number, wrap
 from lsm_duck.lake.database import Connection
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.templates import render
@@ -62,7 +62,7 @@ def _table(members: list[Member], fluxes: list[str]) -> str:
     rows: list[Row] = [
         [str(rank), m.model, *map(number, values(m))] for rank, m in enumerate(ranked, 1)
     ]
-    rows = abridged(rows, MOST_SHOWN)
+    rows = first_and_last(rows, MOST_SHOWN)
     every = zip(*map(values, ranked), strict=True)
     columns = [[value for value in column if value is not None] for column in every]
     for label, statistic in (("median", median), ("spread", lambda x: max(x) - min(x))):
@@ -72,5 +72,5 @@ def _table(members: list[Member], fluxes: list[str]) -> str:
         f"{m.model} is not ranked: it has {m.coverage_pct:.1f} % of the others' timesteps."
         for m in members[len(ranked) :]
     ]
-    rows += abridged(unranked, MOST_SHOWN)
+    rows += first_and_last(unranked, MOST_SHOWN)
     return fit_table(["rank", "member", *fluxes, "mean rank"], rows, left=2)

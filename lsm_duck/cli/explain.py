@@ -1,4 +1,4 @@
-from pathlib import Path
+from typing import Any
 
 import click
 
@@ -11,17 +11,18 @@ def answer_options(command: Command) -> Command:
         "--flux",
         multiple=True,
         metavar="FLUX",
-        help="Only this flux; may be repeated. All by default.",
+        help="Only this flux; repeat for more.",
     )
     where = click.option(
         "--where",
         metavar="SQL",
-        help="Only the timesteps that meet this condition on `observations`, igbp or a state.",
+        help="Keep only the timesteps that pass this SQL test. It may use the columns of "
+        "`observations`, the vegetation type igbp and the model's states.",
     )
     by = click.option(
         "--by",
         metavar="COLUMN",
-        help="Add a table by site, igbp (vegetation type), season, or any driver or state.",
+        help="Add a table of the errors by site, igbp, season, or any driver or state.",
     )
     form = click.option(
         "--format",
@@ -37,15 +38,7 @@ def answer_options(command: Command) -> Command:
 @click.command("explain")
 @click.argument("model")
 @answer_options
-def command(
-    model: str,
-    flux: tuple[str, ...],
-    where: str | None,
-    by: str | None,
-    form: str,
-    catalog: Path,
-    lake: Path | None,
-) -> None:
+def command(form: str, **choices: Any) -> None:
     """Say how and where MODEL loses to the best empirical models.
 
     It splits the error by time scale, and names the conditions that hold most of it.
@@ -58,4 +51,4 @@ def command(
     """
     from lsm_duck.diagnosis.explanation import explain
 
-    click.echo(explain(model, lake, catalog, flux, where=where, by=by).formatted(form))
+    click.echo(explain(**choices).formatted(form))

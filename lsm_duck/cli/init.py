@@ -97,7 +97,11 @@ def command(folders: tuple[Path, ...], towers: tuple[Path, ...], catalog: Path) 
         f"Towers ({len(found.sites)}): {abridge(found.sites)}",
         f"Observed fluxes: {', '.join(found.observations.flux.every_path)}",
         f"Models ({len(found.models)}): {abridge(found.models, 20) or 'none found'}",
-        *([f"States of theirs, as drivers: {', '.join(states)}"] if states else []),
+        *(
+            [f"Models' own variables that can serve as drivers: {', '.join(states)}"]
+            if states
+            else []
+        ),
         *(f"Left out: {line}" for line in found.left_out),
         "Look it over. Next: lsm-duck check",
     ]

@@ -26,6 +26,9 @@ catalog_option = click.option(
     metavar="FILE",
     help="The file that lists your towers, models and settings.",
 )
+jobs_option = click.option(
+    "--jobs", "-j", type=click.IntRange(min=1), help="The number of cores to use; all by default."
+)
 
 
 def lake_options(command: Command) -> Command:
@@ -43,11 +46,11 @@ def lake_options(command: Command) -> Command:
 def resource_options(command: Command) -> Command:
     """`--jobs`, `--memory` and `--scheduler`."""
     for option in (
-        click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
-        click.option("--memory", metavar="SIZE", help="Memory to stay within, such as 2GB."),
         click.option(
-            "--jobs", "-j", type=click.IntRange(min=1), help="Cores to use; all by default."
+            "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address."
         ),
+        click.option("--memory", metavar="SIZE", help="Plan to use this much memory, such as 2GB."),
+        jobs_option,
     ):
         command = option(command)
     return command

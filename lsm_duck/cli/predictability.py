@@ -19,12 +19,12 @@ def command(
     All these experiments are run, unless you name some.
 
     \b
-      clusters      from 27 to 2187 clusters (6 models)
-      variables     one added input (14 models)
-      lags          13 lagged means of each variable (99 models)
-      correlations  between the inputs and the fluxes
-      ensemble      Haughton's eight models, by metric
-      greedy        an ensemble of unlike errors (259 models)
+      clusters      Do more clusters help, from 27 to 2187? (6 models)
+      variables     Does one more input help? (14 models)
+      lags          Does an input's mean over the past help? (99 models)
+      correlations  How do the inputs and the fluxes correlate?
+      ensemble      How do Haughton's eight models rank on each metric?
+      greedy        Which models make different mistakes? (259 models)
 
     The results are tables in the lake. Finished models are kept, so a run can be resumed.
 

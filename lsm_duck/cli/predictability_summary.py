@@ -1,16 +1,20 @@
 """The few lines with which each experiment ends."""
 
-import textwrap
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from lsm_duck.core.text import number, text_table
+from lsm_duck.core.empirical_models import LETTERS_MEANING
+from lsm_duck.core.names import abridge
+from lsm_duck.core.text import number, text_table, wrap
 from lsm_duck.empirical.experiments.designs import EXPERIMENTS
 from lsm_duck.lake.database import Connection
 from lsm_duck.lake.reader import Lake
 
 FAILURES_NAMED = 3
-MEANING = "A rank is the mean over sites and the ten metrics, out of sample; 1 is best."
+RANK_MEANING = (
+    "The models are ranked at each site on each of ten metrics, with 1 for the best, and those "
+    "ranks are averaged."
+)
 
 
 def summarise(lake: Lake, experiments: Sequence[str]) -> str:
@@ -26,7 +30,8 @@ def summarise(lake: Lake, experiments: Sequence[str]) -> str:
             if name not in ("correlations", "greedy"):
                 lines += _failures(connection, table)
             parts.append("\n".join(lines))
-    return "\n\n".join([*parts, MEANING] if set(experiments) - {"correlations"} else parts)
+    legend = [RANK_MEANING] if set(experiments) - {"correlations"} else []
+    return "\n\n".join([*parts, wrap(" ".join([*legend, LETTERS_MEANING]))])
 
 
 def _rank_columns(fluxes: Sequence[str]) -> str:
@@ -83,19 +88,14 @@ def _failures(connection: Connection, table: str) -> list[str]:
         f"select failure, list_sort(list(distinct model)) from {table} "
         "where failure is not null group by failure order by failure"
     ).fetchall()
-    lines = []
-    for failure, models in rows:
-        more = f" and {len(models) - FAILURES_NAMED} more" * (len(models) > FAILURES_NAMED)
-        names = ", ".join(models[:FAILURES_NAMED])
-        lines.append(textwrap.fill(f"Not trained: {names}{more}: {failure}.", 100))
-    return lines
+    return [wrap(f"Not trained: {abridge(models, FAILURES_NAMED)}: {why}.") for why, models in rows]
 
 
 SECTIONS: dict[str, tuple[str, Callable[[Connection, str, Sequence[str]], str]]] = {
     "clusters": ("Rank by number of clusters", _ranks),
     "variables": ("Ranks gained by adding one input to STH_km243", _gains),
-    "lags": ("Each variable's best lag, and the ranks that it gains over STH_km243", _gains),
+    "lags": ("Ranks gained by adding to STH_km243 a variable's mean over its best window", _gains),
     "correlations": ("Correlation with the fluxes", _correlations),
     "ensemble": ("Rank in Haughton's ensemble", _ranks),
-    "greedy": ("An ensemble of unlike errors, and the ranks within it", _members),
+    "greedy": ("Models that make different mistakes, and their ranks", _members),
 }

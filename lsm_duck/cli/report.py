@@ -13,7 +13,7 @@ from lsm_duck.cli.options import UserPath, lake_options
     default="report.html",
     show_default=True,
     metavar="FILE",
-    help="Write here.",
+    help="The file to write. Only an earlier report is replaced.",
 )
 @click.option("--compare", nargs=2, metavar="A B", help="Add what changed from model A to model B.")
 @lake_options

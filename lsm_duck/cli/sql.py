@@ -31,16 +31,22 @@ class QueryCommand(click.Command):
     type=click.Choice(["table", "csv", "json", "parquet"]),
     help="By default a table, or what --output ends in.",
 )
-@click.option("--output", "-o", type=UserPath(), metavar="FILE", help="Write here.")
+@click.option(
+    "--output", "-o", type=UserPath(), metavar="FILE", help="Write the result to this file."
+)
 @click.option(
     "--set",
     "settings",
     multiple=True,
     metavar="NAME=VALUE",
-    help="A value for the file or for --show, such as model=CABLE or flux=Qh.",
+    help="Fill a blank in the file or in --show, such as model=CABLE or flux=Qh.",
 )
 @click.option("--show", metavar="TABLE", help="Print the SQL that a build runs for this table.")
-@click.option("--tables", is_flag=True, help="List the tables and their columns.")
+@click.option(
+    "--tables",
+    is_flag=True,
+    help="List the tables and their columns; name some to list only those.",
+)
 @click.option("--examples", is_flag=True, help="List the example queries.")
 @lake_options
 def command(

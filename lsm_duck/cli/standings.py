@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from math import inf
 
 from lsm_duck.analysis.headlines import Headline, read_headlines
-from lsm_duck.core.text import Row, abridged, fit_table, number, wrap
+from lsm_duck.core.text import Row, first_and_last, fit_table, number, wrap
 from lsm_duck.core.variables import MEANINGS, UNITS
 from lsm_duck.lake.database import Connection
 from lsm_duck.lake.reader import Lake
@@ -29,7 +29,9 @@ NME_MEANING = (
     "Without benchmarks, models are ranked by NME, the normalised mean error: 0 is "
     "perfect, and 1 is no better than the tower's mean. The metrics are medians over sites."
 )
-WEEKS_MEANING = "For a model at few sites, the intervals and verdicts say nothing of other sites."
+WEEKS_MEANING = (
+    "If a model has fewer than five sites, its intervals and verdicts hold for those sites only."
+)
 COVERAGE_MEANING = "Coverage is the share of the towers' record that a model has."
 
 
@@ -142,12 +144,12 @@ class FluxTable:
             [str(1 + scores.index(self._score(each))), each.model, *self._cells(each).values()]
             for each in ranked
         ]
-        rows = abridged(rows, MOST_SHOWN)
+        rows = first_and_last(rows, MOST_SHOWN)
         for each in self._empirical(fullest):
             rows.append(["", f"({each.model})", *self._cells(each).values()])
         if others := [each for each in self.models if not each.is_comparable(fullest)]:
             rows.append("Not ranked, since they have other sites or timesteps:")
-        for other in abridged(others, MOST_SHOWN):
+        for other in first_and_last(others, MOST_SHOWN):
             if isinstance(other, str):
                 rows.append(other)
                 continue
@@ -203,7 +205,8 @@ class FluxTable:
         lines = [each.notes() for each in noted[:MOST_NOTES]]
         if len(noted) > MOST_NOTES:
             lines.append(
-                f"A few terms weigh heavily for {len(noted) - MOST_NOTES} more. To see them: "
+                f"A few sites and metrics weigh heavily in {len(noted) - MOST_NOTES} more of the "
+                "scores. To see them: "
                 f"lsm-duck sql -f largest_terms --set flux={self.flux} --set model=NAME"
             )
         return [wrap(f"- {line}", "  ") for line in lines]

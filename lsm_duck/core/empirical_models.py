@@ -7,6 +7,7 @@ from typing import Literal
 
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import suggest
+from lsm_duck.core.variables import DAY, HOUR
 
 LETTERS = {
     "S": "SWdown",
@@ -17,8 +18,10 @@ LETTERS = {
     "L": "LWdown",
     "Q": "Qair",
 }
-HOUR = 3600
-DAY = 24 * HOUR
+LETTERS_MEANING = (
+    ", ".join(f"{letter} is {name}" for letter, name in LETTERS.items())
+    + ", and dT and dQ are the changes since dawn."
+)
 SECONDS = {"min": 60, "h": HOUR, "d": DAY}
 MAX_CLUSTERS = 10_000
 MAX_FEATURES = 32

@@ -17,9 +17,9 @@ SCORE_MEANING = (
 )
 CONTROLS_MEANING = (
     "A loss-ratio filter drops the weather in which the model did worst, so any model gains. "
-    "Its controls are scores too, to set beside the unfiltered one. Like for like rescores the "
-    "benchmarks on the kept timesteps, shuffled is the score that selection alone gives, and held "
-    "out is the score when the filter is chosen on other weeks."
+    "Three controls show how much of that gain is real. Like for like scores the benchmarks on "
+    "the kept timesteps too. Shuffled mixes up the weather at random, so its gain is pure luck. "
+    "Held out chooses the filter on other weeks."
 )
 
 
@@ -52,7 +52,7 @@ def wrap(text: str, indent: str = "") -> str:
     return lines.replace("\N{NO-BREAK SPACE}", " ")
 
 
-def abridged(rows: Sequence[T], most: int) -> list[T | str]:
+def first_and_last(rows: Sequence[T], most: int) -> list[T | str]:
     """The first rows and the last one, with a line for those between them."""
     if (more := len(rows) - most) < 2:
         return list(rows)

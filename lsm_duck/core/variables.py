@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from math import inf
 from typing import Literal, NamedTuple
 
-DAY = 86400
+# In seconds.
+HOUR = 3600
+DAY = 24 * HOUR
 
 
 class DisplayUnit(NamedTuple):

@@ -45,7 +45,7 @@ class Scope:
         if not {"observations", "timesteps", "simulations"} <= lake.datasets.keys():
             fix = (
                 "Ask for a bundle that was exported with --timesteps."
-                if lake.manifest.get("kind") == "bundle"
+                if lake.is_bundle
                 else "Run `lsm-duck build scores fingerprints`."
             )
             raise UserError(f"{lake.folder} lacks the timestep tables that this needs. {fix}")

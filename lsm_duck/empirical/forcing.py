@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.core.compiling import compiled
-from lsm_duck.core.empirical_models import DAY, HOUR, Learner
+from lsm_duck.core.empirical_models import Learner
+from lsm_duck.core.variables import DAY, HOUR
 from lsm_duck.empirical.features import bridged, has_all, read_inputs
 from lsm_duck.empirical.sites import Columns, SiteFile
 from lsm_duck.lake.series import read_series

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.core.empirical_models import DAY, HOUR, Learner
+from lsm_duck.core.empirical_models import Learner
+from lsm_duck.core.variables import DAY, HOUR
 from lsm_duck.empirical import network
 from lsm_duck.empirical.forcing import (
     daily_means,

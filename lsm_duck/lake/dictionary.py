@@ -10,8 +10,7 @@ INTRODUCTION = """# Tables
 These are the tables that [queries](querying.md) see. `lsm-duck sql --tables` prints the same,
 and each Parquet file carries its columns' units and meanings. A missing value is NULL, never NaN.
 The [glossary](glossary.md) defines the terms. iNMV is the independent normalised metric value.
-The last tables come from
-[`predictability`](predictability.md).
+The last tables come from [`predictability`](predictability.md).
 
 The columns shown are those of the default settings. Each flux in `analysis.fluxes` has the columns
 that `Qle` has here, and each driver in `analysis.drivers` has a bin column in `loss_cells`.

@@ -2,7 +2,7 @@
 
 import fcntl
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -45,6 +45,7 @@ class Lake:
         self.folder = locate(folder)
         self.manifest = read_manifest(self.folder)
         self._pin = self._pin_version()
+        self.is_bundle = self.manifest.get("kind") == "bundle"
         self.datasets: dict[str, list[str]] = self.manifest["datasets"]
         self.provenance: dict[str, Any] = self.manifest["provenance"]
         # evaluated, benchmarks, best and empirical: each a list of the models that the lake has.
@@ -84,17 +85,16 @@ class Lake:
 
     def require(self, *tables: str) -> None:
         if missing := " ".join(name for name in tables if not self._sources(name)):
-            bundled = self.manifest.get("kind") == "bundle"
-            fix = (
-                "It was left out of this bundle." if bundled else f"Run `lsm-duck build {missing}`."
-            )
+            fix = f"Run `lsm-duck build {missing}`."
+            if self.is_bundle:
+                fix = "It was left out of this bundle."
             raise UserError(f"{self.folder} does not have: {missing}. {fix}")
 
     def files(self, dataset: str) -> list[str]:
         """Relative to the folder."""
         files = self.datasets[dataset]
         is_inside = all(map(SAFE_FILE.fullmatch, files))
-        if is_inside and self.manifest.get("kind") == "bundle":
+        if is_inside and self.is_bundle:
             is_inside = all((self.folder / f).resolve().is_relative_to(self.folder) for f in files)
         if not is_inside:
             raise UserError(f"{self.folder / MANIFEST} names a file outside its folder.")
@@ -128,37 +128,31 @@ class Lake:
         # Keeps this object, and so its pin, for as long as the connection lives.
         weakref.finalize(connection, id, self)
         for table in self.tables if tables is None else tables:
-            self.create_view(connection, table)
+            self._create_view(connection, table)
         return connection
 
-    def create_view(
-        self, connection: Connection, table: str, only: Mapping[str, str] | None = None
-    ) -> None:
-        """`only` may name a model or site: the view may then lack other models' or sites' rows."""
+    def _create_view(self, connection: Connection, table: str) -> None:
         self.require(table)
         try:
-            connection.execute(f"create view {table} as {self._view(table, only or {})}")
+            connection.execute(f"create view {table} as {self._view(table)}")
         except (duckdb.IOException, duckdb.InvalidInputException) as error:
             raise UserError(
                 f"A file of `{table}` is damaged or gone. Build again, or get a new copy. "
                 + str(error).splitlines()[0]
             ) from error
 
-    def _view(self, table: str, only: Mapping[str, str]) -> str:
+    def _view(self, table: str) -> str:
         if table in self.datasets:
-            return self._scan(table, only)
+            return self._scan(table)
         evaluated = ", ".join(["null", *map(literal, self.roles["evaluated"])])
         query = render(f"views/{table}", self.grid, fluxes=self.fluxes, evaluated=evaluated)
         sources = ", ".join(
-            f"{name} as not materialized ({self._scan(name, only)})" for name in VIEW_SOURCES[table]
+            f"{name} as not materialized ({self._scan(name)})" for name in VIEW_SOURCES[table]
         )
         return f"with {sources} select * from (\n{query}\n)"
 
-    def _scan(self, dataset: str, only: Mapping[str, str]) -> str:
+    def _scan(self, dataset: str) -> str:
         table, files = self.definitions[dataset], self.files(dataset)
-        for column in only.keys() & table.partitions:
-            folder = f"/{partition(**{column: only[column]})}"
-            files = [file for file in files if folder in file]
         blanks = ", ".join(f"null::{c.type} as {identifier(c.name)}" for c in table.columns)
         no_rows = f"select {blanks} where false"
         if not files:
@@ -171,5 +165,5 @@ class Lake:
         if dataset == "observations" and "derived" not in self.provenance:
             # Release 0.1.0 did not store them. DuckDB works them out only for a query that asks.
             stored = columns[: -len(DERIVED)]
-            return view_with_default_drivers(query, self._scan("sites", {}), stored)
+            return view_with_default_drivers(query, self._scan("sites"), stored)
         return f"select {', '.join(columns)} from ({query})"

@@ -26,13 +26,10 @@ class Grid(NamedTuple):
     axes: Mapping[str, tuple[float, float]] = {}
 
 
-def sql_text(name: str) -> str:
-    return (SQL_FOLDER / f"{name}.sql").read_text(encoding="utf-8")
-
-
 def render(name: str, grid: Grid | None = None, /, **values: Any) -> str:
     """`name` is a path under `sql/`, such as `analysis/edges`. Values go in as they are."""
-    return _compiled(sql_text(name)).render(_context(grid, values))
+    text = (SQL_FOLDER / f"{name}.sql").read_text(encoding="utf-8")
+    return _compiled(text).render(_context(grid, values))
 
 
 def render_user_query(

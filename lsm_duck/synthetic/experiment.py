@@ -7,17 +7,18 @@ import numpy as np
 from lsm_duck.core.errors import UserError
 from lsm_duck.synthetic.files import write_netcdf
 from lsm_duck.synthetic.land import Land, run, simulate
-from lsm_duck.synthetic.weather import Columns, Place, make_weather
+from lsm_duck.synthetic.weather import Columns, ToySite, make_weather
 
+SEED, DAYS = 0, 365
 PLACES = (
-    Place("SY-Boreal", 58.0, 24.0, "ENF", 17.0, 5.0, 0.65, 2.8),
-    Place("SY-Beech", 48.0, 8.0, "DBF", 26.0, 10.0, 0.7, 4.6),
-    Place("SY-Prairie", 39.0, -98.0, "GRA", 0.6, 14.0, 0.4, 2.2),
-    Place("SY-Oak", 38.0, -5.0, "WSA", 8.0, 17.0, 0.3, 1.8),
-    Place("SY-Shrub", -29.0, 135.0, "OSH", 1.5, 22.0, 0.2, 1.2),
-    Place("SY-Savanna", -15.0, 25.0, "SAV", 9.0, 25.0, 0.4, 2.4),
-    Place("SY-Crop", 30.0, 76.0, "CRO", 1.2, 22.0, 0.45, 3.2),
-    Place("SY-Jungle", -4.0, -58.0, "EBF", 32.0, 26.0, 0.85, 5.2),
+    ToySite("SY-Boreal", 58.0, 24.0, "ENF", 17.0, 5.0, 0.65, 2.8),
+    ToySite("SY-Beech", 48.0, 8.0, "DBF", 26.0, 10.0, 0.7, 4.6),
+    ToySite("SY-Prairie", 39.0, -98.0, "GRA", 0.6, 14.0, 0.4, 2.2),
+    ToySite("SY-Oak", 38.0, -5.0, "WSA", 8.0, 17.0, 0.3, 1.8),
+    ToySite("SY-Shrub", -29.0, 135.0, "OSH", 1.5, 22.0, 0.2, 1.2),
+    ToySite("SY-Savanna", -15.0, 25.0, "SAV", 9.0, 25.0, 0.4, 2.4),
+    ToySite("SY-Crop", 30.0, 76.0, "CRO", 1.2, 22.0, 0.45, 3.2),
+    ToySite("SY-Jungle", -4.0, -58.0, "EBF", 32.0, 26.0, 0.85, 5.2),
 )
 MODELS = {
     "sound": (Land(), "no fault, but one set of parameters for all sites"),
@@ -46,7 +47,7 @@ filters:
 NOISE = {"Qle": (6.0, 0.14), "Qh": (7.0, 0.1), "NEE": (0.9, 0.14)}
 
 
-def write_experiment(folder: Path, seed: int = 0, days: int = 365) -> Path:
+def write_demo(folder: Path) -> Path:
     """Returns the catalog. An earlier demo in `folder` is left as the user has it."""
     catalog = folder / "data_catalog.yaml"
     if catalog.is_file() and catalog.read_bytes().startswith(HEADING.rstrip().encode()):
@@ -54,8 +55,8 @@ def write_experiment(folder: Path, seed: int = 0, days: int = 365) -> Path:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} is in use. Give the demo a new or empty folder.")
     for index, place in enumerate(PLACES):
-        generator = np.random.default_rng([seed, index])
-        weather = make_weather(place, days, generator)
+        generator = np.random.default_rng([SEED, index])
+        weather = make_weather(place, DAYS, generator)
         facts: dict[str, float | str] = {
             "latitude": place.latitude,
             "longitude": place.longitude,

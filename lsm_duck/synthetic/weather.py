@@ -12,7 +12,7 @@ STEPS_PER_DAY = 48
 Columns = dict[str, NDArray[np.float64]]
 
 
-class Place(NamedTuple):
+class ToySite(NamedTuple):
     name: str
     latitude: float
     longitude: float
@@ -28,7 +28,7 @@ def saturation_hpa(tair: NDArray) -> NDArray:
     return saturation_pa(tair) / 100
 
 
-def make_weather(place: Place, days: int, generator: np.random.Generator) -> Columns:
+def make_weather(place: ToySite, days: int, generator: np.random.Generator) -> Columns:
     day = np.arange(days * STEPS_PER_DAY) / STEPS_PER_DAY
 
     def drift(memory_days: float) -> NDArray:

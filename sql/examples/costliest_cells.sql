@@ -1,4 +1,5 @@
--- The cells, on all drivers at once, that hold most of one model's losses; lower bin edges.
+-- The cells, or kinds of weather, that hold most of one model's losses.
+-- Each driver's column gives the value at which its bin starts.
 select
     model,
     flux,

@@ -1,4 +1,5 @@
--- One model's bias and loss ratio as the air gets drier. VPD's bin is read from the cell.
+-- One model's bias and loss ratio as the air gets drier.
+-- VPD's bin is read from the cell.
 with binned as (
     select
         model,

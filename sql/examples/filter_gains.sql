@@ -1,6 +1,6 @@
 -- What each filter does to one model's iNMV, beside its controls.
--- The controls are scores too. Like for like rescores the benchmarks on the kept timesteps,
--- shuffled is what selection alone gives, and held out chooses the filter on other weeks.
+-- Each control is an iNMV too. Like for like scores the benchmarks on the kept timesteps,
+-- shuffled mixes up the weather at random, and held out chooses the filter on other weeks.
 select
     scores.model,
     scores.flux,

@@ -1,4 +1,4 @@
--- The well-filled fingerprint pixels in which one model loses most often.
+-- The fingerprint pixels of 100 timesteps or more in which one model loses most often.
 select
     model,
     flux,

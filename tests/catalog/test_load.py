@@ -9,7 +9,7 @@ from lsm_duck.catalog import load, settings, sources
 from lsm_duck.catalog.discovery import find_inputs
 from lsm_duck.catalog.lines import entry_line
 from lsm_duck.catalog.load import load_catalog
-from lsm_duck.catalog.spec import Variable
+from lsm_duck.catalog.spec import VariableSettings
 from lsm_duck.core.errors import UserError
 
 ROOT = Path(__file__).parents[2]
@@ -42,7 +42,7 @@ def read(tmp_path):
 def test_defaults_and_roles(read, tmp_path):
     catalog = read(FULL)
     assert catalog.lake == tmp_path / "lake"
-    assert catalog.models["B"].variables == {"NEE": Variable("NEE", "g C m-2 s-1", -1)}
+    assert catalog.models["B"].variables == {"NEE": VariableSettings("NEE", "g C m-2 s-1", -1)}
     assert catalog.evaluated_models == ("B",)
     assert catalog.trained_models == ("1lin", "6km729lag", "RF", "GBM")
     assert catalog.named == {"A", "1lin"}
@@ -113,7 +113,7 @@ def test_models_can_share_settings(read):
         ("analysis: {bins: 234}", "`bins: 233`"),
         ("analysis: {bins: 1001, drivers: [Tair]}", "from 1 to 1,000"),
         ("analysis: {thresholds: [0.95]}", "from 1 to 100"),
-        ("analysis: {limits: {Tair: [300, 200]}}", "low below high"),
+        ("analysis: {limits: {Tair: [300, 200]}}", "a low and a higher limit"),
         ("analysis: {limits: {RH: [0, 100]}}", "not a driver"),
         ("analysis: {pairs: [[Tair, Tair]]}", "different drivers"),
         ("analysis: {seed: .nan}", "should be a number"),

@@ -103,12 +103,12 @@ def test_every_file_that_is_left_out_is_listed():
     put("nameless.nc")
     said = init().stdout
     for line in (
-        "lone/XX-Bbb_flux.nc: like a tower's file, but no tower",
+        "lone/XX-Bbb_flux.nc: looks like a tower's file, but no tower",
         "m/XX-Ccc.nc: there is no tower for its site",
-        "m/{site}.daily.nc (2 files at XX-Aa1, XX-Aa10): daily output",
-        "m/{site}_restart.nc (2 files at XX-Aa10, XX-Aa1): from CABLE, but not its output",
-        "m/{site}_soil.nc (2 files at XX-Aa10, XX-Aa1): no forcing or flux",
-        "m/{site}_forcing.nc (2 files at XX-Aa10, XX-Aa1): like a tower's file, but another",
+        "m/{site}.daily.nc (2 files at XX-Aa1, XX-Aa10): is daily output",
+        "m/{site}_restart.nc (2 files at XX-Aa10, XX-Aa1): is from CABLE, but not its output",
+        "m/{site}_soil.nc (2 files at XX-Aa10, XX-Aa1): has no forcing or flux",
+        "m/{site}_forcing.nc (2 files at XX-Aa10, XX-Aa1): looks like a tower's file, but another",
         "m/XX-Aa1_from_XX-Aa10.nc: could be a run at XX-Aa1 or XX-Aa10",
         "nameless.nc: names no site",
         *(f"broken{number}.nc: cannot be read" for number in range(60)),

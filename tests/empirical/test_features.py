@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from lsm_duck.core.empirical_models import DAY, Feature, parse_features
+from lsm_duck.core.empirical_models import Feature, parse_features
+from lsm_duck.core.variables import DAY
 from lsm_duck.empirical.features import feature_rows
 
 NAN = np.nan

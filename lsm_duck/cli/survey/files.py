@@ -12,9 +12,8 @@ import numpy as np
 from lsm_duck.catalog.downloads import is_bif, is_side_file
 from lsm_duck.catalog.spec import TABLE_SUFFIXES, Source
 from lsm_duck.core.errors import UserError
-from lsm_duck.core.variables import FLUXES
+from lsm_duck.core.variables import DAY, FLUXES
 from lsm_duck.ingest.flags import flag_name
-from lsm_duck.ingest.formats.clock import DAY
 from lsm_duck.ingest.formats.file import File
 from lsm_duck.ingest.known_models import KnownModel
 from lsm_duck.ingest.quantities import locate
@@ -64,7 +63,7 @@ def find_candidates(folders: Iterable[Path]) -> list[Candidate]:
     return [
         file
         if file.problem or file.has_forcing or file.path.parent in with_fluxes
-        else replace(file, problem="states, but no fluxes beside them")
+        else replace(file, problem="holds states, but no file beside it holds fluxes")
         for file in found.values()
     ]
 
@@ -99,19 +98,19 @@ def _is_data(path: Path) -> bool:
 
 def _look(path: Path, folder: Path) -> Candidate:
     if is_side_file(path.name):
-        return Candidate(path, folder, problem="part of a download, but not the tower's record")
+        return Candidate(path, folder, problem="is in a download, but is not the tower's record")
     try:
         with open_file(path, Subject("init", "", Source(), is_model=False), glance=True) as file:
             model = file.model
             if model and not model.holds_output(path.name):
-                return Candidate(path, folder, problem=f"from {model.name}, but not its output")
+                return Candidate(path, folder, problem=f"is from {model.name}, but not its output")
             forcing, fluxes = _own_names(file, _FORCING), _own_names(file, FLUXES)
             has_forcing = len(forcing) == len(_FORCING)
             names = [*(fluxes or forcing).values()] if has_forcing or fluxes else _states(file)
             if not names:
-                return Candidate(path, folder, problem="no forcing or flux under a known name")
+                return Candidate(path, folder, problem="has no forcing or flux under a known name")
             if (days := _usual_step(file, names[0]) / DAY) > 1.1:
-                return Candidate(path, folder, problem="its step is longer than a day")
+                return Candidate(path, folder, problem="has a step that is longer than a day")
             facts = file.facts()
             measured = facts.get("observed") is True or any(flag_name(file, name) for name in names)
             return Candidate(

@@ -55,7 +55,7 @@ def propose(root: Path, folders: list[Path], tower_folders: list[Path]) -> Propo
     # Models often write daily means beside their output at the tower's step.
     is_daily = bool(runs) and all(file.is_daily for file, _ in runs)
     if not is_daily:
-        cause = "daily output; to score it, add it under `models` and set `step: 1d`"
+        cause = "is daily output; to score it, add it under `models` and set `step: 1d`"
         unused += [(file, site, cause) for file, site in runs if file.is_daily]
         runs = [(file, site) for file, site in runs if not file.is_daily]
     disk = Disk(root)
@@ -87,10 +87,10 @@ def _why_not_a_run(
         return file.problem
     if file.measured or not (file.fluxes or file.model):
         if named and named[0] in sites:
-            return "like a tower's file, but another was taken for the site"
-        return "like a tower's file, but no tower with both forcing and fluxes was taken from it"
+            return "looks like a tower's file, but another file is used for that site"
+        return "looks like a tower's file, but no tower with both forcing and fluxes came of it"
     if not searched:
-        return "not known to be a tower's, and not in a folder that was searched for model output"
+        return "is not known to be a tower's, and its folder was not searched for model output"
     if not named:
         return "names no site; if it is a run, give it an entry under `models` with `site: NAME`"
     if named[1:]:

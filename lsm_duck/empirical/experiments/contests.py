@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import polars as pl
 from polars import col
 
-from lsm_duck.core.empirical_models import HOUR, Regression, parse_name
+from lsm_duck.core.empirical_models import Regression, parse_name
+from lsm_duck.core.variables import HOUR
 from lsm_duck.empirical.experiments.designs import BASELINES, CONTESTS, LAGS, full_name, lag_model
 from lsm_duck.lake.parquet import read_table
 from lsm_duck.metrics.definitions import METRICS, badness, better_when

@@ -73,7 +73,7 @@ def _experiments(figures: list[str]) -> list[str]:
 
 
 def _require(lake: Lake, figures: list[str]) -> None:
-    if (experiments := _experiments(figures)) and lake.manifest.get("kind") != "bundle":
+    if (experiments := _experiments(figures)) and not lake.is_bundle:
         fix = f"lsm-duck predictability {' '.join(experiments)}"
         raise UserError(f"{lake.folder} does not have that experiment's results. Run `{fix}`.")
     lake.require(*dict.fromkeys(table for name in figures for table in KINDS[name].tables))

@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 
-from lsm_duck.core.empirical_models import LETTERS
+from lsm_duck.core.empirical_models import LETTERS, LETTERS_MEANING
 from lsm_duck.empirical.experiments.designs import ADDED, BASELINES, LAGS
 from lsm_duck.reporting.figures.canvas import Canvas, Sheet, Spacing, sentences
 from lsm_duck.reporting.figures.matrix import draw_table
@@ -15,10 +15,6 @@ from lsm_duck.reporting.figures.styles import series_styles
 from lsm_duck.reporting.palette import CORRELATION
 
 SPACING = Spacing(LEFT, gap=0.15, width=2.4, most=3, narrowest=1.6)
-INPUTS = (
-    ", ".join(f"{letter} is {name}" for letter, name in LETTERS.items())
-    + ", and dT and dQ are the changes since dawn."
-)
 
 
 def cluster_sweep(request: PlotRequest) -> Iterator[Sheet]:
@@ -32,7 +28,7 @@ def ensemble_ranks(request: PlotRequest) -> Iterator[Sheet]:
 
 
 def variable_sweep(request: PlotRequest) -> Iterator[Sheet]:
-    note = f"The models are ranked apart for each added input X, on all metrics. {INPUTS}"
+    note = f"The models are ranked apart for each added input X, on all metrics. {LETTERS_MEANING}"
     rows = request.query("variable_sweep")
     return _by_flux(request, rows, "variable", ADDED, "Mean rank with one added input", note)
 
@@ -55,7 +51,7 @@ def correlations(request: PlotRequest) -> Iterator[Sheet]:
     caption = sentences(
         "The correlations are taken over all sites' measured timesteps, and a dash means that "
         "there is no result.",
-        INPUTS,
+        LETTERS_MEANING,
         "lS30d is the mean of S over the 30 days before, and M subtracts the present value.",
     )
     draw = partial(_draw_correlations, rows=request.query("correlations"))

@@ -31,7 +31,7 @@ RESTS_ON: dict[str, str | None] = {
 MEMBER = {"benchmarks": "a benchmark", "best": "a best model", "empirical": "an empirical model"}
 
 
-class Selection:
+class Shipment:
     def __init__(
         self,
         lake: Lake,

@@ -7,7 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import lsm_duck
-from lsm_duck.bundle import privacy, selection
+from lsm_duck.bundle import privacy, shipment
 from lsm_duck.bundle.privacy import Redactor
 from lsm_duck.lake.reader import Lake
 from tests.support.awkward_names import AWKWARD, NOISE, SECRET, SITES, build, rows, with_tables
@@ -127,7 +127,7 @@ def test_haughtons_tables_follow_the_sites_and_not_the_evaluated_models(lake, tm
 
 
 def test_a_table_without_a_rule_goes_out_only_with_everything(lake, tmp_path, monkeypatch):
-    monkeypatch.delitem(selection.RESTS_ON, "edges")
+    monkeypatch.delitem(shipment.RESTS_ON, "edges")
     assert "edges" in Lake(lsm_duck.export(tmp_path / "all", lake)).tables
     assert "edges" not in Lake(lsm_duck.export(tmp_path / "one", lake, models=AWKWARD)).tables
 
