@@ -7,8 +7,9 @@ with side_by_side as not materialized (
         {% for flux in fluxes %}
             if({{ flux ~ '_measured' if measured_only else 'true' }}, tower.{{ flux }}, null)
                 as {{ flux }}_0,
-            {% for i in numbers %}
-                {{ 'tower.%s_%d' % (flux, i) if aligned else 'model_%d.%s' % (i, flux) }}
+            {% for model in models %}
+                {% set i = loop.index %}
+                {{ column(model, flux, 'simulated') if aligned else 'model_%d.%s' % (i, flux) }}
                     as {{ flux }}_{{ i }},
             {% endfor %}
         {% endfor %}

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import polars as pl
 import pyarrow as pa
 
+from lsm_duck.analysis.study import ModelFlux
+from lsm_duck.analysis.timesteps import side_by_side
 from lsm_duck.diagnosis.scope import MOST_THREADS
 from lsm_duck.lake.database import literal, select
 from lsm_duck.lake.parquet import read_table
@@ -47,14 +49,9 @@ def _values(lake: Lake, aligned: bool = False) -> dict[str, object]:
         "fluxes": lake.fluxes,
         "metrics": SHOWN_METRICS,
         "measured_only": lake.provenance["analysis"]["timesteps"] == "measured",
-        "models": {model: _shell_safe_literal(model) for model in _drawn_models(lake)},
+        "models": {model: literal(model) for model in _drawn_models(lake)},
         "aligned": aligned,
     }
-
-
-def _shell_safe_literal(text: str) -> str:
-    """The page's SQL is pasted between a shell's double quotes, where these would act."""
-    return re.sub(r'["$`\\!]', lambda sign: f"' || chr({ord(sign[0])}) || '", literal(text))
 
 
 def _drawn_models(lake: Lake) -> list[str]:
@@ -95,20 +92,17 @@ def _cycles(lake: Lake, sites: list[str]) -> pl.DataFrame:
     """By site, so that memory does not grow with the number of sites."""
     query = render("report/cycles", **_values(lake, aligned=True))
     towers = lake.site_files("observations", sites)
-    runs = [lake.site_files("simulations", sites, model) for model in _drawn_models(lake)]
+    runs = {model: lake.site_files("simulations", sites, model) for model in _drawn_models(lake)}
+    wanted = [ModelFlux(model, flux) for model in runs for flux in lake.fluxes]
+    columns = ["time", *lake.fluxes, *(f"{flux}_measured" for flux in lake.fluxes)]
     steps = pa.table({"site": sites, "step_seconds": [lake.places[s].step_seconds for s in sites]})
 
     def at_site(site: str) -> pl.DataFrame:
-        flags = (f"{flux}_measured" for flux in lake.fluxes)
-        rows = read_table(towers[site], ["time", *lake.fluxes, *flags])
-        columns = dict(zip(rows.column_names, rows.columns, strict=True))
-        columns["site"] = pa.repeat(site, len(rows))
-        for number, files in enumerate(runs, 1):
-            run = read_table(files[site], lake.fluxes) if site in files else None
-            for flux in lake.fluxes:
-                own = pa.nulls(len(rows), pa.float32()) if run is None else run[flux]
-                columns[f"{flux}_{number}"] = own
-        return pl.DataFrame(select(query, observations=pa.table(columns), sites=steps))
+        tower = read_table(towers[site], columns)
+        tower = tower.append_column("site", pa.repeat(site, len(tower)))
+        files = {model: own[site] for model, own in runs.items() if site in own}
+        rows = side_by_side(tower, files, wanted)
+        return pl.DataFrame(select(query, observations=rows, sites=steps))
 
     with ThreadPoolExecutor(MOST_THREADS) as pool:
         return pl.concat(pool.map(at_site, sites))

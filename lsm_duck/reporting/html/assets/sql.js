@@ -1,18 +1,21 @@
 // The SQL behind a view, narrowed to what the view shows.
 
-/** Characters that a shell reads between double quotes are given by their numbers. */
-function sqlValue(value) {
-  if (typeof value !== "string") return String(value);
-  const spelt = (character) => `' || chr(${character.charCodeAt(0)}) || '`;
-  return `'${value.replaceAll("'", "''").replace(/["$`\\!]/g, spelt)}'`;
-}
+const sqlValue = (value) =>
+  typeof value === "string" ? `'${value.replaceAll("'", "''")}'` : String(value);
+
+/**
+ * Characters that a shell reads between double quotes are given by their numbers. Only a name can
+ * bring one into a query, so each stands in an SQL string.
+ */
+const shellSafe = (sql) =>
+  sql.replace(/["$`\\]|!(?!=)/g, (character) => `' || chr(${character.charCodeAt(0)}) || '`);
 
 /** Gives the same rows as `rowsOf(query, values)`. */
 function sqlOf(query, values) {
   const { comment, body } = about.sql[query];
   const tests = Object.entries(values).map(([column, value]) => `${column} = ${sqlValue(value)}`);
-  if (!tests.length) return `${comment}\n${body};`;
-  return `${comment}\nselect * from (\n${body}\n)\nwhere ${tests.join(" and ")};`;
+  const sql = tests.length ? `select * from (\n${body}\n)\nwhere ${tests.join(" and ")}` : body;
+  return `${comment}\n${shellSafe(sql)};`;
 }
 
 function sqlBlock([query, values]) {
