@@ -16,10 +16,10 @@ SCORE_MEANING = (
     "iNMV, the independent normalised metric value, is 0 at the best benchmark and 1 at the worst."
 )
 CONTROLS_MEANING = (
-    "A loss-ratio filter drops the weather in which the model did worst, so any model gains. "
-    "Three controls show how much of that gain is real. Like for like scores the benchmarks on "
-    "the kept timesteps too. Shuffled mixes up the weather at random, so its gain is pure luck. "
-    "Held out chooses the filter on other weeks."
+    "A loss-ratio filter drops the weather in which the model did worst, which flatters almost any "
+    "model. Three controls, each of them a score, show how much of that gain is real. Like for "
+    "like scores the benchmarks on the kept timesteps too. Shuffled mixes up the weather at "
+    "random, so its gain is pure luck. Held out chooses the filter on other weeks."
 )
 
 

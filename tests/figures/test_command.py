@@ -63,7 +63,9 @@ def test_a_figure_for_a_journal_has_its_width_and_no_words_around_it(experiment,
     text = " ".join(picture.itertext())
     assert "Qle: loss" not in text and "Shrunken" not in text
     assert "Synthetic data" in text
-    assert f"The caption of {file}: A timestep is a loss" in result.stderr
+    assert (
+        f"The caption of {file}: Qle: loss ratio on pairs of drivers. A timestep" in result.stderr
+    )
 
 
 def test_synthetic_towers_are_labelled(experiment, tmp_path):

@@ -260,4 +260,4 @@ def test_a_conditions_outline_ends_at_its_thresholds_and_holds_its_fault(experim
     ((share, fixed),) = experiment.rows(
         f"select timesteps_pct, inmv_if_fixed from conditions where {first}"
     )
-    assert f"holds {share:.0f} % of" in sheet.caption and f"to {fixed:.2f}." in sheet.caption
+    assert f"covers {share:.1f} % of" in sheet.caption and f"to {fixed:.2f}." in sheet.caption

@@ -150,7 +150,7 @@ def test_compare_adds_what_a_change_did(open_report, experiment):
     assert page.input_value("#choose-model") == "branch"
     go_to(page, "Change")
     text, change = all_text(page), result.fluxes["Qh"]
-    assert all(paragraph in text for paragraph in result.summary)
+    assert all(paragraph in text.replace("−", "-") for paragraph in result.summary)
     assert cells(page, "change-worse")[0]["It got worse with"] == change.worse[0].words
     inmv = next(row for row in cells(page, "change-metrics") if row["Mean over sites"] == "iNMV")
     assert (inmv["A"], inmv["B"]) == (shown(change.inmv.a, 3), shown(change.inmv.b, 3))

@@ -31,7 +31,7 @@ def test_the_overview_has_every_model_and_flux_worst_first(open_report, lake):
     inmv, low, high = map(shown, rows(lake, f"{query} and filter = 'none'")[0])
     assert table[AWKWARD]["iNMV"] == f"{inmv}\n{low} to {high}"
     (ratio,) = rows(lake, f"select 100 * avg(is_loss::integer) from errors where {OWN}")[0]
-    assert table[AWKWARD]["Losses"] == shown(ratio, 1)
+    assert table[AWKWARD]["Loss ratio"] == shown(ratio, 1)
     assert [row["Model"] for row in cells(page, "overview-NEE")] == [AWKWARD, "Zebra-2"]
     assert "synthetic" in page.inner_text("header")
 
@@ -154,7 +154,9 @@ def test_a_sites_cycles_overlay_the_tower_its_best_benchmark_and_the_models(open
     expected = {name: f"{shown(mean, 1)} W/m²" for name, mean in expected.items()}
     assert tip(page) == {"Tower": f"{shown(means[0][2], 1)} W/m²", **expected, "Timesteps": "24"}
     assert page.inner_text("#tip b") == "23:45"
-    assert page.locator("#diurnal .lines path").count() == 5
+    # The tower lies on top, and then the chosen model.
+    widths = [line.get_attribute("stroke-width") for line in page.locator("#diurnal path").all()]
+    assert widths == [None, "1.3", "1.3", "3", None]
 
 
 def test_the_map_has_land_and_tells_bad_sites_apart(open_report, lake, tmp_path):
@@ -175,6 +177,13 @@ def test_the_map_has_land_and_tells_bad_sites_apart(open_report, lake, tmp_path)
     on_land = dict(page.locator(".tower").evaluate_all(script))
     assert on_land == {site: site != "SY-Oak" for site in SITES}
     assert len({tower.get_attribute("fill") for tower in page.locator(".tower").all()}) == 4
+
+
+def test_the_map_gives_no_grave_colour_to_a_small_gap(open_report, lake, tmp_path):
+    scores = """select * replace (1 + dense_rank() over (order by site) / 20 as inmv)
+        from site_scores"""
+    page = open_report(with_tables(lake, tmp_path / "bundle", site_scores=scores), section="sites")
+    assert page.locator("#sites .legend").first.inner_text().endswith("0.5 to 1\n1 or more")
 
 
 def test_findings_can_be_searched(open_report, lake):

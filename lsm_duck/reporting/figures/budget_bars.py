@@ -14,6 +14,7 @@ from lsm_duck.reporting.figures.canvas import Canvas, Sheet, Spacing, sentences
 from lsm_duck.reporting.figures.request import PlotRequest, split
 from lsm_duck.reporting.figures.styles import MUTED, SMALL, Style, three_figures
 from lsm_duck.reporting.palette import BUDGET_COLOURS
+from lsm_duck.reporting.wording import excess_meaning
 
 TOTALS = 0.5
 TOTAL: Style = {"marker": "D", "color": "black", "mfc": "white", "ms": 4, "linestyle": ""}
@@ -25,10 +26,9 @@ def error_budget(request: PlotRequest) -> Iterator[Sheet]:
     has_energy = {*HEAT} <= {*fluxes} and ENERGY in rows["flux"]
     fluxes += [ENERGY] * has_energy
     caption = sentences(
-        "The excess is a model's mean squared error minus that of the best empirical models "
-        f"({', '.join(request.lake.roles['best'])}), over all sites. It is split into each site's "
-        "constant error (bias), and what varies from month to month (seasonal) and from day to "
-        "day (daily).",
+        excess_meaning("squared", request.lake.roles["best"]),
+        "It is averaged over the timesteps of all sites, and split into each site's constant error "
+        "(bias), what varies from month to month (seasonal) and what from day to day (daily).",
         "What varies within a day follows the time of day (diurnal) or does not (rest)."
         * (not request.lake.is_daily),
         f"For {ENERGY}, it is split into the error in their sum (available energy) and in how "
@@ -56,14 +56,7 @@ def _draw(canvas: Canvas, rows: pl.DataFrame, models: list[str], fluxes: list[st
             if (own := pooled(parts(flux, model))).is_empty():
                 canvas.missing(bars._replace(top=y, height=0))
                 continue
-            _draw_bar(
-                axes,
-                row,
-                {
-                    part: mse - best
-                    for part, mse, best in own["component", "mse", "best_mse"].rows()
-                },
-            )
+            _draw_bar(axes, row, own)
             canvas.text(frame.left + frame.width, y, _ratio(own), ha="right", size=SMALL)
     swatch = {"marker": "s", "ms": 7, "linestyle": ""}
     keys = [
@@ -76,8 +69,9 @@ def _unit(flux: str) -> str:
     return display_unit(HEAT[0] if flux == ENERGY else flux).label
 
 
-def _draw_bar(axes: Axes, row: int, excess: dict[str, float]) -> None:
+def _draw_bar(axes: Axes, row: int, parts: pl.DataFrame) -> None:
     """Parts of each sign are stacked away from zero."""
+    excess = dict(parts.select("component", pl.col("mse") - pl.col("best_mse")).rows())
     sizes = np.array([excess.get(part, 0) for part in BUDGET_COLOURS])
     ends = np.where(sizes > 0, sizes.clip(min=0).cumsum(), sizes.clip(max=0).cumsum())
     axes.use_sticky_edges = False

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lsm_duck.core.variables import display_unit
-from lsm_duck.reporting import palette
+from lsm_duck.reporting import palette, wording
 from lsm_duck.reporting.figures.canvas import Sheet, sentences
 from lsm_duck.reporting.figures.pixel_grid import (
     STRIP,
@@ -19,9 +19,9 @@ from lsm_duck.reporting.figures.pixel_grid import (
     grid_caption,
 )
 from lsm_duck.reporting.figures.request import PlotRequest, split
-from lsm_duck.reporting.figures.styles import percent, short_number
+from lsm_duck.reporting.figures.styles import short_number
 
-KEYS = "model", "flux", "rank"
+KEYS = "model", "flux"
 # A rare condition is stretched to about this share of an axis, or its outline would hide it.
 LEAST_OUTLINED = 0.25
 
@@ -80,49 +80,42 @@ def condition(request: PlotRequest) -> Iterator[Sheet]:
         split(request.query("of_conditions", rows_of=table, models=request.evaluated), *KEYS)
         for table in ("conditions", "condition_bounds", "condition_fingerprints")
     )
-    for key in product(request.evaluated, request.fluxes, request.ranks):
-        if (pixels := fingerprints(*key)).is_empty():
+    best = request.lake.roles["best"]
+    for model, flux, rank in product(request.evaluated, request.fluxes, request.ranks):
+        if (pixels := fingerprints(model, flux).filter(rank=rank)).is_empty():
             continue
-        model, flux, rank = key
         columns = [
             PixelColumn.of("Loss ratio", pixels, "loss_ratio", palette.LOSS_RATIO),
             PixelColumn.of("Excess", pixels, "excess", palette.excess_error(flux)),
             PixelColumn.of("Mean error", pixels, "mean_error", palette.mean_error(flux)),
         ]
         pairs = pixels["x_variable", "y_variable"].unique().sort(pl.all()).rows()
+        limits, found = bounds(model, flux).filter(rank=rank), conditions(model, flux)
+        words, inmv, fixed = found.filter(rank=rank)["words", "inmv", "inmv_if_fixed"].row(0)
+        words = wording.with_minus_signs(words)
+        states = [name for name in request.lake.states.get(model, ()) if name in limits["driver"]]
         caption = sentences(
-            *_describe(conditions(*key)),
-            "Each row shows two of its drivers, on the timesteps within its range of the third."
-            * (len(pairs) > 1),
+            wording.loss_meaning(best),
+            wording.excess_meaning("absolute", best),
+            f"The black outline is condition {rank} of {model}'s {flux}: {words}.",
+            wording.condition_sentences(found, rank),
+            _worth(inmv, fixed),
+            *(f"{name} {wording.STATE_MEANING}" for name in states),
+            "Each row shows two of the three drivers, and only the timesteps at which the third "
+            "meets the condition." * (len(pairs) > 1),
             "The axes are not linear: they stretch where there are many timesteps, "
             "and inside a rare condition.",
             grid_caption(columns),
         )
-        title = f"{model}, {flux}: {conditions(*key)['words'].item()}"
-        draw = partial(
-            draw_grid, columns=columns, pairs=pairs, axis=partial(BinAxis, bounds=bounds(*key))
-        )
-        yield Sheet((model, flux, str(rank)), title, caption, draw)
+        axis = partial(BinAxis, bounds=limits)
+        draw = partial(draw_grid, columns=columns, pairs=pairs, axis=axis)
+        yield Sheet((model, flux, str(rank)), f"{model}, {flux}: {words}", caption, draw)
 
 
-def _describe(condition: pl.DataFrame) -> Iterator[str]:
-    row = condition.row(0, named=True)
-    unit = display_unit(row["flux"])
-    error, best = (
-        f"{row[key]:+z.{unit.decimals + 1}f}".replace("-", "−")
-        for key in ("mean_error", "best_mean_error")
+def _worth(inmv: float | None, fixed: float | None) -> str:
+    if fixed is None:
+        return ""
+    return wording.with_minus_signs(
+        "If the model gave the mean of the best models there, its score (iNMV, the independent "
+        f"normalised metric value; lower is better) would go from {inmv:z.2f} to {fixed:z.2f}."
     )
-    yield f"The black outline is condition {row['rank']} of {row['model']}'s {row['flux']}:"
-    yield f"{row['words']}."
-    yield "The excess is the model's absolute error minus that of the best empirical models."
-    holds = f"The condition holds {percent(row['timesteps_pct'])} of the timesteps"
-    if row["excess_pct"] is not None:
-        holds += f" and {row['excess_pct']:.0f} % of the excess"
-        holds += ", beyond what earlier conditions hold" * (row["rank"] > 1)
-    yield f"{holds}."
-    yield f"The mean error there is {error} {unit.label}, against {best} for the best models."
-    if row["inmv_if_fixed"] is not None:
-        yield (
-            "If the model gave their values there, its score (iNMV, the independent normalised "
-            f"metric value) would go from {row['inmv']:.2f} to {row['inmv_if_fixed']:.2f}."
-        ).replace("-", "−")

@@ -10,6 +10,7 @@ from lsm_duck.reporting.figures.canvas import Canvas, Sheet, Spacing
 from lsm_duck.reporting.figures.request import PlotRequest
 from lsm_duck.reporting.figures.styles import MUTED, Style, draw_curves, few_ticks, series_styles
 from lsm_duck.reporting.palette import THIN_TIMESTEPS
+from lsm_duck.reporting.wording import loss_meaning
 
 SPACING = Spacing(left=0.75, gap=0.4, width=1.4, most=4, narrowest=0.95)
 HEIGHT = 1.1
@@ -26,11 +27,10 @@ def by_driver(request: PlotRequest) -> Iterator[Sheet]:
         own = rows.filter(flux=flux)
         shown = [model for model in models if model in own["model"]]
         caption = (
-            "The loss ratio is the share of timesteps at which a model's error is larger than "
-            f"that of each best empirical model ({', '.join(best)}). An equally good model would "
-            f"lose {even:.0f} %, the dotted line. The mean error is the model minus the tower. "
-            "Each model is taken on its own timesteps at all sites, and bins with fewer than "
-            f"{THIN_TIMESTEPS} of them are left out."
+            f"{loss_meaning(best)} The upper dotted line marks that. The mean error is the model "
+            "minus the tower, and each of its panels has its own scale. Each model is taken on its "
+            f"own timesteps at all sites, and bins with fewer than {THIN_TIMESTEPS} of them are "
+            "left out."
         )
         for model in models:
             present = own.filter(model=model)["driver"]

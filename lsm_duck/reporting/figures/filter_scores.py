@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 
-from lsm_duck.analysis.selections import HELD_OUT, LIKE_FOR_LIKE, SHUFFLED, loss_ratio_filter
+from lsm_duck.analysis.selections import HELD_OUT, LIKE_FOR_LIKE, SHUFFLED
 from lsm_duck.core.text import CONTROLS_MEANING
 from lsm_duck.reporting.figures.canvas import (
     Canvas,
@@ -19,13 +19,14 @@ from lsm_duck.reporting.figures.canvas import (
 from lsm_duck.reporting.figures.request import PlotRequest
 from lsm_duck.reporting.figures.styles import DASHES, GRID, MUTED, SMALL, Style, percent
 from lsm_duck.reporting.palette import SERIES_COLOURS
+from lsm_duck.reporting.wording import CELL_MEANING, INMV_MEANING, filter_meanings
 
 SHARES = 0.5
 NEARLY_ALL_PCT = 99
 # Column, name, height above its row's centre (so that equal values hide nothing) and look.
 MARKS: tuple[tuple[str, str, float, Style], ...] = (
     ("inmv", "iNMV", 0.14, {"marker": "o", "color": "black"}),
-    ("inmv_median", "median term", 0.14, {"marker": "|", "color": "black", "ms": 6}),
+    ("inmv_median", "median", 0.14, {"marker": "|", "color": "black", "ms": 6}),
     (LIKE_FOR_LIKE, "like for like", -0.12, {"marker": "s", "color": SERIES_COLOURS[1]}),
     (SHUFFLED, "shuffled", -0.22, {"marker": "^", "color": SERIES_COLOURS[3]}),
     (HELD_OUT, "held out", -0.22, {"marker": "D", "color": SERIES_COLOURS[0], "mfc": "none"}),
@@ -40,10 +41,12 @@ def inmv(request: PlotRequest) -> Iterator[Sheet]:
         scale = request.query("benchmark_inmv_overall", benchmarks=benchmarks)
         coverage = "all of their timesteps"
     models = pl.DataFrame({"model": request.evaluated})
+    meanings = filter_meanings(request.lake, request.lake.provenance.get("filters", {}))
     for flux in request.fluxes_in(scores.drop_nulls("inmv")):
         own = scores.filter(flux=flux)
-        filters = pl.DataFrame({"filter": _in_order(request, own["filter"].to_list())})
-        places = models.join(filters, how="cross", maintain_order="left_right")
+        filters = {name: text for name, text in meanings.items() if name in own["filter"]}
+        names = pl.DataFrame({"filter": [*filters, *sorted({*own["filter"]} - {*filters})]})
+        places = models.join(names, how="cross", maintain_order="left_right")
         draw = partial(
             _draw,
             scores=places.join(own, on=["model", "filter"], how="left", maintain_order="left"),
@@ -51,7 +54,7 @@ def inmv(request: PlotRequest) -> Iterator[Sheet]:
             benchmarks=benchmarks,
             overlay=request.overlay,
         )
-        caption = _caption(own, coverage, request.overlay)
+        caption = _caption(own, filters, coverage, request.overlay)
         yield Sheet((flux,), f"{flux}: iNMV by filter, with controls", caption, draw)
 
 
@@ -63,18 +66,11 @@ def _with_intervals(request: PlotRequest) -> pl.DataFrame:
     return scores.join(request.query("inmv_intervals"), on=["model", "flux", "filter"], how="left")
 
 
-def _in_order(request: PlotRequest, filters: list[str]) -> list[str]:
-    """Unfiltered, then the loss-ratio filters from the mildest, then the others by name."""
-    thresholds = sorted(request.lake.provenance["analysis"]["thresholds"], reverse=True)
-    first = ["none", *(loss_ratio_filter(threshold).filter for threshold in thresholds)]
-    return [name for name in dict.fromkeys(first + sorted(filters)) if name in filters]
-
-
-def _caption(scores: pl.DataFrame, coverage: str, overlay: bool) -> str:
+def _caption(scores: pl.DataFrame, filters: dict[str, str], coverage: str, overlay: bool) -> str:
     has_cells = bool(scores["alone_pct"].count())
     return sentences(
-        "iNMV, the independent normalised metric value, scales each metric at each site so that "
-        "the best benchmark is 0 and the worst is 1, and is the mean of those terms.",
+        INMV_MEANING,
+        "The median is that of the same values.",
         f"Grey lines are the benchmarks' own iNMV, unfiltered and on {coverage}.",
         *(
             f"{model} covers only {percent(share)} of the towers' timesteps."
@@ -83,11 +79,11 @@ def _caption(scores: pl.DataFrame, coverage: str, overlay: bool) -> str:
         ),
         "Black lines are 95 % intervals." * bool(scores["inmv_low"].count()),
         "Each panel has its own scale." * (not overlay and scores["model"].n_unique() > 1),
-        CONTROLS_MEANING
+        "Grey bars show the share of timesteps that a filter removes.",
+        *(f"“{name}” {meaning}." for name, meaning in filters.items() if name != "none"),
+        f"{CELL_MEANING} {CONTROLS_MEANING}"
         if has_cells
-        else "Like for like rescores the benchmarks on the timesteps that a filter keeps.",
-        "“Alone” is the share of timesteps that have a cell to themselves."
-        * (has_cells and not overlay),
+        else "Like for like scores the benchmarks on the kept timesteps too.",
     )
 
 
@@ -137,7 +133,7 @@ def _extent(scores: pl.DataFrame, overlay: bool) -> str:
     fewest, most = (counts.min(), counts.max()) if overlay else (counts[0], counts[0])
     sites = f"{fewest!s} to " * (fewest != most) + f"{most!s} site{'s' * (most != 1)}"
     alone = scores["alone_pct"].drop_nulls()
-    return f"{sites}, {alone[0]:.0f} % alone" if len(alone) and not overlay else sites
+    return f"{sites}, {alone[0]:.0f} % alone in a cell" if len(alone) and not overlay else sites
 
 
 def _draw_scores(

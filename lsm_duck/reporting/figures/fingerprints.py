@@ -13,15 +13,11 @@ from lsm_duck.reporting.figures.canvas import Sheet, sentences
 from lsm_duck.reporting.figures.pixel_grid import PixelColumn, draw_grid, grid_caption
 from lsm_duck.reporting.figures.request import PlotRequest, split
 from lsm_duck.reporting.palette import Scale
+from lsm_duck.reporting.wording import loss_meaning
 
 
 def loss_ratio(request: PlotRequest) -> Iterator[Sheet]:
-    best = request.lake.roles["best"]
-    caption = (
-        "A timestep is a loss when the model's error is larger than that of each best empirical "
-        f"model ({', '.join(best)}), and the loss ratio is the share of timesteps that are losses. "
-        f"An equally good, independent model would lose one in {len(best) + 1}."
-    )
+    caption = loss_meaning(request.lake.roles["best"])
     together = "root mean square"
     return _grids(
         request, "loss_ratio", "loss ratio", lambda _: palette.LOSS_RATIO, together, caption
@@ -64,6 +60,8 @@ def difference(request: PlotRequest) -> Iterator[Sheet]:
             f"Each pixel is {b} minus {a}, on the timesteps that both have. In blue {b} is "
             "better, and in red it is worse."
         )
+        if best := request.lake.roles["best"]:
+            caption += f" {loss_meaning(best)}"
         if any(name in request.lake.states.get(a, ()) for pair in request.pairs for name in pair):
             caption += f" The states on the axes are {a}'s."
         yield _sheet(request, (a, "to", b), f"Change from {a} to {b}", caption, columns)
@@ -83,6 +81,7 @@ def _grids(
     by_model, by_flux = split(pixels, "flux", "model"), split(_all_models(pixels), "flux")
     if len(models) > 1:
         caption += f" “All models” is the {together} of the models shown."
+    caption += " “Timesteps” shows how common each pixel's weather is."
     for flux in request.fluxes_in(pixels):
         scale = scale_of(flux)
         columns = [PixelColumn.of("All models", by_flux(flux), value, scale)] * (len(models) > 1)

@@ -23,6 +23,7 @@ from lsm_duck.reporting.figures.canvas import (
 from lsm_duck.reporting.figures.request import PlotRequest, split
 from lsm_duck.reporting.figures.styles import SMALL, colour_classes, few_ticks, three_figures
 from lsm_duck.reporting.palette import BETTER_TO_WORSE, SERIES_COLOURS, Scale
+from lsm_duck.reporting.wording import METRICS_MEANING
 
 # Haughton's baseline, under both of its names.
 BASELINES = ("STH_km27", "3km27")
@@ -61,9 +62,11 @@ def _sheets(
     caption = sentences(
         "Each metric is averaged over the sites at which every model with that flux has it. Each "
         "model is scored on its own timesteps, and a dash means that there is no result.",
-        f"The baseline is {baseline}, or the median model where {baseline} has no value."
+        METRICS_MEANING,
+        "The colours span each column from its best model to its worst, however close those are.",
+        f"White is the baseline: {baseline}, or the median model where {baseline} has no value."
         if baseline
-        else "The baseline is the median of the models.",
+        else "White is the baseline, which is the median of the models.",
         "The observations are not in this lake or bundle, so their distributions are not drawn."
         if observed is None
         else "Each grey shape is one tower's histogram, from its 5th to its 95th percentile, and "

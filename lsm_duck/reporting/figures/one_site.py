@@ -63,7 +63,7 @@ def time_series(request: PlotRequest) -> Iterator[Sheet]:
     note = (
         "Every timestep is drawn."
         if site.period == "timestep"
-        else f"Each point is a {site.period}'s mean, if it has three quarters of its timesteps."
+        else f"Each point is the mean of a {site.period} that has three quarters of its timesteps."
     )
     draw = partial(_draw_time_series, overlay=request.overlay)
     yield _sheet(request, site, "time series", note, draw)
@@ -121,6 +121,8 @@ def _sheet(
     request: PlotRequest, site: SiteCurves, title: str, note: str, draw: Callable[..., None]
 ) -> Sheet:
     common = "Each flux is taken on the timesteps at which the tower and all models shown have it."
+    if empirical := [model for model in site.styles if model in request.lake.roles["empirical"]]:
+        common += f" Of those, these are empirical: {', '.join(empirical)}."
     caption, dates = sentences(note, common, *_absences(request, site)), _dates(request)
     about = request.site, *dates.split()
     return Sheet(about, f"{request.site}: {title}{dates}", caption, partial(draw, site=site))
@@ -185,7 +187,7 @@ def _draw_time_series(canvas: Canvas, site: SiteCurves, overlay: bool) -> None:
     rows = site.rows.with_columns(x=date2num(site.rows["middle"].to_numpy()))
     styles: Styles = {TOWER: {"color": "black", "linewidth": 1.0}}
     if overlay:
-        styles |= {m: {**s, "linewidth": 0.7} for m, s in site.styles.items()}
+        styles |= {m: {**s, "linewidth": 0.7, "zorder": 1} for m, s in site.styles.items()}
         groups, height = {"": styles}, 1.5
     else:
         styles["model"] = {"color": SERIES_COLOURS[0], "linewidth": 0.7}

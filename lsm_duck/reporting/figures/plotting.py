@@ -153,7 +153,7 @@ def plot(
                 job()
     if on_skip and not caption:
         for path, sheet in files.items():
-            on_skip(printable(f"The caption of {path}: {sheet.caption}"))
+            on_skip(printable(f"The caption of {path}: {sheet.title}. {sheet.caption}"))
     return list(files)
 
 

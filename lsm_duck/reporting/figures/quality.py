@@ -16,7 +16,8 @@ SPACING = Spacing(left=0.65, gap=0.25, width=1.1, most=5, narrowest=0.68)
 CLASSES = 10
 CAPTION = (
     "Each bar counts the sites at which that share of the timesteps was measured. The other "
-    "timesteps are gap-filled or missing. A value without a flag counts as measured."
+    "timesteps are gap-filled or missing. A value without a flag counts as measured. “All at once” "
+    "counts the timesteps at which every variable but LAI and CO2air was measured."
 )
 
 

@@ -22,6 +22,7 @@ from lsm_duck.reporting.figures.canvas import (
 )
 from lsm_duck.reporting.figures.request import PlotRequest, split
 from lsm_duck.reporting.figures.styles import FOREMOST, SMALL, Style, few_ticks, series_styles
+from lsm_duck.reporting.wording import METRICS_MEANING
 
 LEFT = 0.7
 GROUPS = ("all", *dict.fromkeys(metric.group for metric in METRICS.values() if metric.group))
@@ -31,6 +32,11 @@ RANK_MEANING = (
     "The models are ranked at each site on each metric, with 1 for the best, and those ranks are "
     "averaged."
 )
+GROUPS_MEANING = (
+    "The common metrics are bias, the gap in standard deviation, correlation and normalised mean "
+    "error. The extremes are the 5th and 95th percentiles. The distribution is judged by its "
+    "overlap with the tower's, its skewness and its kurtosis. “All” adds root mean square error."
+)
 CAPTION = sentences(
     RANK_MEANING,
     "Each evaluated model is ranked against the empirical models on its own, at the sites that "
@@ -39,15 +45,15 @@ CAPTION = sentences(
 
 
 def ranks(request: PlotRequest) -> Iterator[Sheet]:
-    return _sheets(request, "ranks", "Mean rank by metric group", _draw_groups)
+    return _sheets(request, "ranks", "Mean rank by metric group", GROUPS_MEANING, _draw_groups)
 
 
 def metric_ranks(request: PlotRequest) -> Iterator[Sheet]:
-    return _sheets(request, "metric_ranks", "Mean rank by metric", _draw_metrics)
+    return _sheets(request, "metric_ranks", "Mean rank by metric", METRICS_MEANING, _draw_metrics)
 
 
 def _sheets(
-    request: PlotRequest, table: str, title: str, draw: Callable[..., None]
+    request: PlotRequest, table: str, title: str, note: str, draw: Callable[..., None]
 ) -> Iterator[Sheet]:
     # The mean is of every evaluated model, so it is shown only beside all of them.
     models = request.evaluated
@@ -58,7 +64,8 @@ def _sheets(
         styles = series_styles(request.lake.roles["empirical"])
         styles[EVALUATED] = {**FOREMOST, "marker": "o", "markersize": 4.5}
         draw = partial(draw, rows=rows, contests=contests, fluxes=fluxes, styles=styles)
-        yield Sheet((), title, CAPTION, draw)
+        mean = f"The “{MEAN_MODEL}” is the mean of the evaluated models' output."
+        yield Sheet((), title, sentences(CAPTION, mean * (MEAN_MODEL in contests), note), draw)
 
 
 def _draw_groups(
@@ -146,7 +153,7 @@ def draw_ranks(
     few_ticks(axes, "y", round(4 * frame.height) + 1, integer=True)
     axes.yaxis.set_visible(frame.left == LEFT)
     if frame.left == LEFT:
-        canvas.side_label(frame, f"{about}\nmean rank" if about else "Mean rank", 0.22)
+        canvas.side_label(frame, f"Mean rank\n{about}" if about else "Mean rank", 0.22)
     if not rows["mean_rank"].count():
         canvas.missing(frame)
     found = {row[:-1]: row[-1] for row in rows.select("model", *keys, "mean_rank").rows()}

@@ -90,7 +90,7 @@ def percent(share: float) -> str:
 def few_ticks(axes: Axes, axis: str, most: int = 4, integer: bool = False) -> None:
     """Each tick costs a millisecond or two, and a figure may have dozens of panels."""
     chosen = axes.xaxis if axis == "x" else axes.yaxis
-    chosen.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=integer))
+    chosen.set_major_locator(MaxNLocator(most, steps=[1, 2, 3, 5, 10], integer=integer))
     chosen.set_major_formatter(FuncFormatter(short_number))
 
 
@@ -101,7 +101,7 @@ def _draw_curve(axes: Axes, x: ArrayLike, y: ArrayLike, step: float, style: Styl
     across, up = (np.insert(np.asarray(values, float), gaps, np.nan) for values in (x, y))
     axes.plot(across, up, **style)
     if (alone := _alone(np.isfinite(up))).any():
-        axes.plot(across[alone], up[alone], ".", color=style["color"], markersize=2)
+        axes.plot(across[alone], up[alone], ".", color=style["color"], markersize=3)
 
 
 def draw_curves(

@@ -9,26 +9,45 @@ from lsm_duck.core.empirical_models import LETTERS, LETTERS_MEANING
 from lsm_duck.empirical.experiments.designs import ADDED, BASELINES, LAGS
 from lsm_duck.reporting.figures.canvas import Canvas, Sheet, Spacing, sentences
 from lsm_duck.reporting.figures.matrix import draw_table
-from lsm_duck.reporting.figures.rankings import GROUPS, LEFT, RANK_MEANING, draw_ranks, evenly
+from lsm_duck.reporting.figures.rankings import (
+    GROUPS,
+    GROUPS_MEANING,
+    LEFT,
+    RANK_MEANING,
+    draw_ranks,
+    evenly,
+)
 from lsm_duck.reporting.figures.request import PlotRequest
 from lsm_duck.reporting.figures.styles import series_styles
 from lsm_duck.reporting.palette import CORRELATION
 
 SPACING = Spacing(LEFT, gap=0.15, width=2.4, most=3, narrowest=1.6)
+NAMES = (
+    f"A model's name lists its inputs. {LETTERS_MEANING} “lin” is one linear regression, and "
+    "“km27” is one in each of 27 clusters of similar weather."
+)
+LONGER_NAMES = (
+    "“short_term” adds to STHW the changes since dawn and in the last hours, and “long_term” also "
+    "the weather of the last 10 to 30 days."
+)
 
 
 def cluster_sweep(request: PlotRequest) -> Iterator[Sheet]:
-    rows = request.query("contest", ranked="cluster_sweep")
-    return _by_flux(request, rows, "metric_group", GROUPS, "Mean rank by number of clusters")
+    rows, note = request.query("contest", ranked="cluster_sweep"), sentences(NAMES, GROUPS_MEANING)
+    return _by_flux(request, rows, "metric_group", GROUPS, "Mean rank by number of clusters", note)
 
 
 def ensemble_ranks(request: PlotRequest) -> Iterator[Sheet]:
     rows = request.query("contest", ranked="ensemble_ranks")
-    return _by_flux(request, rows, "metric_group", GROUPS, "Mean rank in Haughton's ensemble")
+    note = sentences(NAMES, LONGER_NAMES, GROUPS_MEANING)
+    return _by_flux(request, rows, "metric_group", GROUPS, "Mean rank in Haughton's ensemble", note)
 
 
 def variable_sweep(request: PlotRequest) -> Iterator[Sheet]:
-    note = f"The models are ranked apart for each added input X, on all metrics. {LETTERS_MEANING}"
+    note = (
+        "There is a separate ranking, on all metrics, for each added input X. An input helps if "
+        f"the models with it rank better than the same ones without. {NAMES}"
+    )
     rows = request.query("variable_sweep")
     return _by_flux(request, rows, "variable", ADDED, "Mean rank with one added input", note)
 
@@ -37,9 +56,10 @@ def lag_sweep(request: PlotRequest) -> Iterator[Sheet]:
     rows = request.query("lag_sweep")
     caption = sentences(
         RANK_MEANING,
-        "Each row is ranked apart, on all metrics. On the left are the references, in which X "
-        "is the row's variable unless that is S, T or H. On the right, STH_km243 is also given "
-        "the variable's mean over that window before each timestep.",
+        "Each row is a separate ranking, on all metrics. On the left are the reference models, in "
+        "which X stands for the row's variable. On the right, STH_km243 is also given that "
+        "variable's mean over the time before each timestep.",
+        NAMES,
         _untrained(rows),
     )
     if fluxes := request.fluxes_in(rows.drop_nulls("mean_rank")):
@@ -52,7 +72,8 @@ def correlations(request: PlotRequest) -> Iterator[Sheet]:
         "The correlations are taken over all sites' measured timesteps, and a dash means that "
         "there is no result.",
         LETTERS_MEANING,
-        "lS30d is the mean of S over the 30 days before, and M subtracts the present value.",
+        "A name that starts with a small L is a lagged mean: lS30d is the mean of S over the 30 "
+        "days before. A final M subtracts the present value.",
     )
     draw = partial(_draw_correlations, rows=request.query("correlations"))
     yield Sheet((), "Correlations of fluxes and inputs", caption, draw)
@@ -64,7 +85,7 @@ def _by_flux(
     key: str,
     labels: Sequence[str],
     title: str,
-    note: str = "",
+    note: str,
 ) -> Iterator[Sheet]:
     if rows["mean_rank"].count():
         draw = partial(_draw_fluxes, rows=rows, fluxes=request.fluxes, key=key, labels=labels)
@@ -104,7 +125,7 @@ def _draw_lags(canvas: Canvas, rows: pl.DataFrame, fluxes: list[str]) -> None:
 
 
 def _untrained(rows: pl.DataFrame) -> str:
-    reason = "Some models could not be trained, and have no rank. The column failure says why."
+    reason = "Some models could not be trained, and have no rank. The table's `failure` says why."
     return reason * bool(rows["failure"].count())
 
 

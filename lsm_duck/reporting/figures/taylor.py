@@ -37,9 +37,9 @@ def draw_taylor(canvas: Canvas, frame: Frame, rows: pl.DataFrame, styles: dict[s
 def taylor_caption(rows: pl.DataFrame) -> str:
     beyond = rows.filter(pl.col("sd_ratio") > LARGEST_RADIUS).group_by("flux", maintain_order=True)
     return (
-        "A model's distance from the origin is its standard deviation over the tower's, and its "
-        "angle shows their correlation. The dashed arcs around the tower are centred root mean "
-        "square errors of 0.5, 1 and so on, in the same unit."
+        "A model's distance from the origin is its standard deviation divided by the tower's, and "
+        "its angle shows their correlation. Its distance from the tower is its root mean square "
+        "error without the bias, on the same scale. The dashed arcs mark 0.5, 1 and so on."
     ) + "".join(
         f" For {flux}, these lie beyond {LARGEST_RADIUS:g} and are not drawn: "
         f"{', '.join(own['model'])}."

@@ -1,6 +1,6 @@
 """The labels, units, colours and limits that the page's scripts take from the records."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import isfinite
 
 from lsm_duck.analysis.budget import ENERGY
@@ -8,11 +8,13 @@ from lsm_duck.core.text import CONTROLS_MEANING
 from lsm_duck.core.variables import MEANINGS, axis_label, display_unit
 from lsm_duck.diagnosis.budget_words import PARTS
 from lsm_duck.metrics.definitions import METRICS
-from lsm_duck.reporting import palette
+from lsm_duck.reporting import palette, wording
 from lsm_duck.reporting.html.queries import SHOWN_METRICS
 
 
-def labels(fluxes: tuple[str, ...], drivers: Iterable[str]) -> dict[str, object]:
+def labels(
+    fluxes: tuple[str, ...], drivers: Iterable[str], best: Sequence[str]
+) -> dict[str, object]:
     scales = {
         "loss_ratio": palette.LOSS_RATIO,
         "n_sites": palette.SITES,
@@ -48,7 +50,16 @@ def labels(fluxes: tuple[str, ...], drivers: Iterable[str]) -> dict[str, object]
         "beyondColours": palette.BEYOND_BENCHMARKS,
         "seriesColours": palette.SERIES_COLOURS,
         "thin": palette.THIN_TIMESTEPS,
-        "controlsMeaning": CONTROLS_MEANING,
+        "meanings": {
+            "inmv": wording.INMV_MEANING,
+            "metrics": wording.METRICS_MEANING,
+            "loss": wording.loss_meaning(best),
+            "excess": wording.excess_meaning("absolute", best),
+            "squaredExcess": wording.excess_meaning("squared", best),
+            "state": wording.STATE_MEANING,
+            "cell": wording.CELL_MEANING,
+            "controls": CONTROLS_MEANING,
+        },
     }
 
 

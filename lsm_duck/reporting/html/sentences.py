@@ -1,4 +1,4 @@
-"""The verdicts and error budgets, in the words that `build` and `explain` use."""
+"""The verdicts, error budgets and conditions, in words that are shared with other outputs."""
 
 from collections.abc import Iterator
 
@@ -7,23 +7,24 @@ import polars as pl
 from lsm_duck.analysis.headlines import read_headlines
 from lsm_duck.diagnosis.budget_words import budget_sentences
 from lsm_duck.lake.reader import Lake
+from lsm_duck.reporting.wording import condition_sentences, with_minus_signs
 
 # A sentence on a verdict has its benchmark.
 COLUMNS = ("model", "flux", "topic", "benchmark", "text")
 Sentence = tuple[str, str, str, str | None, str]
 
 
-def sentences(lake: Lake) -> pl.DataFrame:
-    rows = [*_verdicts(lake), *_budgets(lake)]
+def sentences(lake: Lake, conditions: pl.DataFrame) -> pl.DataFrame:
+    rows = [*_verdicts(lake), *_budgets(lake), *_conditions(conditions)]
     return pl.DataFrame(rows, dict.fromkeys(COLUMNS, pl.String), orient="row")
 
 
 def _verdicts(lake: Lake) -> Iterator[Sentence]:
     for (model, flux), headline in read_headlines(lake).items():
         for benchmark, text in headline.words.items():
-            yield model, flux, "verdict", benchmark, text
+            yield model, flux, "verdict", benchmark, with_minus_signs(text)
         if headline.carried:
-            yield model, flux, "terms", None, headline.carried
+            yield model, flux, "terms", None, with_minus_signs(headline.carried)
 
 
 def _budgets(lake: Lake) -> Iterator[Sentence]:
@@ -35,3 +36,9 @@ def _budgets(lake: Lake) -> Iterator[Sentence]:
     for (model, flux), parts in budget.group_by("model", "flux", maintain_order=True):
         for text in budget_sentences(flux, parts, peaks.filter(model=model)):
             yield model, flux, "budget", None, text
+
+
+def _conditions(conditions: pl.DataFrame) -> Iterator[Sentence]:
+    for (model, flux), own in conditions.group_by("model", "flux", maintain_order=True):
+        for rank in own["rank"]:
+            yield model, flux, f"condition {rank}", None, condition_sentences(own, rank)

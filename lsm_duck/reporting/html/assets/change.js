@@ -99,16 +99,17 @@ function changedPixels() {
     controls(menu("Drivers", "pair", changePairs(), pairText)),
     legend(scale),
     heatmap("change-heatmap", { axes, pixels }, colour, changeFacts),
-    note(thinSentence(), howToRead()),
+    note(pixelSentences({ pixels }), howToRead()),
   ];
 }
 
 function changeView() {
-  const { a, b, summary } = about.comparison;
+  const { a, b, summary, states } = about.comparison;
   const { flux } = state;
   const ofFlux = () => [
     h3(`The metrics of ${flux}`),
     changedMetrics(),
+    note(about.meanings.metrics),
     h3(`The conditions in which ${flux} changed`),
     ["worse", "better"].map(changedConditions),
     sideBySide(
@@ -125,6 +126,7 @@ function changeView() {
         "it, so an error that got smaller has a change below 0. For the same in full, run ",
       code("lsm-duck compare"),
       ".",
+      states.length > 0 && ` The values of ${listed(states)} are those of A.`,
     ),
     rowOf("change_overall", { flux }) ? ofFlux() : notice(`The two share no timestep of ${flux}.`),
   ];

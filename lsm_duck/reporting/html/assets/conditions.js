@@ -26,7 +26,7 @@ function outlineSentence({ axes, bounds }) {
     "The black outline is the condition. ",
     third &&
       `Only timesteps with ${rangeText(third.driver, [third.low, third.high].map(text))} are shown. `,
-    "The axes are stretched where timesteps are common. ",
+    "The axes are not linear: they stretch where there are many timesteps. ",
   ];
 }
 
@@ -56,34 +56,22 @@ function meansTable(rank) {
 const meanings = (rank) =>
   rowsOf("condition_bounds", conditionKey(rank)).map(({ driver }) => {
     const isState = rowOf("condition_means", { ...conditionKey(rank), variable: driver });
-    const meaning = isState
-      ? "A state of the model. It moves with the model's errors, so it says where to look, not why"
-      : variables.get(driver)?.meaning;
+    if (isState) return [bold(driver), ` ${about.meanings.state} `];
+    const meaning = variables.get(driver)?.meaning;
     return meaning && [bold(driver), `: ${meaning}. `];
   });
 
-function conditionText(condition) {
-  const { flux, rank } = condition;
-  // A share of the excess means nothing to a model that has none overall.
-  const hasExcess = sum(rowsOf("budget", chosen()).map(({ excess }) => excess)) > 0;
-  return [
-    html("h4", {}, `${rank}. ${condition.words}`),
-    worthSentence(condition),
-    paragraph(
-      `It covers ${percent(condition.timesteps_pct)} of the timesteps, `,
-      `at ${counted(condition.n_sites, "site")}`,
-      hasExcess && `, and holds ${percent(condition.excess_pct, 0)} of the excess absolute error`,
-      hasExcess && rank > 1 && ", beyond what the conditions above hold",
-      `. Here the model's mean error is ${fluxError(flux, condition.mean_error)}, against `,
-      `${fluxError(flux, condition.best_mean_error)} for the best models, and it loses to all of `,
-      `them in ${percent(condition.loss_ratio, 0)} of the timesteps. `,
-      condition.confirmed_on === "weeks" &&
-        "It was confirmed on other weeks only. With so few sites, the site may be the cause.",
-    ),
-    meansTable(rank),
-    note(meanings(rank), "As SQL, the condition is ", code(condition.predicate), "."),
-  ];
-}
+const conditionSummary = (condition) => [
+  html("h4", {}, `${condition.rank}. ${condition.words}`),
+  worthSentence(condition),
+  paragraph(sentencesOn(`condition ${condition.rank}`)),
+];
+
+const conditionText = (condition) => [
+  conditionSummary(condition),
+  meansTable(condition.rank),
+  note(meanings(condition.rank), "As SQL, the condition is ", code(condition.predicate), "."),
+];
 
 function conditionView(condition) {
   const { rank } = condition;
@@ -98,7 +86,7 @@ function conditionView(condition) {
     [
       legend(scale),
       heatmap(`condition-${rank}`, shown, (pixel) => scale.colour(pixel.excess), pixelFacts, 290),
-      note(outlineSentence(shown)),
+      note(outlineSentence(shown), pixelSentences(shown)),
     ],
   );
 }
@@ -123,8 +111,9 @@ function conditionsView() {
   return [
     heading,
     note(
-      "Each condition was confirmed on data that did not set its thresholds. To fix one is to " +
-        "put the mean of the best models in the model's place there, and to score it again.",
+      `${about.meanings.excess} A condition is a kind of weather in which it gathers. Each was `,
+      "confirmed on data that did not set its thresholds. To fix one is to put the mean of the ",
+      "best models in the model's place there, and to score it again.",
       conditions.length > 1 && " Conditions may overlap, so their gains do not add up.",
     ),
     conditions.map((each) => html("div", { class: "condition" }, conditionView(each))),

@@ -84,8 +84,10 @@ function cycleChart(cycle, lines) {
       `${row.x - rows[at - 1]?.x < 1.5 * step ? "L" : "M"}${x(row.x)} ${y(row.mean)}h0`;
     const path = ({ model, style }) =>
       svg("path", { ...style, d: rowsFor(model).map(piece).join("") });
+    // Under a thin line of another colour, the chosen model's would not be recognised.
+    const layer = ({ model }) => (model === null ? 2 : +(model === state.model));
     return {
-      shapes: svg("g", { class: "lines" }, lines.map(path).reverse()),
+      shapes: svg("g", { class: "lines" }, sorted(lines, layer, 1).map(path)),
       marks: rowsFor(null).map((tower) => ({
         box: boxBetween(x(tower.x - step / 2), x(tower.x + step / 2), y(low), y(high)),
         describe: () => describe(tower),

@@ -1,12 +1,5 @@
 // What the report opens on: how the chosen model does, and where its error lies.
 
-const INMV_MEANING =
-  "iNMV is the independent normalised metric value. It puts seven metrics at every site on a " +
-  "scale from the best benchmark (0) to the worst (1), and averages them, so lower is better.";
-
-const sentencesOn = (topic, flux = state.flux) =>
-  rowsOf("sentences", { model: state.model, flux, topic }).map(({ text }) => `${text} `);
-
 function scoreSentence(score) {
   return paragraph(
     "Its iNMV is ",
@@ -32,7 +25,7 @@ function verdictView() {
     score && scoreSentence(score),
     firstConditionSentence(),
     note(
-      INMV_MEANING,
+      about.meanings.inmv,
       score?.resampled &&
         ` Brackets hold 95 % intervals, from resampling whole ${score.resampled}.`,
     ),
@@ -84,8 +77,8 @@ function budgetView() {
     budgetOf(state.flux, "budget"),
     hasEnergyBudget() && budgetOf(about.budget.energy, "energy-budget"),
     note(
-      "The parts add up to the mean squared error. The excess is the model's error minus that " +
-        `of the best empirical models (${listed(roles.best)}), and so is what could be won.`,
+      `The parts add up to the mean squared error. ${about.meanings.squaredExcess} It is what `,
+      "could be won. Shares of it count only the parts in which the model is behind.",
     ),
   ];
 }

@@ -85,6 +85,7 @@ function edgeFacts(pair) {
         ["In the rarest pixels", text(row.edge_loss_ratio, row.edge_n)],
         ["In the commonest", text(row.centre_loss_ratio, row.centre_n)],
       ]),
+      note("The rarest pixels hold up to 5 % of the timesteps, and the commonest about half."),
     ]
   );
 }
@@ -106,8 +107,7 @@ function besideFingerprint(pair) {
   if (state.condition) {
     const key = conditionKey(state.condition);
     const condition = rowOf("conditions", key);
-    const text = condition && [html("h4", {}, condition.words), worthSentence(condition)];
-    return [text, { condition_bounds: key }];
+    return [condition && conditionSummary(condition), { condition_bounds: key }];
   }
   if (showsAllModels()) return [null, { bins: {} }];
   const queries = { bins: {}, edges: { ...chosen(), ...pair }, similarity: chosen() };
@@ -125,18 +125,12 @@ function fingerprint() {
   const colour = (pixel) => scale.colour(pixel[showsAllModels() ? "loss_ratio" : state.show]);
   const picture = [
     heatmap("heatmap", shown, colour, showsAllModels() ? combinedFacts : pixelFacts),
-    note(
-      shown.bounds && outlineSentence(shown),
-      thinSentence(),
-      shown.pixels.some((pixel) => pixel.x_bin == null || pixel.y_bin == null) &&
-        "The strip marked “n/a” has the timesteps at which that driver is missing. ",
-      howToRead(),
-    ),
+    note(shown.bounds && outlineSentence(shown), pixelSentences(shown), howToRead()),
   ];
   const [beside, queries] = besideFingerprint(pair);
   return [
     legend(scale),
-    sideBySide(picture, [pairCards(colour), beside]),
+    sideBySide(picture, [driverPairs().length > 1 && pairCards(colour), beside]),
     sqlBehind({ ...Object.fromEntries([pixelSource(pair)]), ...queries }),
   ];
 }
@@ -159,11 +153,9 @@ function explorerView() {
   return [
     h2(`The weather in which ${subject} on ${state.flux}`),
     note(
-      "A fingerprint sorts the timesteps of all sites into pixels, by two drivers. A timestep is " +
-        "a loss if the model's error is larger than that of every best empirical model " +
-        `(${listed(roles.best)}). The loss ratio is the share of a pixel's timesteps that are ` +
-        "losses. An equally good, independent model would lose " +
-        `${percent(100 / (roles.best.length + 1), 0)}.`,
+      "A fingerprint sorts the timesteps of all sites into pixels, by two drivers. ",
+      about.meanings.loss,
+      state.condition && ` ${about.meanings.excess}`,
     ),
     controls(
       ranks.length > 1 && menu("Condition", "condition", ranks, conditionName),

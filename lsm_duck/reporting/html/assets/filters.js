@@ -1,14 +1,6 @@
 // Filtered scores, each beside its controls.
 
-const FILTER_MEANINGS = new Map([
-  ...Object.entries(about.filters).map(([name, text]) => [name, `keeps ${text}`]),
-  ["none", "keeps every timestep"],
-  ["physical", "keeps physically possible humidity"],
-  ...analysis.thresholds.map((at) => [
-    `lrf${at}`,
-    `drops cells with a loss ratio of ${at} % or more`,
-  ]),
-]);
+const FILTER_MEANINGS = new Map(Object.entries(about.filters));
 const isLossFilter = (row) => analysis.thresholds.some((at) => row.filter === `lrf${at}`);
 
 /** A column that is blank where the control does not apply, and a dash where it has no value. */
@@ -59,10 +51,11 @@ function filterTable() {
   return [
     table("filter-table", FILTER_COLUMNS, [unfiltered, ...rows]),
     note(
-      "A gain is a fall in iNMV from the row “none”. ",
+      "A filter leaves timesteps out of the model's score. A gain is a fall in iNMV from the row ",
+      "“none”, and the range below a score is its 95 % interval. ",
       rows.some(isLossFilter)
-        ? about.controlsMeaning
-        : "Like for like rescores the benchmarks on the kept timesteps.",
+        ? `${about.meanings.controls} ${about.meanings.cell}`
+        : "Like for like scores the benchmarks on the kept timesteps too.",
     ),
     sqlBehind({ filters: chosen() }),
   ];

@@ -3,6 +3,10 @@
 const MOST_FINDINGS = 500;
 const warnings = rowsOf("findings", { severity: "warning" });
 
+const findingCounts = (rows) =>
+  `${counted(rows.length, "finding")}, with ` +
+  counted(rows.filter(({ severity }) => severity === "warning").length, "warning");
+
 function findingTable(id, rows) {
   const subject = (row) => present([row.model, row.site, row.variable]).join(", ");
   const columns = [
@@ -46,7 +50,7 @@ function findingsView() {
     heading,
     controls(
       html("label", {}, "Search ", html("input", { type: "search", value: search, oninput })),
-      `${counted(all.length, "finding")}, with ${counted(warnings.length, "warning")}`,
+      findingCounts(all),
     ),
     all.length > warnings.length &&
       html(

@@ -29,6 +29,8 @@ const interval = (low, high, digits = 2, unit = "") =>
 const listed = (names, type = "conjunction") =>
   new Intl.ListFormat("en-GB", { type }).format(names);
 
+const sentencesOn = (topic, flux = state.flux) =>
+  rowsOf("sentences", { model: state.model, flux, topic }).map(({ text }) => `${text} `);
 const lacksSentence = (names, what) =>
   `${listed(names)} ${names.length > 1 ? "have" : "has"} no results for ${what}.`;
 

@@ -2,7 +2,11 @@
 
 const THIN_SHARE = 0.45;
 const isThin = (pixel) => pixel.n < about.thin;
-const thinSentence = () => `Small pixels have fewer than ${about.thin} timesteps. `;
+const pixelSentences = ({ pixels }) => [
+  pixels.some(isThin) && `Small pixels have fewer than ${about.thin} timesteps. `,
+  pixels.some((pixel) => pixel.x_bin == null || pixel.y_bin == null) &&
+    "The strip marked “n/a” has the timesteps at which that driver is missing. ",
+];
 
 /** The bins on one side of these pixels, with their edges. */
 const binsOf = (pixels, side) =>

@@ -14,11 +14,9 @@ function budgetCell({ model, flux }) {
   const parts = rowsOf("budget", { model, flux });
   if (!parts.length) return MISSING;
   const [own, best] = ["model_mse", "best_models_mse"].map((key) => sum(parts.map((p) => p[key])));
-  const excess = sum(parts.map((part) => Math.max(0, part.excess)));
-  const [{ component, excess: largest }] = parts;
   return [
     best > 0 && `${number(own / best)} × the best`,
-    own > best && small(`${percent((100 * largest) / excess, 0)} of excess: ${component}`),
+    own > best && small(`most excess: ${parts[0].component}`),
   ];
 }
 
@@ -81,7 +79,7 @@ function overviewTable(flux) {
       },
     ],
     rowOf("loss_ratios") && {
-      title: "Losses",
+      title: "Loss ratio",
       unit: "%",
       digits: 1,
       value: (row) => row.loss_ratio,
@@ -121,7 +119,10 @@ function medianTable() {
   );
   return (
     scored.length > 0 &&
-    html("details", { open: hasInmv ? null : "" }, summary, table("median-table", columns, scored))
+    html("details", { open: hasInmv ? null : "" }, summary, [
+      table("median-table", columns, scored),
+      note(about.meanings.metrics),
+    ])
   );
 }
 
@@ -134,5 +135,10 @@ function overviewView() {
       absent.length > 0 && !lacks("metrics") && note(lacksSentence(absent, flux)),
     ];
   };
-  return [h2("Every model and flux, the worst model first"), fluxes.map(ofFlux), medianTable()];
+  return [
+    h2("Every model and flux, the worst model first"),
+    rowOf("loss_ratios") && note(about.meanings.loss),
+    fluxes.map(ofFlux),
+    medianTable(),
+  ];
 }

@@ -1,5 +1,6 @@
 // Where the results come from, and the settings that made them.
 
+const VALUES_USED = { all: "measured and gap-filled", measured: "measured only" };
 const namesText = (names) => names.join(", ") || "none";
 
 function subjectView() {
@@ -43,8 +44,8 @@ function settingFacts() {
     ["Evaluated models", namesText(roles.evaluated)],
     ["Benchmarks", namesText(roles.benchmarks)],
     ["Best empirical models", namesText(roles.best)],
-    ["Timesteps scored", `${analysis.timesteps}${about.isDaily ? ", as daily means" : ""}`],
-    ["Forcing for any training", training.forcing],
+    ["Timesteps scored", `${VALUES_USED[analysis.timesteps]}${about.isDaily ? ", as daily means" : ""}`],
+    ["Weather used in training", VALUES_USED[training.forcing]],
     ["Energy closure", analysis.closure],
     ["Bias in iNMV", analysis.as_published ? "signed, as in the published scripts" : "absolute"],
     ["Bins", `${analysis.bins} for each of ${limits.join("; ")}`],

@@ -20,19 +20,19 @@ function describeTower(tower) {
   ];
 }
 
+// Sites from the worst benchmark up to this iNMV share a colour, or a small gap would look grave.
+const LEAST_CUT = 1.5;
+
 /** The colours beyond the worst benchmark share out the sites that lie there, however far. */
 function inmvClasses(values) {
   const { breaks, colours } = about.scales.inmv;
-  const worst = breaks.at(-2);
-  const beyond = values.filter((value) => value > worst).sort((a, b) => a - b);
-  const shares = about.beyondColours.length;
-  const cuts = about.beyondColours.slice(1).flatMap((_, at) => {
-    const value = beyond[Math.floor(((at + 1) * beyond.length) / shares)];
-    const spread = beyond.at(-1) - beyond[0];
-    const unit = 10 ** Math.floor(Math.log10(Math.min(value, spread) / 2));
-    return spread > 0 ? [Math.floor(value / unit) * unit] : [];
-  });
-  const inner = distinct(cuts.filter((cut) => cut > worst));
+  const beyond = values.filter((value) => value > breaks.at(-2)).sort((a, b) => a - b);
+  const cuts = about.beyondColours
+    .map((_, at, all) => beyond[Math.floor((at * beyond.length) / all.length)])
+    .slice(1);
+  const unit = 10 ** Math.floor(Math.log10(Math.min(cuts[1], cuts.at(-1) - cuts[0]) / 2));
+  const rounded = unit > 0 ? cuts.map((cut) => Math.floor(cut / unit) * unit) : [];
+  const inner = distinct(rounded.filter((cut) => cut >= LEAST_CUT));
   return classes({
     ...about.scales.inmv,
     breaks: [...breaks.slice(0, -1), ...inner, null],
@@ -45,14 +45,19 @@ function mapOfSites() {
   const [placed, shown] = [regionNames()[0], state.region].map((name) => new Set(towersIn(name)));
   const scale = inmvClasses(present(towers.map((tower) => resultAt(tower).inmv)));
   const colour = (tower) => scale.colour(resultAt(tower).inmv);
+  const unscored = towers.some((t) => resultAt(t).inmv == null) ? [[NO_VALUE, "no value"]] : [];
   const unplaced = towers.filter((tower) => !placed.has(tower)).map(({ site }) => site);
   const first = (tower) => tower.site === state.site;
   const drawn = distinct(withFirst(towers, first)).filter((tower) => shown.has(tower));
   return [
     placed.size > 0 && [
       regionNames().length > 2 && controls(menu("Map of", "region", regionNames())),
-      hasSiteInmv && legend({ ...scale, entries: [...scale.entries, [NO_VALUE, "no value"]] }),
+      hasSiteInmv && legend({ ...scale, entries: [...scale.entries, ...unscored] }),
       siteMap(drawn, { colour, describe: describeTower, open: openSite }),
+      note(
+        hasSiteInmv && "At an iNMV of 0 a model equals the best benchmark, and at 1 the worst. ",
+        "The ring marks the site that is shown below.",
+      ),
     ],
     unplaced.length > 0 && note(`The map lacks the coordinates of ${listed(unplaced)}.`),
   ];
@@ -85,7 +90,7 @@ function siteFacts(tower) {
     latitude != null &&
       longitude != null &&
       `${site} lies at ${degrees(latitude, "SN")}, ${degrees(longitude, "WE")}. `,
-    igbp && `Its vegetation is ${igbp}. `,
+    igbp && `Its IGBP vegetation class is ${igbp}. `,
     `Its record runs from ${tower.first_day} to ${tower.last_day}, `,
     about.isDaily
       ? `in ${counted(tower.timesteps, "day")}.`
@@ -116,8 +121,15 @@ function siteDetail() {
     rows.length > 0 && [
       table("site-models", columns, rows, { isChosen: isChosenModel }),
       note("In this table, each model is scored on all the timesteps that it covers."),
+      note(about.meanings.metrics),
     ],
-    findings.length > 0 && [h3(`Findings at ${site}`), findingTable("site-findings", findings)],
+    findings.length > 0 &&
+      html(
+        "details",
+        {},
+        html("summary", {}, `The inputs at ${site} have ${findingCounts(findings)}`),
+        findingTable("site-findings", findings),
+      ),
   ];
 }
 
