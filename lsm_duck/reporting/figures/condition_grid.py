@@ -95,12 +95,12 @@ def condition(request: PlotRequest) -> Iterator[Sheet]:
         words = wording.with_minus_signs(words)
         states = [name for name in request.lake.states.get(model, ()) if name in limits["driver"]]
         caption = sentences(
-            wording.loss_meaning(best),
-            wording.excess_meaning("absolute", best),
             f"The black outline is condition {rank} of {model}'s {flux}: {words}.",
             wording.condition_sentences(found, rank),
             _worth(inmv, fixed),
-            *(f"{name} {wording.STATE_MEANING}" for name in states),
+            *(f"The driver {name} {wording.STATE_MEANING}" for name in states),
+            wording.excess_meaning("absolute", best),
+            wording.loss_meaning(best),
             "Each row shows two of the three drivers, and only the timesteps at which the third "
             "meets the condition." * (len(pairs) > 1),
             "The axes are not linear: they stretch where there are many timesteps, "

@@ -70,7 +70,7 @@ def _caption(scores: pl.DataFrame, filters: dict[str, str], coverage: str, overl
     has_cells = bool(scores["alone_pct"].count())
     return sentences(
         INMV_MEANING,
-        "The median is that of the same values.",
+        "The median of those values is marked too.",
         f"Grey lines are the benchmarks' own iNMV, unfiltered and on {coverage}.",
         *(
             f"{model} covers only {percent(share)} of the towers' timesteps."

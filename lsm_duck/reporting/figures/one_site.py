@@ -122,7 +122,7 @@ def _sheet(
 ) -> Sheet:
     common = "Each flux is taken on the timesteps at which the tower and all models shown have it."
     if empirical := [model for model in site.styles if model in request.lake.roles["empirical"]]:
-        common += f" Of those, these are empirical: {', '.join(empirical)}."
+        common += f" The empirical models shown are: {', '.join(empirical)}."
     caption, dates = sentences(note, common, *_absences(request, site)), _dates(request)
     about = request.site, *dates.split()
     return Sheet(about, f"{request.site}: {title}{dates}", caption, partial(draw, site=site))

@@ -153,7 +153,7 @@ def draw_ranks(
     few_ticks(axes, "y", round(4 * frame.height) + 1, integer=True)
     axes.yaxis.set_visible(frame.left == LEFT)
     if frame.left == LEFT:
-        canvas.side_label(frame, f"Mean rank\n{about}" if about else "Mean rank", 0.22)
+        canvas.side_label(frame, f"Mean rank:\n{about}" if about else "Mean rank", 0.22)
     if not rows["mean_rank"].count():
         canvas.missing(frame)
     found = {row[:-1]: row[-1] for row in rows.select("model", *keys, "mean_rank").rows()}

@@ -125,6 +125,7 @@ function cyclesView() {
     note(
       `Every line is a mean over the same ${counted(sum(shared.map(({ n }) => n)), "timestep")}: `,
       "those that the tower, the benchmarks and all the models have. ",
+      "Where two models agree, one line hides the other. ",
       howToRead(),
     ),
   ];
