@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeVar
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -18,18 +20,30 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 
-class FluxSeries(NamedTuple):
+class FluxSeries:
     """One flux at one site, NaN where there is no value."""
 
-    # The rows are the tower, the model, and then each rival.
-    stacked: NDArray[np.float32]
-    # The timesteps at which all of them have a value.
-    counted: NDArray[np.bool_]
+    def __init__(self, stacked: NDArray[np.float32]) -> None:
+        # The rows are the tower, the model, and then each rival.
+        self.stacked = stacked
+        # The timesteps at which all of them have a value.
+        self.counted: NDArray[np.bool_] = ~np.isnan(stacked).any(axis=0)
 
+    @cached_property
     def errors(self) -> NDArray[np.float64]:
-        """Of the model and then each rival (rows), on the counted timesteps."""
-        kept = self.stacked if self.counted.all() else self.stacked.compress(self.counted, axis=1)
-        return np.subtract(kept[1:], kept[0], dtype=np.float64)
+        """Of the model and then each rival (rows). Like the two below, 0 where not counted."""
+        errors = self.stacked[1:].astype(np.float64)
+        errors -= self.stacked[0].astype(np.float64)
+        errors[:, np.flatnonzero(~self.counted)] = 0
+        return errors
+
+    @cached_property
+    def rival_absolute(self) -> NDArray[np.float64]:
+        return np.abs(self.errors[1:]).mean(axis=0)
+
+    @cached_property
+    def excess(self) -> NDArray[np.float64]:
+        return np.abs(self.errors[0]) - self.rival_absolute
 
 
 @dataclass(frozen=True)
@@ -80,6 +94,7 @@ class SiteRows:
     def __init__(self, contest: Contest, site: Site) -> None:
         self.contest, self.site = contest, site
         self.asked_for = contest.only.get(site.name, np.ones(site.rows, bool))
+        self._files: dict[Path, dict[str, NDArray]] = {}
         self._columns: dict[str, pa.ChunkedArray] = {}
         self._series: dict[str, FluxSeries] = {}
 
@@ -96,16 +111,27 @@ class SiteRows:
 
     def observed(self, flux: str) -> NDArray[np.float32]:
         """The tower's values that are scored."""
-        return np.where(self.asked_for, read_series(self.site.timesteps, [flux])[flux], np.nan)
+        values = self._flux(self.site.timesteps, flux)
+        return values if self.asked_for.all() else np.where(self.asked_for, values, np.nan)
 
     def simulated(self, model: str, flux: str) -> NDArray[np.float32]:
         if model not in self.site.simulations:
             return np.full(self.site.rows, np.nan, np.float32)
-        return read_series(self.site.simulations[model], [flux])[flux]
+        return self._flux(self.site.simulations[model], flux)
+
+    def _flux(self, file: Path, flux: str) -> NDArray[np.float32]:
+        """The contest's other fluxes are read with it, since they will be wanted too."""
+        if flux not in (read := self._files.setdefault(file, {})):
+            read |= read_series(file, {flux, *self.contest.fluxes} - read.keys())
+        return read[flux]
+
+    def bar(self, flux: str) -> NDArray[np.float64]:
+        """The largest absolute error of the best models."""
+        return read_series(self.site.timesteps, [f"{flux}_bar"])[f"{flux}_bar"]
 
     def series(self, flux: str) -> FluxSeries:
         if flux not in self._series:
             models = self.contest.model, *self.contest.rivals
             stacked = np.stack([self.observed(flux), *(self.simulated(m, flux) for m in models)])
-            self._series[flux] = FluxSeries(stacked, ~np.isnan(stacked).any(axis=0))
+            self._series[flux] = FluxSeries(stacked)
         return self._series[flux]

@@ -34,18 +34,13 @@ def site_runs(rows: SiteRows, flux: str, inside: NDArray, impossible: NDArray, s
     step_seconds = rows.site.place.step_seconds
     series, step = rows.series(flux), np.timedelta64(step_seconds, "s")
     inside = inside & series.counted
-    times, errors = rows.column("time")[inside], series._replace(counted=inside).errors()
+    times = rows.column("time")[inside]
     starts = np.flatnonzero(np.diff(times, prepend=times[:1]) != step)
     steps = np.diff(starts, append=len(times))
     measured = rows.table([f"{flux}_measured"])[0].fill_null(True).to_numpy()
     error, excess, n_measured, n_impossible = (
-        np.add.reduceat(values, starts, dtype=np.float64)
-        for values in (
-            errors[0],
-            np.abs(errors[0]) - np.abs(errors[1:]).mean(axis=0),
-            measured[inside],
-            impossible[inside],
-        )
+        np.add.reduceat(values[inside], starts, dtype=np.float64)
+        for values in (series.errors[0], series.excess, measured, impossible)
     )
     doubts = {GAP_FILLED: 2 * n_measured < steps, IMPOSSIBLE: n_impossible > 0}
     order = np.argsort(-sign * excess, kind="stable")

@@ -39,6 +39,23 @@ def sum_powers(
             sums[stretch, column] = total
 
 
+def group_sums(
+    groups: NDArray, count: int, terms: NDArray, steps: NDArray | None = None
+) -> NDArray:
+    """Group by term: the sums of each row of `terms`, over these timesteps or over all."""
+    sums = np.zeros((count, len(terms)))
+    _sum_by_group(groups, terms, np.arange(len(groups)) if steps is None else steps, sums)
+    return sums
+
+
+@compiled
+def _sum_by_group(groups: NDArray, terms: NDArray, steps: NDArray, sums: NDArray) -> None:
+    for step in steps:
+        group = groups[np.uint64(step)]
+        for term in range(len(terms)):
+            sums[group, term] += terms[term, np.uint64(step)]
+
+
 @compiled
 def tag(bits: NDArray, tagged: NDArray) -> None:
     """From the bits of float32s, integers that sort as they do and that end in their timesteps."""

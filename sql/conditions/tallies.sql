@@ -1,5 +1,5 @@
 -- One row per week of one site, group of timesteps, and set of conditions met: sums of one flux's
--- errors. `site_rows` has the timesteps at which the tower, the model and all its rivals have a
+-- errors. A timestep is `counted` if the tower, the model and all its rivals have a
 -- value. `companions` are states and other fluxes' errors, whose means are wanted beside them.
 -- sqlfluff:templater:jinja:context:flags:['meets_0']
 -- sqlfluff:templater:jinja:context:companions:['companion_0']
@@ -23,5 +23,6 @@ select
     sum(rival_absolute) as rival_absolute,
     sum(abs(error - rival_error)) as departure
 from site_rows
+where counted
 group by all
 order by all

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lsm_duck.analysis.budget import energy_parts, peak_hours, time_scales
+from lsm_duck.analysis.budget import Days, energy_parts, peak_hours, time_scales
 from lsm_duck.diagnosis.budget_words import budget_sentences
 
 DEFINITION = """
@@ -35,11 +35,11 @@ def times(days, minutes=30, start="2003-12-20"):
 @settings(derandomize=True, deadline=None, max_examples=20)
 def test_the_parts_are_as_defined_and_add_up(days, minutes, start, gaps):
     generator, time = np.random.default_rng(days), times(days, minutes, start)
-    time = time[(generator.random(len(time)) >= gaps) | (time == time[0])]
+    counted = (generator.random(len(time)) >= gaps) | (time == time[0])
     error = generator.normal(size=len(time)).cumsum() / 10 + generator.normal(size=len(time))
-    errors = pl.DataFrame({"time": time, "e": error})  # noqa: F841
+    errors = pl.DataFrame({"time": time, "e": error}).filter(counted)  # noqa: F841
     *expected, mse = duckdb.sql(DEFINITION).fetchall()[0]
-    (parts,) = time_scales(time, error[None])
+    (parts,) = time_scales(Days(time, 60 * minutes), counted, (error * counted)[None])
     assert parts[:4] == pytest.approx(expected) and parts.sum() == pytest.approx(mse)
 
 
@@ -48,7 +48,8 @@ def test_each_kind_of_error_lands_in_its_own_part():
     step = np.arange(len(time))
     errors = [np.full(len(time), 3.0), 1 - 2.0 * (step // 1440), (-1.0) ** (step // 48)]
     errors += [(-1.0) ** step, (-1.0) ** (step + step // 48)]
-    assert time_scales(time, np.array(errors)) == pytest.approx(np.diag([9, 1, 1, 1, 1]))
+    parts = time_scales(Days(time, 1800), step >= 0, np.array(errors))
+    assert parts == pytest.approx(np.diag([9, 1, 1, 1, 1]))
 
 
 def test_errors_that_cancel_are_partition_and_those_that_agree_are_available_energy():
@@ -61,9 +62,14 @@ def test_a_peak_is_timed_at_the_middle_of_its_step(sign):
     time = times(3)
     middle = np.arange(len(time)) / 2 + 0.25
     series = sign * np.cos((middle - np.array([[12.5], [13.2]])) * np.pi / 12)
-    assert peak_hours(time, series) == pytest.approx([12.5, 13.2])
-    assert peak_hours(time[middle % 24 > 6], series[:, middle % 24 > 6]) is None
-    assert peak_hours(time[::48], series[:, ::48]) is None
+    days, always = Days(time, 1800), middle > 0
+    assert peak_hours(days, always, series) == pytest.approx([12.5, 13.2])
+    assert peak_hours(days, np.arange(len(time)) % 2 == 1, series) == pytest.approx([12.5, 13.2])
+    late = Days(time[7:], 1800)
+    assert peak_hours(late, always[7:], series[:, 7:]) == pytest.approx([12.5, 13.2])
+    assert peak_hours(days, middle % 24 > 6, series) is None
+    assert peak_hours(days, ~always, series) is None
+    assert peak_hours(Days(time[::48], 86400), always[::48], series[:, ::48]) is None
 
 
 def test_sentences_weight_sites_by_their_timesteps():

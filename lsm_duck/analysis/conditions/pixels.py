@@ -1,5 +1,6 @@
 """A condition's own fingerprints, on bins of about equal share that are split at its thresholds."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
@@ -11,8 +12,8 @@ from numpy.typing import NDArray
 from lsm_duck.analysis.conditions.bounds import Bound, Thresholds
 from lsm_duck.analysis.contest import SiteRows
 from lsm_duck.lake.database import select
-from lsm_duck.lake.series import read_series
 from lsm_duck.lake.templates import render
+from lsm_duck.metrics.loops import group_sums
 
 BINS = 16
 # A condition on one driver is drawn against the first of these that varies, or else any other.
@@ -74,12 +75,11 @@ class ConditionPixels:
             for x, y in combinations(range(len(bounds)), 2)
         }
 
-    def add_site(
-        self, rows: SiteRows, counted: NDArray[np.bool_], terms: Sequence[NDArray]
-    ) -> None:
-        bins = [axis.bin(rows.column(axis.driver))[counted] for axis in self.axes]
-        boxes, size = np.ravel_multi_index(bins, self.shape), int(np.prod(self.shape))
-        cube = np.stack([np.bincount(boxes, each, size) for each in (None, *terms)])
+    def add_site(self, rows: SiteRows, terms: NDArray[np.float64]) -> None:
+        boxes = np.zeros(rows.site.rows, np.uint16)
+        for axis in self.axes:
+            boxes = boxes * axis.size + axis.bin(rows.column(axis.driver))
+        cube = group_sums(boxes, math.prod(self.shape), terms).T
         for pair, sums in self.sums.items():
             pixels = cube.reshape(-1, *self.shape)
             for third in {*range(len(self.axes))} - {*pair}:
@@ -105,10 +105,8 @@ class ConditionPixels:
 
 def add_site(rows: SiteRows, flux: str, conditions: Sequence[ConditionPixels]) -> None:
     series = rows.series(flux)
-    errors = series.errors()
-    bar = read_series(rows.site.timesteps, [f"{flux}_bar"])[f"{flux}_bar"][series.counted]
-    lost = select(render("conditions/losses"), errors=pa.table({"error": errors[0], "bar": bar}))
-    excess = np.abs(errors[0]) - np.abs(errors[1:]).mean(axis=0)
-    terms = lost[0].to_numpy().astype(float), errors[0], excess
+    errors = pa.table({"error": series.errors[0], "bar": rows.bar(flux)})
+    lost = select(render("conditions/losses"), errors=errors)[0].to_numpy()
+    terms = np.stack([series.counted, lost & series.counted, series.errors[0], series.excess])
     for pixels in conditions:
-        pixels.add_site(rows, series.counted, terms)
+        pixels.add_site(rows, terms)

@@ -12,7 +12,7 @@ from polars import col
 
 from lsm_duck.analysis.contest import Contest, SiteRows
 from lsm_duck.lake.database import select
-from lsm_duck.lake.series import read_series, to_arrow
+from lsm_duck.lake.series import to_arrow
 from lsm_duck.lake.templates import render
 
 EXCESS = col("absolute") - col("rival_absolute")
@@ -64,17 +64,13 @@ def tally(
     }
     columns = met | beside | {
         "time": rows.column("time"),
-        "bar": read_series(rows.site.timesteps, [f"{flux}_bar"])[f"{flux}_bar"],
+        "bar": rows.bar(flux),
         "group_number": np.zeros(rows.site.rows, np.int32) if groups is None else groups,
+        "error": series.errors[0],
+        "rival_error": series.errors[1:].mean(axis=0),
+        "rival_absolute": series.rival_absolute,
+        "counted": series.counted,
     }  # fmt: skip
-    if not series.counted.all():
-        columns = {name: values[series.counted] for name, values in columns.items()}
-    errors = series.errors()
-    columns |= {
-        "error": errors[0],
-        "rival_error": errors[1:].mean(axis=0),
-        "rival_absolute": np.abs(errors[1:]).mean(axis=0),
-    }
     site_rows = pa.table({name: to_arrow(values) for name, values in columns.items()})
     sums = select(render("conditions/tallies", flags=met, companions=beside), site_rows=site_rows)
     return pl.DataFrame(sums).with_columns(site=pl.lit(rows.site.name))

@@ -22,7 +22,7 @@ def fixed_summaries(rows: SiteRows, flux: str, found: Sequence[Found]) -> Iterat
     """
     if not found:
         return
-    (observed, simulated, *rivals), counted = rows.series(flux)
+    (observed, simulated, *rivals), counted = rows.series(flux).stacked, rows.series(flux).counted
     summariser, best = Summariser(observed), np.mean(rivals, axis=0)
     for each in found:
         inside = each.meets_held_out(rows) & counted
