@@ -1,6 +1,6 @@
 """Pooling one part of the cells over all sites, and joining their loss ratios to the timesteps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +8,16 @@ import pyarrow as pa
 
 from lsm_duck.analysis.exchange import gather, reordered, scatter
 from lsm_duck.analysis.queries import FILTER_JOIN, chain, render_steps
-from lsm_duck.analysis.study import ModelFlux, Settings
+from lsm_duck.analysis.selections import HELD_OUT, NO_CONTROL, SHUFFLED
+from lsm_duck.analysis.study import JOB_COLUMNS, ModelFlux, Settings
 from lsm_duck.analysis.timesteps import judged_like
 from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import write_columns
+from lsm_duck.lake.series import to_arrow
 from lsm_duck.lake.tables.definition import Contents
+
+# Whose losses one query pools, and whether it keeps odd and even weeks apart.
+_Query = tuple[Sequence[ModelFlux], bool]
 
 
 def pool_cells(
@@ -20,28 +25,63 @@ def pool_cells(
     part: int,
     subjects: Sequence[ModelFlux],
     settings: Settings,
-    held_out: bool,
     counts_out: Mapping[str, Path],
-    ratios_out: Path | None,
+    poolings: Collection[str],
+    ratios_out: Path,
     site_count: int,
 ) -> None:
-    """Write each model's counts, and hand each site its timesteps' loss ratios."""
+    """Write each model's counts, and hand each site its timesteps' loss ratios in `poolings`."""
+    dealt = gather(loss_files, part)
+    steps = [name for name in dealt.column_names if name.endswith("step")]
     # In the order of the cells, grouping and joining stay in the cache, and the keys compress.
-    losses = _by_cell(gather(loss_files, part))
-    names, alike = ("cell_counts", *FILTER_JOIN), judged_like(losses, subjects, "lost")
-    steps = render_steps(names, settings, subjects, held_out=held_out, judged_like=alike)
-    counts = _by_cell(select(steps.pop("cell_counts"), losses=losses))
-    for model, path in counts_out.items():
+    order = dealt["cell"].to_numpy().argsort()
+    losses = reordered(dealt.drop_columns(["site", *steps]), order)
+    losses = losses.append_column("position", to_arrow(order))
+    ratios = {name: dealt[name] for name in steps}
+    for index, (own, held_out) in enumerate(_queries(subjects, poolings)):
+        names, alike = ("cell_counts", *FILTER_JOIN), judged_like(losses, own, "lost")
+        queries = render_steps(
+            names, settings, own, held_out=held_out, judged_like=alike, keys=["position"]
+        )
+        counts = select(queries.pop("cell_counts"), losses=losses)
+        if not index:
+            _write_counts(counts, subjects, alike, settings, counts_out)
+        if not poolings:
+            return
+        joined = select(chain(queries), losses=losses, cell_counts=counts)
+        positions = joined["position"].to_numpy()
+        for each in own:
+            # It stays 0 for a timestep whose cell has no counts in the other weeks.
+            values = np.zeros(len(dealt), np.int8)
+            values[positions] = joined[each.column("loss_ratio")].to_numpy()
+            name = each.under(HELD_OUT if held_out else NO_CONTROL).column("loss_ratio")
+            ratios[name] = to_arrow(values)
+    scatter(ratios_out, pa.table(ratios), dealt["site"].to_numpy(), site_count)
+
+
+def _queries(subjects: Sequence[ModelFlux], poolings: Collection[str]) -> Iterator[_Query]:
+    """The real losses come first. The shuffled ones share their query, if there is room."""
+    shuffled = [each.under(SHUFFLED) for each in subjects if SHUFFLED in poolings]
+    if len(subjects) + len(shuffled) > JOB_COLUMNS and shuffled:
+        yield from ((subjects, False), (shuffled, False))
+    else:
+        yield [*subjects, *shuffled], False
+    if HELD_OUT in poolings:
+        yield subjects, True
+
+
+def _write_counts(
+    counts: pa.Table,
+    subjects: Sequence[ModelFlux],
+    alike: Mapping[ModelFlux, str],
+    settings: Settings,
+    out: Mapping[str, Path],
+) -> None:
+    if (np.diff(cells := counts["cell"].to_numpy()) < 0).any():
+        counts = reordered(counts, cells.argsort())
+    for model, path in out.items():
         own = {"cell": counts["cell"]}
         for each in (each for each in subjects if each.model == model):
             own[f"{each.flux}_n"] = counts[each._replace(model=alike[each]).column("n")]
             own[f"{each.flux}_losses"] = counts[each.column("losses")]
         write_columns(path, "cell_counts", [pa.table(own)], Contents(settings.analysis.fluxes))
-    if ratios_out:
-        ratios = select(chain(steps), losses=losses, cell_counts=counts)
-        scatter(ratios_out, ratios.drop_columns("site"), ratios["site"].to_numpy(), site_count)
-
-
-def _by_cell(rows: pa.Table) -> pa.Table:
-    cells = rows["cell"].to_numpy()
-    return reordered(rows, cells.argsort()) if (np.diff(cells) < 0).any() else rows

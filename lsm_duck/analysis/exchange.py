@@ -14,7 +14,7 @@ from lsm_duck.lake.series import to_arrow
 
 def scatter(path: Path, rows: pa.Table, receivers: NDArray, count: int) -> None:
     """Write the rows as one batch for each of `count` receivers."""
-    if count > 1:
+    if (receivers[1:] < receivers[:-1]).any():
         order = receivers.astype(np.min_scalar_type(count)).argsort(kind="stable")
         rows = reordered(rows, order)
     batch = pa.record_batch([each.combine_chunks() for each in rows.columns], rows.schema)

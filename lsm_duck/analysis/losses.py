@@ -1,14 +1,15 @@
 """The losses at some sites, made ready for pooling by cell and by pixel."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from lsm_duck.analysis.exchange import scatter
+from lsm_duck.analysis.exchange import reordered, scatter
 from lsm_duck.analysis.queries import LOSSES, Pair, axes_in, chain, render_steps
+from lsm_duck.analysis.selections import SHUFFLED
 from lsm_duck.analysis.site_columns import read_columns
 from lsm_duck.analysis.study import ModelFlux, Settings, Site
 from lsm_duck.analysis.timesteps import judged_like, side_by_side
@@ -16,6 +17,15 @@ from lsm_duck.lake.database import select
 from lsm_duck.lake.parquet import read_table
 from lsm_duck.lake.series import to_arrow
 from lsm_duck.metrics.resampling import site_generator
+
+
+class Dealing(NamedTuple):
+    """The losses go to `out`, in so many parts. Their sites are numbered from `first_site`."""
+
+    out: Path
+    parts: int
+    first_site: int
+    with_shuffled: bool
 
 
 class PixelSums(NamedTuple):
@@ -28,21 +38,18 @@ def find_losses(
     sites: Sequence[Site],
     subjects: Sequence[ModelFlux],
     settings: Settings,
-    by_cell: Mapping[bool, Path],
-    parts: int,
+    by_cell: Dealing | None,
     by_pixel: Sequence[PixelSums],
 ) -> None:
-    """`by_cell` says where to deal the losses into `parts`, by whether the cells are shuffled.
-
-    Several sites go through each query, since planning one costs as much as a short site.
-    """
+    """Several sites go through each query, since planning one costs as much as a short site."""
     timesteps = pa.concat_tables(_site_rows(site, subjects) for site in sites)
     if by_cell:
-        columns = ["site", "time", "cell", "odd_week", *(each.column("lost") for each in subjects)]
+        columns = ["cell", "odd_week", *(each.column("lost") for each in subjects)]
         query = chain(render_steps(LOSSES, settings, subjects), columns)
         losses = select(query, timesteps=timesteps, byte_flags=True)
-    for shuffled, out in by_cell.items():
-        _deal(_shuffle(losses, sites, settings.analysis.seed) if shuffled else losses, parts, out)
+        if by_cell.with_shuffled:
+            losses = _with_shuffled(losses, subjects, sites, settings.analysis.seed)
+        _deal(losses, sites, by_cell)
     for own, by_week, out in by_pixel:
         sums = []
         for model, some, pairs in _pixel_queries(own, settings):
@@ -77,19 +84,30 @@ def _site_rows(site: Site, subjects: Sequence[ModelFlux]) -> pa.Table:
     return side_by_side(rows, site.simulations, subjects)
 
 
-def _shuffle(losses: pa.Table, sites: Sequence[Site], seed: int) -> pa.Table:
-    """Permute the cells among each site's timesteps."""
-    by_site = np.split(losses["cell"].to_numpy(), np.cumsum([site.rows for site in sites[:-1]]))
-    cells = [
-        site_generator(seed, site.name).permutation(own)
-        for site, own in zip(sites, by_site, strict=True)
-    ]
-    return losses.drop_columns("cell").append_column("cell", to_arrow(np.concatenate(cells)))
+def _with_shuffled(
+    losses: pa.Table, subjects: Sequence[ModelFlux], sites: Sequence[Site], seed: int
+) -> pa.Table:
+    """Beside each cell, the losses of the timestep that gets it if a site's cells are permuted."""
+    steps = [np.empty(site.rows, np.int32) for site in sites]
+    for site, own in zip(sites, steps, strict=True):
+        own[site_generator(seed, site.name).permutation(site.rows)] = np.arange(site.rows)
+    firsts = np.cumsum([0, *(site.rows for site in sites[:-1])])
+    rows = np.concatenate([own + first for own, first in zip(steps, firsts, strict=True)])
+    moved = reordered(losses.select([each.column("lost") for each in subjects]), rows)
+    names = [each.under(SHUFFLED).column("lost") for each in subjects]
+    columns = [*losses.columns, *moved.columns, to_arrow(np.concatenate(steps))]
+    return pa.table(columns, [*losses.column_names, *names, "shuffled_step"])
 
 
-def _deal(losses: pa.Table, parts: int, out: Path) -> None:
+def _deal(losses: pa.Table, sites: Sequence[Site], dealing: Dealing) -> None:
     """All the timesteps of a cell go to one part, whichever site they come from."""
+    sizes = [site.rows for site in sites]
+    numbers = np.arange(len(sites), dtype=np.int32) + dealing.first_site
+    steps = np.concatenate([np.arange(size, dtype=np.int32) for size in sizes])
+    losses = losses.append_column("site", to_arrow(numbers.repeat(sizes)))
+    losses = losses.append_column("step", to_arrow(steps))
     # Fibonacci hashing spreads neighbouring cells evenly over the parts.
-    cells = losses["cell"].to_numpy().view(np.uint64)
+    cells, parts = losses["cell"].to_numpy().view(np.uint64), dealing.parts
     hashed = (cells * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)
-    scatter(out, losses, ((hashed * np.uint64(parts)) >> np.uint64(32)).view(np.int64), parts)
+    receivers = ((hashed * np.uint64(parts)) >> np.uint64(32)).view(np.int64)
+    scatter(dealing.out, losses, receivers, parts)

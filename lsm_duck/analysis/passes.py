@@ -8,14 +8,8 @@ from tempfile import TemporaryDirectory
 
 from lsm_duck.analysis.cells import pool_cells
 from lsm_duck.analysis.fingerprints import write_fingerprints, write_pixel_intervals
-from lsm_duck.analysis.losses import PixelSums, find_losses
-from lsm_duck.analysis.selections import (
-    HELD_OUT,
-    NO_CONTROL,
-    SHUFFLED,
-    UNFILTERED,
-    Selection,
-)
+from lsm_duck.analysis.losses import Dealing, PixelSums, find_losses
+from lsm_duck.analysis.selections import SHUFFLED, UNFILTERED, Selection
 from lsm_duck.analysis.site_data import RatioFiles, Wanted
 from lsm_duck.analysis.site_summaries import gather_summaries, summarise_site, summarise_weeks
 from lsm_duck.analysis.study import JOB_COLUMNS, JOB_ROWS, ModelFlux, Request, Settings, Site, Study
@@ -95,9 +89,11 @@ class _Batch:
             for each in selections
             if each.threshold
         ]
-        # The ways in which cells are pooled: as they are, or for a control.
-        self.filter_poolings = {cells for _, cells in filtered}
-        self.poolings = self.filter_poolings | {NO_CONTROL for _ in self.requests["cell_counts"]}
+        # The ways in which the filters pool the cells: as they are, or for a control.
+        self.poolings = {cells for _, cells in filtered}
+        self.is_by_cell = bool(self.poolings or self.requests["cell_counts"])
+        self.loss_files = self._files("losses", len(self.blocks))
+        self.ratio_files = self._files("ratios", self.parts)
         self.by_pixel = self.requests["fingerprint"] + self.requests["pixel_intervals"]
         judged = [each.subject for each in self.requests["cell_counts"] + self.by_pixel]
         self.judged = sorted({*judged, *(subject for subject, _ in filtered)})
@@ -113,22 +109,13 @@ class _Batch:
     def _files(self, name: str, count: int) -> list[Path]:
         return [self.scratch / f"{name}-{index}" for index in range(count)]
 
-    def _loss_files(self, shuffled: bool) -> list[Path]:
-        return self._files("shuffled" if shuffled else "losses", len(self.blocks))
-
     def _pixel_files(self, by_week: bool) -> list[Path]:
         return self._files("weekly-pixels" if by_week else "pixels", len(self.blocks))
-
-    def _ratio_files(self, cells: str) -> list[Path]:
-        return self._files(f"ratios-{cells}", self.parts)
 
     def _is_by_week(self, request: Request) -> bool:
         return request.kind == "pixel_intervals" and self.study.resamples_weeks(request.subject)
 
     def _find_losses(self) -> None:
-        by_cell = {
-            cells == SHUFFLED: self._loss_files(cells == SHUFFLED) for cells in self.poolings
-        }
         summed = defaultdict[bool, set[ModelFlux]](set)
         for each in self.by_pixel:
             summed[self._is_by_week(each)].add(each.subject)
@@ -138,8 +125,7 @@ class _Batch:
                 block,
                 self.judged,
                 self.settings,
-                {shuffled: files[index] for shuffled, files in by_cell.items()},
-                self.parts,
+                self._dealing(index) if self.is_by_cell else None,
                 [
                     PixelSums(sorted(own), by_week, self._pixel_files(by_week)[index])
                     for by_week, own in summed.items()
@@ -149,22 +135,26 @@ class _Batch:
         ]
         self.run("Finding losses", jobs)
 
+    def _dealing(self, block: int) -> Dealing:
+        first_site = sum(map(len, self.blocks[:block]))
+        return Dealing(self.loss_files[block], self.parts, first_site, SHUFFLED in self.poolings)
+
     def _pool_cells(self) -> None:
         counts = {each.subject.model: each.files for each in self.requests["cell_counts"]}
         jobs = [
             partial(
                 pool_cells,
-                self._loss_files(cells == SHUFFLED),
+                self.loss_files,
                 part,
                 self.judged,
                 self.settings,
-                held_out=cells == HELD_OUT,
-                counts_out={m: files[part] for m, files in counts.items() if cells == NO_CONTROL},
-                ratios_out=ratios if cells in self.filter_poolings else None,
-                site_count=len(self.sites),
+                {model: files[part] for model, files in counts.items()},
+                self.poolings,
+                ratios,
+                len(self.sites),
             )
-            for cells in sorted(self.poolings)
-            for part, ratios in enumerate(self._ratio_files(cells))
+            for part, ratios in enumerate(self.ratio_files)
+            if self.is_by_cell
         ]
         self.run("Pooling cells", jobs)
 
@@ -182,11 +172,10 @@ class _Batch:
     def _summarise(self, kind: str, title: str, job: Summarise, wanted: Wanted) -> None:
         if not wanted:
             return
-        ratios = {cells: self._ratio_files(cells) for cells in self.filter_poolings}
         files = self._files(kind, len(self.sites))
         jobs = [
-            partial(job, site, self.settings, wanted, ratios, out)
-            for site, out in zip(self.sites, files, strict=True)
+            partial(job, site, self.settings, wanted, RatioFiles(self.ratio_files, place), out)
+            for place, (site, out) in enumerate(zip(self.sites, files, strict=True))
         ]
         self.run(title, jobs)
         self.run("", [partial(gather_summaries, files, self.requests[kind])])

@@ -26,11 +26,12 @@ def render_steps(
     by_week: bool = False,
     pairs: Sequence[Pair] = (),
     judged_like: Mapping[ModelFlux, str] | None = None,
+    keys: Sequence[str] = ("site", "time"),
 ) -> dict[str, str]:
     """Each step's SQL. A step that serves one model and flux serves the first of `subjects`.
 
     `pairs` are those whose pixels are to be summed. `judged_like` may name a model that is judged
-    at the same timesteps as a subject.
+    at the same timesteps as a subject. `keys` are the columns that tell the timesteps apart.
     """
     values = {
         "model_fluxes": subjects,
@@ -41,6 +42,7 @@ def render_steps(
         "pair_groups": _pair_groups(pairs),
         "axes_used": axes_in(pairs, settings),
         "judged_like": judged_like or {},
+        "keys": keys,
         "held_out": held_out,
         "by_week": by_week,
     }

@@ -3,30 +3,39 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from lsm_duck.analysis.exchange import gather
 from lsm_duck.analysis.filters import apply_weather_filters
-from lsm_duck.analysis.selections import UNFILTERED, Selection
+from lsm_duck.analysis.selections import SHUFFLED, UNFILTERED, Selection
 from lsm_duck.analysis.study import ModelFlux, Settings, Site
 from lsm_duck.catalog.spec import MEAN_MODEL
 from lsm_duck.core.names import mentioned
 from lsm_duck.lake.series import read_series
 
 Wanted = Mapping[ModelFlux, Sequence[Selection]]
-# By the way in which cells were pooled, the files that `cells.pool_cells` wrote for the sites.
-RatioFiles = Mapping[str, Sequence[Path]]
+
+
+class RatioFiles(NamedTuple):
+    """What `cells.pool_cells` wrote, and one site's place in it."""
+
+    files: Sequence[Path]
+    place: int
 
 
 class SiteData:
-    def __init__(self, site: Site, settings: Settings, wanted: Wanted, ratios: RatioFiles) -> None:
+    def __init__(
+        self, site: Site, settings: Settings, wanted: Wanted, ratios: RatioFiles | None = None
+    ) -> None:
+        """`ratios` are needed for loss-ratio filters only."""
         self.site, self.roles = site, settings.roles
         self.fluxes = list(dict.fromkeys(each.flux for each in wanted))
-        self.observed = read_series(site.timesteps, ["time", *self.fluxes])
+        self.observed = read_series(site.timesteps, self.fluxes)
         self._simulated: dict[str, dict[str, NDArray]] = {}
-        selections = {each for own in wanted.values() for each in own} - {UNFILTERED}
         self._contents = settings.contents
         weather = defaultdict[str | None, dict[str, str | None]](dict)
         for subject, own in wanted.items():
@@ -36,24 +45,13 @@ class SiteData:
             model: apply_weather_filters(site, conditions, self._contents, model)
             for model, conditions in weather.items()
         }
-        poolings = {each.cells for each in selections if each.threshold}
-        self._ratios = {cells: self._loss_ratios(ratios[cells]) for cells in poolings}
+        is_by_cell = any(each.threshold for own in wanted.values() for each in own)
+        self._ratios = _in_time_order(gather(*ratios)) if ratios and is_by_cell else {}
 
     def _owner(self, subject: ModelFlux, selection: Selection) -> str | None:
         """A filter keeps the same timesteps of every model, unless it names a state."""
         states, condition = self._contents.states, selection.condition
         return subject.model if condition and mentioned(condition, states) else None
-
-    def _loss_ratios(self, files: Sequence[Path]) -> dict[str, NDArray]:
-        """In time order. It is 0 for a timestep whose cell has no counts in the other weeks."""
-        found, time = gather(files, self.site.number), self.observed["time"]
-        step = (time[-1] - time[0]) // max(len(time) - 1, 1) or np.timedelta64(1, "ms")
-        rows = (found["time"].to_numpy() - time[0]) // step
-        ratios = {name: np.zeros(len(time), np.int8) for name in found.column_names}
-        del ratios["time"]
-        for name, values in ratios.items():
-            values[rows] = found[name].to_numpy()
-        return ratios
 
     def restrict(self, keeps: Mapping[str, NDArray[np.bool_]]) -> None:
         """From now on, only these timesteps of each flux are observed."""
@@ -88,5 +86,23 @@ class SiteData:
             return paired
         if not selection.threshold:
             return paired & self._weather[self._owner(subject, selection)][selection.filter]
-        ratios = self._ratios[selection.cells][subject.column("loss_ratio")]
+        ratios = self._ratios[subject.under(selection.cells).column("loss_ratio")]
         return paired & (ratios < selection.threshold)
+
+
+def _in_time_order(rows: pa.Table) -> dict[str, NDArray[np.int8]]:
+    columns = {name: rows[name].to_numpy() for name in rows.column_names}
+    own, shuffled = (
+        _places(columns.pop(name, np.empty(0, int))) for name in ("step", "shuffled_step")
+    )
+    return {
+        name: values.take(shuffled if name.endswith(f"_{SHUFFLED}_loss_ratio") else own)
+        for name, values in columns.items()
+    }
+
+
+def _places(steps: NDArray) -> NDArray[np.intp]:
+    """The row that holds each timestep."""
+    places = np.empty(len(steps), np.intp)
+    places[steps] = np.arange(len(steps))
+    return places

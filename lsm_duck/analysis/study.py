@@ -27,6 +27,10 @@ class ModelFlux(NamedTuple):
         """As the SQL's macro `column` names it, such as CABLE_Qle_lost."""
         return f"{self.model}_{self.flux}_{what}"
 
+    def under(self, control: str) -> "ModelFlux":
+        """What names the columns of a control, such as CABLE_Qle_shuffled_lost."""
+        return self._replace(flux=f"{self.flux}_{control}") if control else self
+
 
 class DerivedNote(TypedDict):
     # By driver that has a value, its least and greatest.

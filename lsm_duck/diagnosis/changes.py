@@ -50,7 +50,7 @@ class Changes:
         settings, pair = self._contest.settings, (self._a, self._b)
         fluxes = [flux for flux, sites in self._sites.items() if rows.site.name in sites]
         wanted = unfiltered((*pair, *settings.roles["benchmarks"]), fluxes)
-        data = SiteData(rows.site, settings, wanted, {})
+        data = SiteData(rows.site, settings, wanted)
         data.restrict({flux: rows.series(flux).counted for flux in fluxes})
         by_weeks = unfiltered(pair, [flux for flux in fluxes if len(self._sites[flux]) < FEW_SITES])
         drawn = week_rows(data, by_weeks, settings.analysis) if by_weeks else []

@@ -113,7 +113,7 @@ def _accounts(contest: Contest, found: Mapping[str, Sequence[Found]]) -> _Accoun
 
     def at_site(rows: SiteRows) -> tuple[list[Part], list[Peak], list[Row]]:
         wanted = unfiltered((contest.model, *settings.roles["benchmarks"]), fluxes)
-        data = SiteData(rows.site, settings, wanted, {})
+        data = SiteData(rows.site, settings, wanted)
         data.restrict({flux: ~np.isnan(rows.observed(flux)) for flux in fluxes})
         fixed = (row for flux in fluxes for row in fixed_summaries(rows, flux, found[flux]))
         return [*site_budget(rows)], [*site_peaks(rows)], [*summary_rows(data, wanted), *fixed]

@@ -4,8 +4,9 @@ select
     {% for model, flux in model_fluxes %}
         loss_ratios.{{ column(model, flux, 'loss_ratio') }},
     {% endfor %}
-    losses.site,
-    losses.time
+    {% for key in keys %}
+        losses.{{ key }}{{ ',' if not loop.last }}
+    {% endfor %}
 from losses
 inner join loss_ratios
     on
