@@ -72,13 +72,13 @@ def judge_timing(
 
     # A gap in either series must not dilute the other.
     shared = (clouds != 0) & (signal != 0)
-    sizes = _norm(clouds[shared]), _norm(signal[shared])
+    sizes = _norm(clouds * shared), _norm(signal * shared)
     if not (scale := sizes[0] * sizes[1]) or sizes[0] < CLEAR_SKY * shared.sum() ** 0.5:
         return Verdict()
     lags, correlations = _cross_correlate(clouds, signal, DAYS * DAY // step)
     strengths = np.abs(correlations) / scale
     peak = int(strengths.argmax())
-    best = strengths[np.isin(lags, on_time)].max()
+    best = strengths[(lags >= on_time.start) & (lags < on_time.stop)].max()
     found = Verdict(int(lags[peak]), float(correlations[peak] / scale))
     # Standard errors, each at its own lag: two cloudy days in a clear month may match by chance.
     noise, peak_noise = (
@@ -152,7 +152,8 @@ def _paired(clouds: NDArray, signal: NDArray, lag: int) -> tuple[NDArray, NDArra
 
 def _cross_correlate(clouds: NDArray, signal: NDArray, reach: int) -> tuple[NDArray, NDArray]:
     reach = min(reach, len(clouds) // 2)
-    size = 1 << (len(clouds) + reach).bit_length()
+    # Lengths with small factors are quick to transform.
+    size = min(base << ((len(clouds) + reach) // base).bit_length() for base in (4, 5, 6))
     spectra = np.fft.rfft([clouds, signal], size)
     lags = np.arange(-reach, reach + 1)
     return lags, np.fft.irfft(spectra[0].conj() * spectra[1], size)[lags]

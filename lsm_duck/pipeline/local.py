@@ -3,11 +3,13 @@
 import gc
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, as_completed
 from importlib import import_module
+from importlib.abc import MetaPathFinder
 
 # Unlike multiprocessing's spawn, loky does not re-run the user's script in each worker.
 from loky import BrokenProcessPool, ProcessPoolExecutor
@@ -88,6 +90,14 @@ class LocalPool:
         self._executor.shutdown(kill_workers=True)
 
 
+class _WithoutPandas(MetaPathFinder):
+    """No job uses pandas, but pyarrow loads it wherever it is installed, at 0.2 s and 40 MB."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
 def _start_worker(parent: int, preload: str) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -98,6 +108,7 @@ def _start_worker(parent: int, preload: str) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+    sys.meta_path.insert(0, _WithoutPandas())
     import_module(preload)
     # The libraries live as long as the worker, so the collector need not search them again.
     gc.freeze()

@@ -95,7 +95,7 @@ def _shared_sample(own: NDArray, seen: NDArray) -> tuple[NDArray, int]:
         rows = np.flatnonzero(~np.isnan(own + seen))
         rows = rows[sample_rows(rows, 0, len(rows))]
     pair = np.array([own[rows], seen[rows]])
-    return pair[:, ~np.isnan(pair).any(0)], int(np.diff(rows).min(initial=len(own)))
+    return pair.compress(~np.isnan(pair).any(0), 1), int(np.diff(rows).min(initial=len(own)))
 
 
 def _count_gaps(own: NDArray, seen: NDArray, missing: NDArray) -> tuple[int, int]:

@@ -40,7 +40,7 @@ def _recurring(name: str, values: NDArray) -> list[float]:
     if len(sample) < 20:
         return []
     low, middle, high = sample[[len(sample) // 50, len(sample) // 2, -1 - len(sample) // 50]]
-    outer = values[(values < low) | (values > high)]
+    outer = values.compress((values < low) | (values > high))
     outer.sort()
     least, most = record_of(name).possible
     # Nearly every series ends here: its outer values are all possible, and none comes thrice.

@@ -1,5 +1,6 @@
 """One NetCDF file: its time axis, its variables as single series, and what it says of itself."""
 
+import mmap
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -27,7 +28,7 @@ MAX_VALUES = 100_000_000
 
 def open_dataset(path: Path) -> netCDF4.Dataset:
     """Raises OSError unless the file is whole."""
-    dataset = netCDF4.Dataset(path.absolute())
+    dataset = netCDF4.Dataset(path.absolute(), memory=_mapped(path))
     try:
         if dataset.disk_format == "NETCDF3":
             size, promised = path.stat().st_size, promised_bytes(path)
@@ -38,6 +39,13 @@ def open_dataset(path: Path) -> netCDF4.Dataset:
         raise
     dataset.set_auto_maskandscale(False)
     return dataset
+
+
+def _mapped(path: Path) -> mmap.mmap | None:
+    """Given a name, the library reads 4 MB to learn the format. It can take HDF5 from memory."""
+    with path.open("rb", buffering=0) as file:
+        is_hdf5 = file.read(4) == b"\x89HDF"
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if is_hdf5 else None
 
 
 @contextmanager
