@@ -111,16 +111,16 @@ def peak_hours(days: Days, counted: NDArray[np.bool_], series: NDArray) -> NDArr
 def site_budget(rows: SiteRows) -> Iterator[Part]:
     def parts(flux: str, names: tuple[str, ...], n: int, means: NDArray) -> Iterator[Part]:
         for name, own, best in zip(names, means[0], means[1:].mean(axis=0), strict=True):
-            yield Part(flux, rows.site.name, name, int(n), float(own), float(best))
+            yield Part(flux, rows.site.name, name, n, float(own), float(best))
 
     fluxes, days = rows.contest.fluxes, _days(rows)
     for flux in fluxes:
         series = rows.series(flux)
-        if n := np.count_nonzero(series.counted):
+        if n := int(np.count_nonzero(series.counted)):
             yield from parts(flux, TIME_SCALES, n, time_scales(days, series.counted, series.errors))
     if {"Qle", "Qh"} <= {*rows.contest.settings.analysis.fluxes} and {"Qle", "Qh"} & {*fluxes}:
         latent, sensible = rows.series("Qle"), rows.series("Qh")
-        if n := np.count_nonzero(both := latent.counted & sensible.counted):
+        if n := int(np.count_nonzero(both := latent.counted & sensible.counted)):
             errors = (
                 each.errors if np.array_equal(each.counted, both) else each.errors * both
                 for each in (latent, sensible)

@@ -27,7 +27,7 @@ class FluxSeries:
         # The rows are the tower, the model, and then each rival.
         self.stacked = stacked
         # The timesteps at which all of them have a value.
-        self.counted: NDArray[np.bool_] = ~np.isnan(stacked).any(axis=0)
+        self.counted = np.logical_and.reduce(~np.isnan(stacked))
 
     @cached_property
     def errors(self) -> NDArray[np.float64]:

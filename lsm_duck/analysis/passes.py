@@ -173,9 +173,10 @@ class _Batch:
         if not wanted:
             return
         files = self._files(kind, len(self.sites))
-        jobs = [
-            partial(job, site, self.settings, wanted, RatioFiles(self.ratio_files, place), out)
-            for place, (site, out) in enumerate(zip(self.sites, files, strict=True))
-        ]
+        jobs = []
+        for place, (site, out) in enumerate(zip(self.sites, files, strict=True)):
+            here = {each: own for each, own in wanted.items() if self.study.scores(each, site)}
+            ratios = RatioFiles(self.ratio_files, place)
+            jobs.append(partial(job, site, self.settings, here, ratios, out))
         self.run(title, jobs)
         self.run("", [partial(gather_summaries, files, self.requests[kind])])

@@ -71,7 +71,6 @@ def summarise_weeks(
     site: Site, settings: Settings, wanted: Wanted, ratios: RatioFiles, out: Path
 ) -> None:
     """The same for resamples of the site's weeks."""
-    wanted = {subject: own for subject, own in wanted.items() if subject in site.scored}
     _write_rows(out, week_rows(SiteData(site, settings, wanted, ratios), wanted, settings.analysis))
 
 

@@ -1,6 +1,6 @@
 """What the analysis is given: the sites' files, the settings, and what is asked of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
@@ -69,8 +69,6 @@ class Site(SiteColumns):
     number: int
     timesteps: Path
     simulations: Mapping[str, Path]
-    # Where both the tower and the model have values.
-    scored: frozenset[ModelFlux]
 
 
 @dataclass(frozen=True)
@@ -124,16 +122,19 @@ class Request(NamedTuple):
 class Study:
     settings: Settings
     sites: Sequence[Site]
+    # By site, the fluxes in which both the tower and a model have values.
+    scored: Mapping[str, Set[ModelFlux]]
+
+    def scores(self, subject: ModelFlux, site: Site) -> bool:
+        return subject.model == MEAN_MODEL or subject in self.scored[site.name]
 
     def resamples_weeks(self, subject: ModelFlux) -> bool:
-        return sum(subject in site.scored for site in self.sites) < FEW_SITES
+        return sum(self.scores(subject, site) for site in self.sites) < FEW_SITES
 
     def can_give(self, request: Request) -> bool:
         """Not where a model lacks the flux, or the roles that it rests on could not be trained."""
         roles, selection = self.settings.roles, request.selection
-        if request.subject.model == MEAN_MODEL:
-            return True
-        if not any(request.subject in site.scored for site in self.sites):
+        if not any(self.scores(request.subject, site) for site in self.sites):
             return False
         if request.kind == "week_draws":
             return bool(roles["benchmarks"]) and self.resamples_weeks(request.subject)

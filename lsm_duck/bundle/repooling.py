@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from lsm_duck.analysis.faults import write_faults
-from lsm_duck.analysis.lake_sites import lake_sites
+from lsm_duck.analysis.lake_sites import lake_sites, scored_at
 from lsm_duck.analysis.passes import analyse
 from lsm_duck.analysis.results import Sources, write_result
 from lsm_duck.analysis.study import ModelFlux, Request, Settings, Study
@@ -26,7 +26,8 @@ REPOOLED = (
 
 def repool(lake: Lake, shipment: Shipment, scratch: Path) -> Sources:
     settings = Settings.of_lake(lake.provenance, shipment.roles)
-    study = Study(settings, list(lake_sites(lake, shipment.sites, shipment.models)))
+    sites = list(lake_sites(lake, shipment.sites, shipment.models))
+    study = Study(settings, sites, {site.name: scored_at(site, lake.fluxes) for site in sites})
     evaluated = shipment.roles["evaluated"]
     models = {
         "summaries": [*shipment.models, *([MEAN_MODEL] if len(evaluated) > 1 else [])],

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 # In seconds.
 HOUR = 3600
 DAY = 24 * HOUR
+# The metric `overlap` needs this many timesteps.
+OVERLAP_MINIMUM = 1000
 
 
 class DisplayUnit(NamedTuple):

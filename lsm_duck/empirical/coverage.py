@@ -16,7 +16,8 @@ from lsm_duck.lake.series import read_series
 Gaps = Mapping[str, Mapping[str, float]]
 
 MIN_SITES = 2
-FEW_SITES = 5
+# With fewer sites, a trained model is a weak benchmark.
+ENOUGH_SITES = 5
 BATCHES = 8
 NO_ROWS = (
     "too few timesteps have a measured flux and all the inputs (a lag needs records longer than "
@@ -99,7 +100,7 @@ def outcome_findings(
         warn(f"No site has {v}, so {name} is trained without it.", variable=v, cause="no input")
         for v in nowhere
     ]
-    if (count := len(twin_groups(usable))) < FEW_SITES:
+    if (count := len(twin_groups(usable))) < ENOUGH_SITES:
         weak = f"{name} is a weak benchmark: with only {count} sites, it has few to learn from."
         found.append(warn(weak, cause="few sites"))
     for site in sorted(sites):

@@ -16,7 +16,7 @@ from lsm_duck.empirical.forcing import (
     read_forcing,
     recent_inputs,
 )
-from lsm_duck.empirical.sites import Columns, Setup, SiteFile, Sites
+from lsm_duck.empirical.sites import MIN_ROWS, Columns, Setup, SiteFile, Sites
 
 VEGETATION = (
     "ENF", "EBF", "DNF", "DBF", "MF", "CSH", "OSH", "WSA", "SAV", "GRA", "WET", "CRO",
@@ -36,7 +36,6 @@ UPDATES_PER_SITE, MIN_UPDATES, MAX_UPDATES = 25, 150, 3_000
 NETWORKS = 3
 # Times the variance of the sites' means, over the square root of their number.
 BLUR = 4.0
-MIN_ROWS = 50
 BLOCK = 8_192
 
 

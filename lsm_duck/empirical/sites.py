@@ -17,6 +17,8 @@ Columns = dict[str, NDArray]
 
 # From this number on, no single site matters much to a fit.
 MANY_SITES = 40
+# Trees and the LSTM learn nothing from fewer training rows.
+MIN_ROWS = 50
 
 
 class SiteFile(NamedTuple):

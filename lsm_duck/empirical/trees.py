@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from lsm_duck.core.empirical_models import Learner
 from lsm_duck.core.variables import FLUXES
-from lsm_duck.empirical.ensembles import Ensemble, Settings, fit_ensemble
 from lsm_duck.empirical.forcing import memory_inputs, read_forcing, recent_inputs, sun_inputs
-from lsm_duck.empirical.sites import MANY_SITES, Columns, Setup, SiteFile, Sites
+from lsm_duck.empirical.sites import MANY_SITES, MIN_ROWS, Columns, Setup, SiteFile, Sites
+from lsm_duck.empirical.tree_fitting import Ensemble, Settings, fit_ensemble
 
 # Skill at a new site grows with the number of sites, hardly with more rows from each.
 TRAINING_ROWS = 100_000
@@ -19,7 +19,6 @@ ROWS_PER_SITE = 1_200
 ROWS_PER_TREE, SHARE_PER_TREE = 2_000, (0.12, 0.6)
 # What each boosted tree chooses its splits from.
 INPUTS_PER_TREE = 9
-MIN_ROWS = 50
 # Times the spread of the sites' means, over the square root of their number.
 BLUR, CARBON_BLUR = 1.0, 2.0
 # These say more about which site it is than about its heat fluxes.

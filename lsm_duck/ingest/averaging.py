@@ -10,6 +10,7 @@ from lsm_duck.core.findings import Finding, finding
 from lsm_duck.core.variables import FLUXES
 from lsm_duck.ingest.formats.clock import show_span
 from lsm_duck.ingest.records import Axis, Tower
+from lsm_duck.ingest.time.placing import mean_of_parts
 
 
 def whole_steps(tower: Tower, step: int) -> Axis:
@@ -22,8 +23,7 @@ def whole_steps(tower: Tower, step: int) -> Axis:
 
 def average(values: NDArray, fine: Axis, coarse: Axis) -> NDArray[np.float32]:
     parts, skipped = coarse.step // fine.step, -((fine.start - coarse.start) // fine.step)
-    blocks = values[skipped:][: coarse.length * parts].reshape(-1, parts)
-    return blocks.mean(1, np.float64).astype(np.float32)
+    return mean_of_parts(values[skipped:][: coarse.length * parts].reshape(-1, parts))
 
 
 def average_tower(tower: Tower, step: int, measured_pct: float = 100) -> Tower:

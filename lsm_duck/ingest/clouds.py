@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.ingest.formats.clock import DAY
+from lsm_duck.core.variables import DAY
 
 # The daily course is the mean over this many days, and lags are sought as far either way.
 DAYS = 15

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from lsm_duck.catalog.lines import flow
 from lsm_duck.catalog.spec import Source
 from lsm_duck.core.findings import Finding
-from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES, HEAT
+from lsm_duck.core.variables import DAY, DEFAULT_FLUXES, FLUXES, HEAT
 from lsm_duck.ingest.averaging import average, average_tower, whole_steps
 from lsm_duck.ingest.checks import run_timing
 from lsm_duck.ingest.checks.evidence import Evidence, FluxEvidence, StampReading
 from lsm_duck.ingest.checks.measures import measure, wild_limit
 from lsm_duck.ingest.checks.placeholders import leave_out_fills, leave_out_still_values
-from lsm_duck.ingest.formats.clock import DAY, show_span, show_time
+from lsm_duck.ingest.formats.clock import show_span, show_time
 from lsm_duck.ingest.formats.numbers import LARGEST
 from lsm_duck.ingest.records import Axis, Tower
 from lsm_duck.ingest.series import Opener, Series, Values, degrees_apart, open_file, read_series

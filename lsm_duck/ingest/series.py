@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from lsm_duck.catalog.downloads import ZIP
 from lsm_duck.catalog.spec import TABLE_SUFFIXES, Stamp
 from lsm_duck.core.findings import Severity
+from lsm_duck.core.variables import DAY, HOUR
 from lsm_duck.ingest.formats.clock import (
-    DAY,
-    HOUR,
     MAX_STEPS,
     Stamps,
     from_noleap,

@@ -13,12 +13,11 @@ from lsm_duck.catalog.discovery import TowerFiles
 from lsm_duck.catalog.downloads import ZIP
 from lsm_duck.catalog.spec import Analysis, Observations, setting_for
 from lsm_duck.core.findings import Severity
-from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES, FORCING
+from lsm_duck.core.variables import DAY, DEFAULT_FLUXES, FLUXES, FORCING
 from lsm_duck.ingest.checks.placeholders import leave_out_fills, leave_out_still_values
 from lsm_duck.ingest.checks.towers import check_ranges, check_signs, check_timing
 from lsm_duck.ingest.closure import NEEDS, close_balance
 from lsm_duck.ingest.flags import MEASURED, network_of, read_measured
-from lsm_duck.ingest.formats.clock import DAY
 from lsm_duck.ingest.records import Axis, Tower
 from lsm_duck.ingest.series import read_series
 from lsm_duck.ingest.subject import Subject

@@ -6,12 +6,12 @@ from hashlib import sha1
 import numpy as np
 from numpy.typing import NDArray
 
+from lsm_duck.core.variables import OVERLAP_MINIMUM
 from lsm_duck.metrics import loops
 from lsm_duck.metrics.density import POINTS, bandwidth, density
 from lsm_duck.metrics.distributions import Filtered, Resampled, SortedSeries
 from lsm_duck.metrics.summary import Summary
 
-OVERLAP_MINIMUM = 1000
 # Filters are taken several at a time, up to this many timesteps in all.
 TIMESTEPS_AT_ONCE = 4_000_000
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.findings import Finding, finding, gather
 from lsm_duck.core.names import abridge, mentioned
-from lsm_duck.core.variables import FORCING, UNITS
+from lsm_duck.core.variables import FORCING, OVERLAP_MINIMUM, UNITS
 from lsm_duck.ingest.checks.guards import judge_model
 from lsm_duck.ingest.checks.states import judge_states
 from lsm_duck.ingest.checks.twins import judge_towers
@@ -68,10 +68,10 @@ def _daily(session: Session) -> Iterator[Finding]:
         f"{session.catalog.analysis.measured_pct:g} % of its steps are. The filters `daytime` and "
         "`physical` are left out, since they mean nothing for a daily mean.",
     )
-    if short := [site for site in session.plan.towers if session.tower(site)["rows"] < 1000]:
-        message = (
-            f"The metric `overlap` needs 1,000 values, and so is left out at {abridge(short)}."
-        )
+    towers = session.plan.towers
+    if short := [site for site in towers if session.tower(site)["rows"] < OVERLAP_MINIMUM]:
+        need = f"The metric `overlap` needs {OVERLAP_MINIMUM:,} values"
+        message = f"{need}, and so is left out at {abridge(short)}."
         yield finding("info", f"{message} There, iNMV is the mean over the other six metrics.")
 
 

@@ -70,7 +70,6 @@ def inspect_inputs(catalog: Catalog, run: Runner) -> tuple[dict[str, SiteSummary
 
 
 def _training_obstacles(catalog: Catalog, sites: dict[str, SiteSummary]) -> Iterator[Finding]:
-
     # Nothing is written, and an obstacle is judged without the files.
     towers = {name: SiteFile(Path(), site.steps, site.info) for name, site in sites.items()}
     gaps = {name: site.gaps for name, site in sites.items()}
@@ -88,7 +87,6 @@ def _training_obstacles(catalog: Catalog, sites: dict[str, SiteSummary]) -> Iter
 
 
 def inspect_site(catalog: Catalog, site: str, files: TowerFiles, runs: Files) -> SiteSummary:
-
     fluxes, daily = catalog.analysis.fluxes, catalog.observations.is_daily
     try:
         as_read = read_tower(site, files, catalog.observations.as_read, catalog.analysis)

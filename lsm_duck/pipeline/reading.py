@@ -12,7 +12,7 @@ from lsm_duck.catalog.discovery import TowerFiles
 from lsm_duck.catalog.spec import Analysis, Observations, Source
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.variables import DAY, DERIVED, FORCING
-from lsm_duck.ingest.averaging import average_tower, whole_steps
+from lsm_duck.ingest.averaging import average, average_tower, whole_steps
 from lsm_duck.ingest.checks.evidence import StampReading
 from lsm_duck.ingest.checks.states import StatesNote
 from lsm_duck.ingest.records import Tower
@@ -62,9 +62,9 @@ def write_daily_tower(
 
 def write_daily_simulation(stored: StoredTower, contents: Contents, file: Path, out: Path) -> None:
     tower = _load(stored, ())
-    tower.values = read_series(file, contents.fluxes)
-    days = average_tower(tower, DAY)
-    write_simulation(out, days.time, days.values, contents)
+    days, fluxes = whole_steps(tower, DAY), read_series(file, contents.fluxes)
+    means = {flux: average(values, tower.axis, days) for flux, values in fluxes.items()}
+    write_simulation(out, days.times(), means, contents)
 
 
 def _load(stored: StoredTower, names: Sequence[str]) -> Tower:

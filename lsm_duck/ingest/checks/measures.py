@@ -5,9 +5,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.core.variables import FLUXES
+from lsm_duck.core.variables import DAY, FLUXES
 from lsm_duck.ingest.checks.evidence import FluxEvidence
-from lsm_duck.ingest.formats.clock import DAY
 from lsm_duck.ingest.quantities import Conversion
 from lsm_duck.ingest.time.placing import sample_rows
 

@@ -5,9 +5,8 @@ from collections.abc import Container
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.core.variables import DRIVERS, FLUXES, HEAT
+from lsm_duck.core.variables import DRIVERS, FLUXES, HEAT, HOUR
 from lsm_duck.ingest.dialects import record_of
-from lsm_duck.ingest.formats.clock import HOUR
 from lsm_duck.ingest.formats.numbers import LARGEST
 from lsm_duck.ingest.series import Values
 from lsm_duck.ingest.subject import Subject

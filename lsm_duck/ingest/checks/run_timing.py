@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.core.variables import DRIVERS, HEAT
+from lsm_duck.core.variables import DAY, DRIVERS, HEAT, HOUR
 from lsm_duck.ingest.checks.evidence import FluxEvidence, Timing, TimingFault
 from lsm_duck.ingest.checks.measures import wild_limit
 from lsm_duck.ingest.checks.sunlight import foreign_days
@@ -17,7 +17,7 @@ from lsm_duck.ingest.clouds import (
     judge_alone,
     judge_timing,
 )
-from lsm_duck.ingest.formats.clock import DAY, HOUR, show_span
+from lsm_duck.ingest.formats.clock import show_span
 from lsm_duck.ingest.records import Tower
 from lsm_duck.ingest.series import Values
 from lsm_duck.ingest.time.placing import Placement

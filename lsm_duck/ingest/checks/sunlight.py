@@ -7,7 +7,7 @@ has, or moves the hour about which it is centred by more than half a step.
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.ingest.formats.clock import DAY
+from lsm_duck.core.variables import DAY
 from lsm_duck.ingest.records import Axis
 
 # A duller day than this mean, in W/m2, says too little.

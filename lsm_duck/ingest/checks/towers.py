@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.catalog.spec import TIMING
-from lsm_duck.core.variables import DEFAULT_FLUXES, FLUXES, HEAT
+from lsm_duck.core.variables import DAY, DEFAULT_FLUXES, FLUXES, HEAT
 from lsm_duck.ingest.clouds import (
     Verdict,
     calendar_years,
@@ -15,7 +15,7 @@ from lsm_duck.ingest.clouds import (
     judge_timing,
 )
 from lsm_duck.ingest.dialects import record_of
-from lsm_duck.ingest.formats.clock import DAY, show_span
+from lsm_duck.ingest.formats.clock import show_span
 from lsm_duck.ingest.records import Tower
 from lsm_duck.ingest.series import Series, Values
 from lsm_duck.ingest.subject import Subject

@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.catalog.spec import Stamp
-from lsm_duck.core.variables import DAY
+from lsm_duck.core.variables import DAY, HOUR
 from lsm_duck.ingest.dialects import SECONDS
 from lsm_duck.ingest.subject import Subject
 
-HOUR = 3600
 MAX_STEPS = 10_000_000
 CALENDARS = {
     "standard": "standard", "gregorian": "standard", "proleptic_gregorian": "proleptic_gregorian",

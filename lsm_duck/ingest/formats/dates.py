@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from lsm_duck.ingest.formats.clock import CALENDARS, DAY, HOUR, Stamps, to_noleap
+from lsm_duck.core.variables import DAY, HOUR
+from lsm_duck.ingest.formats.clock import CALENDARS, Stamps, to_noleap
 from lsm_duck.ingest.subject import Subject
 
 DAY_IN_PARTS = r"\d{1,4}[-/. ] ?(?:\d\d?|[A-Z]{3,9})[-/. ] ?\d{1,4}|[A-Z]{3,9} \d\d?,? \d{4}"

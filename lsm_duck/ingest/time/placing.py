@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.catalog.spec import Stamp
-from lsm_duck.ingest.formats.clock import DAY, HOUR, from_noleap, to_noleap
+from lsm_duck.core.variables import DAY, HOUR
+from lsm_duck.ingest.formats.clock import from_noleap, to_noleap
 from lsm_duck.ingest.records import Axis
 from lsm_duck.ingest.series import Series
 
@@ -55,7 +56,7 @@ def place(series: Series, name: str, placement: Placement, axis: Axis) -> NDArra
         fine = np.full(count, np.nan, np.float32)
         held = values[max(skip, 0) : max(skip + count, 0)]
         fine[max(-skip, 0) :][: len(held)] = held
-    return fine if parts == 1 else _mean(fine.reshape(-1, parts))
+    return fine if parts == 1 else mean_of_parts(fine.reshape(-1, parts))
 
 
 def match_sunlight(
@@ -115,8 +116,9 @@ def _gather(
         exists = exists & exists_locally & (local - placement.shift == times)
     rows = (times + placement.lead(series) - series.first) // series.step
     held = exists & (rows >= 0) & (rows < series.length)
-    return _mean(np.where(held, values.take(rows, mode="clip"), np.nan))
+    return mean_of_parts(np.where(held, values.take(rows, mode="clip"), np.nan))
 
 
-def _mean(parts: NDArray) -> NDArray[np.float32]:
+def mean_of_parts(parts: NDArray) -> NDArray[np.float32]:
+    """Of each row. It is missing if any of its parts is."""
     return parts.mean(1, np.float64).astype(np.float32)

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.catalog.spec import Stamp
-from lsm_duck.core.variables import HEAT
-from lsm_duck.ingest.formats.clock import DAY, HOUR, from_noleap, show_time, to_noleap
+from lsm_duck.core.variables import DAY, HEAT, HOUR
+from lsm_duck.ingest.formats.clock import from_noleap, show_time, to_noleap
 from lsm_duck.ingest.records import Axis, Tower
 from lsm_duck.ingest.series import Series
 from lsm_duck.ingest.subject import Subject

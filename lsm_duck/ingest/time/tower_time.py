@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsm_duck.catalog.spec import Stamp
+from lsm_duck.core.variables import DAY, HOUR
 from lsm_duck.ingest.dialects import END_STAMPED_NETWORKS
 from lsm_duck.ingest.flags import network_of
-from lsm_duck.ingest.formats.clock import DAY, HOUR, show_span, show_time
+from lsm_duck.ingest.formats.clock import show_span, show_time
 from lsm_duck.ingest.records import Axis
 from lsm_duck.ingest.series import Series
 from lsm_duck.ingest.subject import Subject

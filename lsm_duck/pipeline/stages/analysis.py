@@ -66,7 +66,8 @@ def analyse_models(session: Session) -> None:
     due, faults = session.due(plan.analysed), session.due(plan.faults)
     if not due and not faults:
         return
-    study = Study(settings_of(session), [_site(session, site) for site in plan.towers])
+    sites = [_site(session, site) for site in plan.towers]
+    study = Study(settings_of(session), sites, {s.name: _scored(session, s) for s in sites})
     searches = {s: partial(write_faults, study, str(s.model), store.path(s)) for s in faults}
     session.executor.start().give_head_start(list(searches.values()))
     _analyse(session, study, due)
@@ -111,16 +112,19 @@ def _site(session: Session, name: str) -> Site:
         for model in roles["evaluated"] + roles["empirical"]
         if all(map(store.is_done, plan.simulations([model], name)))
     ]
-    observed = store.note(plan.timesteps[name])["scored"]
     return Site(
         **vars(site_columns(session, name)),
         number=sorted(plan.towers).index(name),
         timesteps=store.path(plan.timesteps[name]),
         simulations=session.simulation_files(models, name),
-        scored=frozenset(
-            ModelFlux(model, flux)
-            for model in models
-            for flux in session.fluxes(model, name)
-            if flux in observed
-        ),
     )
+
+
+def _scored(session: Session, site: Site) -> set[ModelFlux]:
+    observed = session.store.note(session.plan.timesteps[site.name])["scored"]
+    return {
+        ModelFlux(model, flux)
+        for model in site.simulations
+        for flux in session.fluxes(model, site.name)
+        if flux in observed
+    }

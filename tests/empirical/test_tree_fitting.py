@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from lsm_duck.empirical.ensembles import read_ensemble
+from lsm_duck.empirical.tree_fitting import read_ensemble
 from lsm_duck.empirical.trees import BOOSTING, FOREST
 
 
