@@ -4,9 +4,7 @@ select
     {% for model, flux in model_fluxes %}
         loss_ratios.{{ column(model, flux, 'loss_ratio') }},
     {% endfor %}
-    {% for key in keys %}
-        losses.{{ key }}{{ ',' if not loop.last }}
-    {% endfor %}
+    losses.{{ keys | join(', losses.') }}
 from losses
 inner join loss_ratios
     on
