@@ -35,4 +35,4 @@ def overlap(found, planted):
 
 
 def meets(weather, found):
-    return eval(" & ".join(f"({part})" for part in found.predicate.split(" and ")), dict(weather))
+    return eval(" & ".join(f"({part})" for part in found.predicate.split(" and ")), {}, weather)

@@ -1,12 +1,14 @@
 """Testing a box on timesteps that had no say in where its sides lie."""
 
+from collections.abc import Sequence
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.analysis.conditions.boxes import Box, BoxFinder
-from lsm_duck.analysis.conditions.sample import LIGHTS, Sample
+from lsm_duck.analysis.conditions.boxes import MOST_DRIVERS, Box, BoxFinder
+from lsm_duck.analysis.conditions.sample import LIGHTS, Sample, group_means
 from lsm_duck.analysis.selections import FEW_SITES
 
 FOLDS = 4
@@ -28,37 +30,48 @@ class Confirmation(NamedTuple):
     boxes: list[Box]
 
 
-def confirm(finder: BoxFinder, box: Box, level: float, choices: int) -> Confirmation | None:
+def confirm(
+    finder: BoxFinder, box: Box, drivers: Sequence[int], level: float
+) -> Confirmation | None:
     """Each fold of the sites is tested in the box that the others draw on the same drivers.
 
     It is within a factor of two in size, or a fault's core could be tested by its whole.
-    `level` is the chance of a false alarm, and the drivers were the best of `choices` sets.
+    `level` is the chance of a false alarm, and the box had its choice among `drivers`.
     """
     sample, inside = finder.sample, finder.inside(box)
     by_site = np.bincount(sample.site, inside, len(sample.site_names))
     on_sites = np.count_nonzero(by_site >= LEAST_TIMESTEPS) >= FEW_SITES
     site_folds = np.argsort(np.argsort(-by_site, kind="stable")) % FOLDS
     fold = site_folds.take(sample.site) if on_sites else sample.week % FOLDS
+    choices = sum(comb(len(drivers), count) for count in range(1, MOST_DRIVERS + 1))
     symptom = finder.symptom_of(inside)
 
+    def stands_out(error: NDArray, rows: NDArray[np.bool_]) -> bool:
+        expected = [sample.rival_error]
+        if not finder.SETS_BOX_APART:
+            expected += _errors_as_elsewhere(sample, error, rows)
+        return all(
+            surplus @ rows > LEAST_SURPLUS * (error @ rows)
+            and _chance(surplus, rows, sample.site_and_week) < level
+            for surplus in (error - each for each in expected)
+        )
+
     def holds(rows: NDArray[np.bool_]) -> bool:
-        error = sample.error @ rows
-        surpluses = [sample.error - expected for expected in _expected_errors(sample, rows)]
         return (
             finder.weight @ (rows & inside) >= LEAST_OVERLAP * (finder.weight @ (rows | inside))
             # Doubled, since the folds chose each other's boxes and may be wholly dependent.
             and _chance(symptom, rows, sample.site_and_week, variance_factor=2) < level / choices
             and (not on_sites or _chance(symptom, rows, sample.site) < CHANCE_OVER_SITES)
-            and all(surplus @ rows > LEAST_SURPLUS * error for surplus in surpluses)
-            and all(_chance(surplus, rows, sample.site_and_week) < level for surplus in surpluses)
+            and stands_out(sample.error, rows)
+            and stands_out(_without_site_biases(sample, rows), rows)
         )
 
     # A box that fails on the very timesteps that chose it is not worth the folds' work.
     if len(np.unique(fold)) < FOLDS or not holds(inside):
         return None
     shares = inside.mean() / 2, inside.mean() * 2
-    others = (BoxFinder(sample.where(fold != each), shares) for each in range(FOLDS))
-    boxes = [drawn for each in others for drawn in each.proposals(list(box), most=1)]
+    others = (type(finder)(sample.where(fold != each), shares) for each in range(FOLDS))
+    boxes = [drawn for each in others if (drawn := each.best(list(box)))]
     if len(boxes) < FOLDS or not holds(np.choose(fold, [finder.inside(each) for each in boxes])):
         return None
     by_name = dict(zip(sample.site_names, site_folds.tolist(), strict=True))
@@ -81,24 +94,31 @@ def _chance(
     return float(stdtr(units - 1, -sums.sum() / (spread + 1e-30)))
 
 
-def _expected_errors(sample: Sample, inside: NDArray[np.bool_]) -> list[NDArray]:
-    """The model's errors if there were nothing special about `inside`, in five ways.
+def _without_site_biases(sample: Sample, inside: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """The model's errors, once its mean departure from the rivals outside the box is taken off at
+    each site. Otherwise a box could stand out just by picking the sites with the largest biases."""
+    departure = sample.simulated - sample.rivals.mean(axis=0)
+    # Where next to nothing is outside, the whole site has to tell.
+    weight = np.where(inside, 0.01, 1)
+    bias = group_means(sample.site, weight * departure) / group_means(sample.site, weight)
+    return np.abs(sample.simulated - bias - sample.observed)
 
-    They are the rivals' errors as they are, or changed as they must be to match the model's
-    elsewhere at the same site and in the same light: by an amount, a factor or a floor. Few sites
-    may be left in that light, so the last is the factor that holds everywhere else.
+
+def _errors_as_elsewhere(
+    sample: Sample, error: NDArray, inside: NDArray[np.bool_]
+) -> list[NDArray]:
+    """What the model's `error` would be if nothing were special about `inside`, in three ways.
+
+    They are the rivals' errors, changed as they must be to match the model's elsewhere at the same
+    site and in the same light: by an amount or a factor. Few sites may be left in that light, so
+    the last is the factor that holds everywhere else.
     """
     counts, theirs = (_sums(sample, ~inside), _sums(sample, inside)), sample.rival_error
-    own, rival = (
-        _mean_outside(_sums(sample, e * ~inside), *counts) for e in (sample.error, theirs)
-    )
-    here = _sums(sample, theirs * inside) / np.maximum(counts[1], 1)
-    # A constant bias hides in large errors and shows in small ones, much as cubes add.
-    floor = np.cbrt(here**3 + np.maximum(own**3 - rival**3, 0)) - here
+    own, rival = (_mean_outside(_sums(sample, e * ~inside), *counts) for e in (error, theirs))
     factor = own / np.maximum(rival, np.finfo(np.float32).tiny)
-    amount, factor, floor = (x.take(sample.site_and_light) for x in (own - rival, factor, floor))
-    overall = sample.error @ ~inside / (theirs @ ~inside + 1e-30)
-    return [theirs, theirs + amount, theirs * factor, theirs + floor, theirs * overall]
+    amount, factor = (each.take(sample.site_and_light) for each in (own - rival, factor))
+    overall = error @ ~inside / (theirs @ ~inside + 1e-30)
+    return [theirs + amount, theirs * factor, theirs * overall]
 
 
 def _sums(sample: Sample, values: NDArray) -> NDArray:

@@ -80,6 +80,20 @@ class Sample:
         return self.rival_errors.mean(axis=0)
 
     @cached_property
+    def excess(self) -> NDArray[np.float64]:
+        return self.error - self.rival_error
+
+    @cached_property
+    def usual_error(self) -> NDArray[np.float64]:
+        """The model's and the rivals' mean, in each timestep's class of light."""
+        return group_means(self.light, self.error + self.rival_error) / 2 + 1e-30
+
+    @property
+    def sizes(self) -> NDArray[np.float64]:
+        """Of the model's flux, and of the rivals' mean."""
+        return np.abs([self.simulated, self.rivals.mean(axis=0)])
+
+    @cached_property
     def site_and_week(self) -> NDArray[np.intp]:
         return self.site * (np.ptp(self.week) + 1) + self.week - self.week.min()
 

@@ -1,21 +1,20 @@
 """The few conditions in which a model's errors stand out from its rivals', and hold up."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from math import comb
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.analysis.conditions.bounds import Bound
-from lsm_duck.analysis.conditions.boxes import MOST_DRIVERS, Box, BoxFinder
+from lsm_duck.analysis.conditions.boxes import Box, BoxFinder
 from lsm_duck.analysis.conditions.confirmation import FOLDS, confirm
+from lsm_duck.analysis.conditions.finders import ExcessFinder, JumpFinder
 from lsm_duck.analysis.conditions.sample import Sample, week_numbers
 from lsm_duck.analysis.contest import SiteRows
 from lsm_duck.lake.database import literal
 
 MOST_CONDITIONS, MOST_FAILURES = 3, 2
-PROPOSALS = 5
 # The chance that a command reports any condition where there is none.
 FALSE_ALARMS = 0.05
 # A later condition with less than this share of the first one's excess is only its fringe.
@@ -84,23 +83,36 @@ def find_conditions(sample: Sample, searches: int) -> Iterator[Found]:
     """
     level = FALSE_ALARMS / searches
     drivers = [row for row, each in enumerate(sample.thresholds) if each.bins > 1]
-    choices = sum(comb(len(drivers), count) for count in range(1, MOST_DRIVERS + 1))
     found, failures, least = 0, 0, 0.0
     while found < MOST_CONDITIONS and failures < MOST_FAILURES:
-        finder = BoxFinder(sample) if drivers and len(sample) >= LEAST_SAMPLE else None
-        if not (finder and (boxes := finder.proposals(drivers, PROPOSALS))):
+        if not (candidates := _candidates(sample, drivers, with_jump=not (found or failures))):
             return
-        for box in boxes:
+        for finder, box in candidates:
             inside = finder.inside(box)
-            excess = float((sample.error - sample.rival_error) @ inside)
-            if excess > least and (held := confirm(finder, box, level, choices)):
+            excess = float(sample.excess @ inside)
+            if excess > least and (held := confirm(finder, box, drivers, level)):
                 held_out = [_bounds(sample, each) for each in held.boxes]
                 yield Found(_bounds(sample, box), held_out, held.site_folds)
                 found, least = found + 1, least or LEAST_SHARE_OF_FIRST * excess
                 break
         else:
-            failures, inside = failures + 1, finder.inside(boxes[0])
+            finder, box = candidates[0]
+            failures, inside = failures + 1, finder.inside(box)
         sample = sample.where(~inside)
+
+
+def _candidates(
+    sample: Sample, drivers: Sequence[int], with_jump: bool
+) -> list[tuple[BoxFinder, Box]]:
+    """The best first. A jump leads, or its worst part would be taken for the whole."""
+    if not drivers or len(sample) < LEAST_SAMPLE:
+        return []
+    finder = ExcessFinder(sample)
+    boxes = finder.proposals(drivers)
+    candidates: list[tuple[BoxFinder, Box]] = [(finder, box) for box in boxes]
+    if with_jump and (box := (jumps := JumpFinder(sample)).clear_jump(drivers, boxes)):
+        candidates.insert(0, (jumps, box))
+    return candidates
 
 
 def _bounds(sample: Sample, box: Box) -> Bounds:

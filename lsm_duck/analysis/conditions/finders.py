@@ -1,0 +1,121 @@
+"""Two ways in which a fault stands out: by the errors that it makes, and by a jump in the flux."""
+
+from collections.abc import Sequence
+from copy import copy
+from operator import itemgetter
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsm_duck.analysis.conditions.boxes import Box, BoxFinder
+from lsm_duck.analysis.conditions.sample import Sample, group_means
+from lsm_duck.analysis.conditions.trend import Trend
+
+# Daylight alone has a concentration of 2 to 2.5. A box loses merit for falling short of this.
+CONCENTRATION = 4.5
+# Of two boxes that stand out as far, the one with twice the excess has a quarter more merit.
+EXCESS_POWER = 1 / 3
+# The share of a site's usual symptoms that is put down to the place, and not to its weather.
+SITE_DISCOUNT = 0.7
+# The least correlation of a jump with what the trend leaves.
+LEAST_JUMP = 0.25
+# This share of a jump must come within so many bins of each side, or it is a bend in the trend.
+SHARPNESS, SIDE_BINS = 0.5, 3
+# The share of the usual error below which a flux is too small to show a jump.
+SMALL_FLUX = 0.15
+
+
+class ExcessFinder(BoxFinder):
+    """Finds a model's main faults, which hold much of its excess and may fade in gradually.
+
+    The symptoms are a larger error than the rivals', and a larger or smaller flux than theirs,
+    which holds none of the tower's noise. Timesteps count as much as the usual error in that light.
+    """
+
+    def __init__(self, sample: Sample, shares: tuple[float, float] = (0, 1)) -> None:
+        super().__init__(sample, shares)
+        self._excess, usual = sample.excess.sum(), sample.usual_error
+        # In square roots, so that no spike decides.
+        errors = np.sqrt(sample.error) - np.sqrt(sample.rival_errors).mean(axis=0)
+        own, theirs = sample.sizes + usual / 2
+        symptoms = np.stack([errors / np.sqrt(usual), np.log(own / theirs)])
+        for symptom in symptoms:
+            symptom -= SITE_DISCOUNT * group_means(sample.site_and_light, symptom)
+        self._look_at(symptoms, usual)
+
+    def _strength(self, share: NDArray, excess: NDArray, correlations: NDArray) -> NDArray:
+        errors, size = correlations
+        held = excess / np.maximum(excess, self._excess)
+        focus = held**EXCESS_POWER * np.minimum(held / share / CONCENTRATION, 1)
+        return np.where((errors > 0) & (excess > 0), np.sqrt(errors**2 + size**2) * focus, 0)
+
+
+class JumpFinder(BoxFinder):
+    """Finds a fault with sharp edges, such as a wrong switch, even if it is mild.
+
+    The symptom is the ratio of the model's flux to the rivals'. A model's other departures from
+    them drown a mild fault, but they change smoothly with the drivers, so their trend is set aside.
+    """
+
+    SETS_BOX_APART = True
+
+    def __init__(self, sample: Sample, shares: tuple[float, float] = (0, 0.5)) -> None:
+        """A jump has two sides, and by default the box is the smaller."""
+        super().__init__(sample, shares)
+        sizes, usual = sample.sizes, sample.usual_error
+        own, theirs = sizes + SMALL_FLUX * usual
+        # A ratio says little where either flux is near zero.
+        weight = (1 - usual / (sizes.min(axis=0) + usual)) ** 2 + 1e-3
+        self._trend = Trend(sample, weight)
+        self._rest = self._trend.leaves(np.log(own / theirs))
+        self._weight = weight / (group_means(sample.light, weight * self._rest**2) + 1e-6)
+        self._look_at(self._rest[None], self._weight)
+
+    def clear_jump(self, drivers: Sequence[int], hints: Sequence[Box]) -> Box | None:
+        """`hints` are boxes found in another way, which may hold part of a jump."""
+        merit, box = self._best_jump(drivers, hints)
+        return box if merit > LEAST_JUMP and self._fitted_with(box)._is_sharp(box) else None
+
+    def best(self, drivers: Sequence[int]) -> Box | None:
+        _, box = self._best_jump(drivers, ExcessFinder(self.sample).proposals(drivers))
+        return box or None
+
+    def _best_jump(self, drivers: Sequence[int], hints: Sequence[Box]) -> tuple[float, Box]:
+        def refitted(box: Box) -> tuple[float, Box]:
+            return self._fitted_with(box)._tidied(box, drivers)
+
+        starts = [*self.proposals(drivers), *hints]
+        merit, box = max(map(refitted, starts), key=itemgetter(0), default=(0, {}))
+        # Its sides have moved since the trend was fitted.
+        return refitted(box) if merit else (0, {})
+
+    def _fitted_with(self, box: Box) -> Self:
+        """A jump tilts the trend, which then hides part of it. So fit the two together."""
+        inside = self.inside(box)
+        beyond_trend = self._trend.leaves(inside)
+        weighted = self._weight * beyond_trend
+        jump = weighted @ self._rest / (weighted @ beyond_trend + 1e-9)
+        fitted = copy(self)
+        fitted._look_at((self._rest + jump * (inside - beyond_trend))[None], self._weight)
+        return fitted
+
+    def _is_sharp(self, box: Box) -> bool:
+        def mean(part: Box) -> float:
+            weight = self.weight * self.inside(part)
+            return float(self._symptoms[0] @ weight / (weight.sum() + 1e-30))
+
+        steps = []
+        for driver, (start, stop) in box.items():
+            end = self.thresholds[driver].bins
+            # Each side's bins within the box, and those beyond it.
+            low = (start, min(start + SIDE_BINS, stop)), (max(start - SIDE_BINS, 0), start)
+            high = (max(stop - SIDE_BINS, start), stop), (stop, min(stop + SIDE_BINS, end))
+            for within, beyond in [low] * (start > 0) + [high] * (stop < end):
+                steps.append(mean(box | {driver: within}) - mean(box | {driver: beyond}))
+        # The symptom's mean is zero, so this is its mean inside less that outside.
+        jump = mean(box) / (1 - self.weight @ self.inside(box))
+        return all(step / jump > SHARPNESS for step in steps)
+
+    def _strength(self, share: NDArray, excess: NDArray, correlations: NDArray) -> NDArray:
+        return abs(correlations[0])
