@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.analysis.conditions.sample import Sample
-from lsm_duck.core.compiling import compiled
+from lsm_duck.metrics.loops import group_sums
 
 # For each driver's row in the sample, the bins from the first number to before the second.
 Box = dict[int, tuple[int, int]]
@@ -70,10 +70,10 @@ class BoxFinder(ABC):
         self.weight = weight / weight.sum()
         centred = symptoms - (symptoms @ self.weight)[:, None]
         self._symptoms = centred / (np.sqrt(centred**2 @ self.weight)[:, None] + 1e-30)
-        # What is summed over a box, with one row for each timestep.
+        # What is summed over a box.
         share = np.full(len(weight), 1 / len(weight))
         terms = share, self.sample.excess, self.weight, *(self.weight * self._symptoms)
-        self._terms = np.column_stack(terms)
+        self._terms = np.stack(terms)
         self._best_spans: dict[tuple[int, frozenset], tuple[float, Box]] = {}
 
     def _tree_nodes(self, drivers: Sequence[int]) -> Iterator[Box]:
@@ -81,10 +81,12 @@ class BoxFinder(ABC):
         from sklearn.tree import DecisionTreeRegressor
 
         wanted = TREE_TIMESTEPS if len(drivers) > MOST_DRIVERS else REDRAWING_TIMESTEPS
-        rows = np.random.default_rng(0).random(len(self.sample)) < wanted / len(self.sample)
+        lots = np.random.default_rng(0).random(len(self.sample))
+        rows = np.flatnonzero(lots < wanted / len(self.sample))
+        bins = self.sample.bins.take(rows, 1)[list(drivers)]
         tree = DecisionTreeRegressor(
             max_depth=TREE_DEPTH, min_samples_leaf=LEAST_SHARE, random_state=0
-        ).fit(self.sample.bins[list(drivers)].T[rows], self._symptoms.T[rows], self.weight[rows])
+        ).fit(bins.T, self._symptoms.take(rows, 1).T, self.weight[rows])
         return self._below(tree.tree_, drivers, 0, {})
 
     def _below(self, nodes: Any, drivers: Sequence[int], node: int, box: Box) -> Iterator[Box]:
@@ -124,17 +126,17 @@ class BoxFinder(ABC):
 
     def _sums_below(self, box: Box, driver: int) -> NDArray[np.float64]:
         """Of each term (row) in the box, below each edge of the driver's bins."""
-        # Before the bins stands a row of zeros, and after them one for missing values.
-        sums = np.zeros((self.thresholds[driver].bins + 2, self._terms.shape[1]))
-        rows = np.flatnonzero(self.inside(box))
-        _sum_by_bin(self._terms, self.sample.bins[driver], rows, sums[1:])
-        return sums.cumsum(axis=0).T
+        # After the bins stands one for missing values.
+        bins, rows = self.thresholds[driver].bins + 1, np.flatnonzero(self.inside(box))
+        sums = np.zeros((len(self._terms), bins + 1))
+        sums[:, 1:] = group_sums(self.sample.bins[driver], bins, self._terms, rows).T
+        return sums.cumsum(axis=1)
 
     def _with_span(self, box: Box, driver: int, span: tuple[int, int]) -> Box:
         return box if span == (0, self.thresholds[driver].bins) else box | {driver: span}
 
     def _merit(self, box: Box) -> float:
-        return float(self._worth(self._sums_below(box, 0)[:, -1])) * self._after_all_prices(box)
+        return float(self._worth(self._terms @ self.inside(box))) * self._after_all_prices(box)
 
     def _after_all_prices(self, box: Box) -> float:
         return math.prod(float(self._after_prices(driver, *span)) for driver, span in box.items())
@@ -155,10 +157,3 @@ class BoxFinder(ABC):
 def _spans(bins: int) -> tuple[NDArray[np.intp], ...]:
     """The starts and stops of all runs of bins."""
     return np.triu_indices(bins + 1, 1)
-
-
-@compiled
-def _sum_by_bin(terms: NDArray, bins: NDArray, rows: NDArray, sums: NDArray) -> None:
-    for row in rows:
-        for term in range(terms.shape[1]):
-            sums[bins[row], term] += terms[row, term]

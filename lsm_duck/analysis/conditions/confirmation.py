@@ -67,7 +67,7 @@ def confirm(
         )
 
     # A box that fails on the very timesteps that chose it is not worth the folds' work.
-    if len(np.unique(fold)) < FOLDS or not holds(inside):
+    if np.count_nonzero(np.bincount(fold)) < FOLDS or not holds(inside):
         return None
     shares = inside.mean() / 2, inside.mean() * 2
     others = (type(finder)(sample.where(fold != each), shares) for each in range(FOLDS))

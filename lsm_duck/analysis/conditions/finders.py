@@ -1,6 +1,6 @@
 """Two ways in which a fault stands out: by the errors that it makes, and by a jump in the flux."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from operator import itemgetter
 from typing import Self
@@ -18,12 +18,14 @@ CONCENTRATION = 4.5
 EXCESS_POWER = 1 / 3
 # The share of a site's usual symptoms that is put down to the place, and not to its weather.
 SITE_DISCOUNT = 0.7
-# The least correlation of a jump with what the trend leaves.
-LEAST_JUMP = 0.25
+# The correlation with the ratio, beyond the trend, at which a box is worth a closer look, and at
+# which it is a jump.
+PROMISING, LEAST_JUMP = 0.15, 0.2
 # This share of a jump must come within so many bins of each side, or it is a bend in the trend.
-SHARPNESS, SIDE_BINS = 0.5, 3
+SHARPNESS, SIDE_BINS = 0.4, 3
 # The share of the usual error below which a flux is too small to show a jump.
 SMALL_FLUX = 0.15
+ROUNDS = 3
 
 
 class ExcessFinder(BoxFinder):
@@ -82,13 +84,34 @@ class JumpFinder(BoxFinder):
         return box or None
 
     def _best_jump(self, drivers: Sequence[int], hints: Sequence[Box]) -> tuple[float, Box]:
-        def refitted(box: Box) -> tuple[float, Box]:
-            return self._fitted_with(box)._tidied(box, drivers)
-
+        best: tuple[float, Box] = 0, {}
         starts = [*self.proposals(drivers), *hints]
-        merit, box = max(map(refitted, starts), key=itemgetter(0), default=(0, {}))
-        # Its sides have moved since the trend was fitted.
-        return refitted(box) if merit else (0, {})
+        for _ in range(ROUNDS):
+            tidied = (self._fitted_with(box)._tidied(box, drivers) for box in starts)
+            boxes = ((self._correlation(box), box) for merit, box in tidied if merit)
+            earlier, best = best, max([best, *boxes], key=itemgetter(0))
+            if best is earlier or best[0] < PROMISING:
+                break
+            starts = [best[1], *self._neighbours(best[1])]
+        return best
+
+    def _neighbours(self, box: Box) -> Iterator[Box]:
+        """With one side opened, or moved across it: the trend may hide part of a jump, and leaves
+        a hollow beside it."""
+        for driver, (start, stop) in box.items():
+            end = self.thresholds[driver].bins
+            others = {other: span for other, span in box.items() if other != driver}
+            spans = [(0, start), (0, stop)] * (start > 0) + [(stop, end), (start, end)] * (
+                stop < end
+            )
+            yield from filter(None, (self._with_span(others, driver, span) for span in spans))
+
+    def _correlation(self, box: Box) -> float:
+        """After prices, of what the trend leaves of the box and of the ratio."""
+        beyond_trend = self._trend.leaves(self.inside(box))
+        weighted = self.weight * beyond_trend
+        spread = np.sqrt(weighted @ beyond_trend + 1e-9)
+        return float(abs(weighted @ self._symptoms[0]) / spread) * self._after_all_prices(box)
 
     def _fitted_with(self, box: Box) -> Self:
         """A jump tilts the trend, which then hides part of it. So fit the two together."""
