@@ -18,8 +18,7 @@ Box = dict[int, tuple[int, int]]
 
 MOST_DRIVERS, PROPOSALS = 3, 5
 LEAST_SHARE, MOST_SHARE = 0.003, 0.6
-# The tree needs fewer timesteps to draw a box again than to choose its drivers.
-TREE_DEPTH, TREE_TIMESTEPS, REDRAWING_TIMESTEPS = 5, 20_000, 6_000
+TREE_DEPTH, TREE_TIMESTEPS = 5, 20_000
 # The shares of its merit that a box pays for a driver, a threshold, and a digit of a threshold.
 DRIVER_PRICE, THRESHOLD_PRICE, DIGIT_PRICE = 0.08, 0.01, 0.005
 
@@ -80,9 +79,8 @@ class BoxFinder(ABC):
         # Only here, since every worker of every build would otherwise wait for it.
         from sklearn.tree import DecisionTreeRegressor
 
-        wanted = TREE_TIMESTEPS if len(drivers) > MOST_DRIVERS else REDRAWING_TIMESTEPS
         lots = np.random.default_rng(0).random(len(self.sample))
-        rows = np.flatnonzero(lots < wanted / len(self.sample))
+        rows = np.flatnonzero(lots < TREE_TIMESTEPS / len(self.sample))
         bins = self.sample.bins.take(rows, 1)[list(drivers)]
         tree = DecisionTreeRegressor(
             max_depth=TREE_DEPTH, min_samples_leaf=LEAST_SHARE, random_state=0
