@@ -159,4 +159,4 @@ def _worse_everywhere(sample: Sample) -> bool:
         3 * bins.astype(np.intp) // thresholds.bins
         for bins, thresholds in zip(sample.bins, sample.thresholds, strict=True)
     )
-    return all(group_means(each, sample.error - sample.rival_error).min() >= 0 for each in thirds)
+    return all(group_means(each, sample.excess).min() >= 0 for each in thirds)

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from lsm_duck.analysis.conditions.bounds import Bound
 from lsm_duck.analysis.conditions.boxes import Box, BoxFinder
 from lsm_duck.analysis.conditions.confirmation import FOLDS, confirm
-from lsm_duck.analysis.conditions.finders import ExcessFinder, JumpFinder
+from lsm_duck.analysis.conditions.excess import ExcessFinder
+from lsm_duck.analysis.conditions.jumps import JumpFinder
 from lsm_duck.analysis.conditions.sample import Sample, week_numbers
 from lsm_duck.analysis.contest import SiteRows
 from lsm_duck.lake.database import literal

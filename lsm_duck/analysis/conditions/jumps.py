@@ -1,4 +1,4 @@
-"""Two ways in which a fault stands out: by the errors that it makes, and by a jump in the flux."""
+"""Finding a fault by the jump in the flux at its edges."""
 
 from collections.abc import Iterator, Sequence
 from copy import copy
@@ -9,15 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.analysis.conditions.boxes import Box, BoxFinder
+from lsm_duck.analysis.conditions.excess import ExcessFinder
 from lsm_duck.analysis.conditions.sample import Sample, group_means
 from lsm_duck.analysis.conditions.trend import Trend
 
-# Daylight alone has a concentration of 2 to 2.5. A box loses merit for falling short of this.
-CONCENTRATION = 4.5
-# Of two boxes that stand out as far, the one with twice the excess has a quarter more merit.
-EXCESS_POWER = 1 / 3
-# The share of a site's usual symptoms that is put down to the place, and not to its weather.
-SITE_DISCOUNT = 0.7
 # The correlation with the ratio, beyond the trend, at which a box is worth a closer look, and at
 # which it is a jump.
 PROMISING, LEAST_JUMP = 0.15, 0.2
@@ -25,32 +20,8 @@ PROMISING, LEAST_JUMP = 0.15, 0.2
 SHARPNESS, SIDE_BINS = 0.4, 3
 # The share of the usual error below which a flux is too small to show a jump.
 SMALL_FLUX = 0.15
+# The search starts again from the best box and its neighbours, up to so many times in all.
 ROUNDS = 3
-
-
-class ExcessFinder(BoxFinder):
-    """Finds a model's main faults, which hold much of its excess and may fade in gradually.
-
-    The symptoms are a larger error than the rivals', and a larger or smaller flux than theirs,
-    which holds none of the tower's noise. Timesteps count as much as the usual error in that light.
-    """
-
-    def __init__(self, sample: Sample, shares: tuple[float, float] = (0, 1)) -> None:
-        super().__init__(sample, shares)
-        self._excess, usual = sample.excess.sum(), sample.usual_error
-        # In square roots, so that no spike decides.
-        errors = np.sqrt(sample.error) - np.sqrt(sample.rival_errors).mean(axis=0)
-        own, theirs = sample.sizes + usual / 2
-        symptoms = np.stack([errors / np.sqrt(usual), np.log(own / theirs)])
-        for symptom in symptoms:
-            symptom -= SITE_DISCOUNT * group_means(sample.site_and_light, symptom)
-        self._look_at(symptoms, usual)
-
-    def _strength(self, share: NDArray, excess: NDArray, correlations: NDArray) -> NDArray:
-        errors, size = correlations
-        held = excess / np.maximum(excess, self._excess)
-        focus = held**EXCESS_POWER * np.minimum(held / share / CONCENTRATION, 1)
-        return np.where((errors > 0) & (excess > 0), np.sqrt(errors**2 + size**2) * focus, 0)
 
 
 class JumpFinder(BoxFinder):
@@ -98,13 +69,18 @@ class JumpFinder(BoxFinder):
     def _neighbours(self, box: Box) -> Iterator[Box]:
         """With one side opened, or moved across it: the trend may hide part of a jump, and leaves
         a hollow beside it."""
-        for driver, (start, stop) in box.items():
-            end = self.thresholds[driver].bins
+        for driver, _, beyond in self._sides(box):
             others = {other: span for other, span in box.items() if other != driver}
-            spans = [(0, start), (0, stop)] * (start > 0) + [(stop, end), (start, end)] * (
-                stop < end
-            )
-            yield from filter(None, (self._with_span(others, driver, span) for span in spans))
+            opened = min(*box[driver], *beyond), max(*box[driver], *beyond)
+            yield from filter(None, (self._with_span(others, driver, s) for s in (beyond, opened)))
+
+    def _sides(self, box: Box) -> Iterator[tuple[int, int, tuple[int, int]]]:
+        """For each threshold: its driver, its edge among the bins, and the bins beyond it."""
+        for driver, (start, stop) in box.items():
+            if start > 0:
+                yield driver, start, (0, start)
+            if stop < (end := self.thresholds[driver].bins):
+                yield driver, stop, (stop, end)
 
     def _correlation(self, box: Box) -> float:
         """After prices, of what the trend leaves of the box and of the ratio."""
@@ -128,14 +104,11 @@ class JumpFinder(BoxFinder):
             weight = self.weight * self.inside(part)
             return float(self._symptoms[0] @ weight / (weight.sum() + 1e-30))
 
-        steps = []
-        for driver, (start, stop) in box.items():
-            end = self.thresholds[driver].bins
-            # Each side's bins within the box, and those beyond it.
-            low = (start, min(start + SIDE_BINS, stop)), (max(start - SIDE_BINS, 0), start)
-            high = (max(stop - SIDE_BINS, start), stop), (stop, min(stop + SIDE_BINS, end))
-            for within, beyond in [low] * (start > 0) + [high] * (stop < end):
-                steps.append(mean(box | {driver: within}) - mean(box | {driver: beyond}))
+        def beside(driver: int, edge: int, span: tuple[int, int]) -> float:
+            near = max(span[0], edge - SIDE_BINS), min(span[1], edge + SIDE_BINS)
+            return mean(box | {driver: near})
+
+        steps = (beside(d, e, box[d]) - beside(d, e, beyond) for d, e, beyond in self._sides(box))
         # The symptom's mean is zero, so this is its mean inside less that outside.
         jump = mean(box) / (1 - self.weight @ self.inside(box))
         return all(step / jump > SHARPNESS for step in steps)
