@@ -105,15 +105,23 @@ def find_conditions(sample: Sample, searches: int) -> Iterator[Found]:
 def _candidates(
     sample: Sample, drivers: Sequence[int], with_jump: bool
 ) -> list[tuple[BoxFinder, Box]]:
-    """The best first. A jump leads, or its worst part would be taken for the whole."""
+    """The best first. A jump leads, or its worst part would be taken for the whole, unless it
+    is itself only part of the main fault."""
     if not drivers or len(sample) < LEAST_SAMPLE:
         return []
     finder = ExcessFinder(sample)
     boxes = finder.proposals(drivers)
     candidates: list[tuple[BoxFinder, Box]] = [(finder, box) for box in boxes]
     if with_jump and (box := (jumps := JumpFinder(sample)).clear_jump(drivers, boxes)):
-        candidates.insert(0, (jumps, box))
+        is_part = bool(boxes) and _is_part(sample, finder.inside(box), finder.inside(boxes[0]))
+        candidates.insert(int(is_part), (jumps, box))
     return candidates
+
+
+def _is_part(sample: Sample, jump: NDArray[np.bool_], fault: NDArray[np.bool_]) -> bool:
+    """An added amount, say, shows as a jump in the ratio at only some sizes of the flux."""
+    lies_within = np.count_nonzero(jump & fault) > 0.9 * np.count_nonzero(jump)
+    return bool(lies_within and sample.excess @ jump < 0.8 * (sample.excess @ fault))
 
 
 def _bounds(sample: Sample, box: Box) -> Bounds:
