@@ -12,6 +12,7 @@ The full workload needs 25 GB of disk. Run nothing else meanwhile.
 """
 
 import argparse
+import compileall
 import shutil
 import sys
 import tempfile
@@ -50,6 +51,9 @@ class Benchmark:
     def __init__(self, checkouts: Sequence[Path], scratch: Path) -> None:
         self.places = [(each, scratch / str(index)) for index, each in enumerate(checkouts)]
         self.ours = self.places[0][1]
+        # As pip does on installing. Python may have been told not to keep bytecode itself.
+        for each in checkouts:
+            compileall.compile_dir(each / "lsm_duck", quiet=1)
 
     def row(self, title: str, *arguments: object, repeat: bool = False) -> None:
         """Of repeated runs, the median."""
@@ -129,6 +133,8 @@ class Benchmark:
         }
         for title, arguments in commands.items():
             self.row(title, *CLI, *arguments, "--lake", "lake", repeat=arguments[0] == "sql")
+        size = (self.ours / "report.html").stat().st_size
+        print(f"| The report's size | {size / 1e6:.1f} MB |", flush=True)
         self.row("`export`", *CLI, "export", "bundle", "--lake", "lake")
         self.row("`verify`", *CLI, "verify", "bundle", repeat=True)
         self.row("`check`", *CLI, "check", "--catalog", catalog)
