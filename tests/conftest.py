@@ -1,7 +1,16 @@
 import os
 from pathlib import Path
 
+import numpy  # noqa: F401 - its BLAS must be loaded before it can be limited
 import pytest
+from threadpoolctl import threadpool_limits
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_blas_thread():
+    """Test processes run side by side, and spinning BLAS threads would slow them all."""
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -72,6 +72,12 @@ def test_a_model_without_a_weak_spot_gets_no_condition(seed, factor, bias):
     assert search(weather, factor * noise() + bias, noise) == []
 
 
+def test_half_of_all_weather_that_is_a_little_worse_than_the_rest_is_no_condition():
+    """The excess is 3 there and 2 elsewhere, so its concentration is 1.2."""
+    weather, noise = make_case(0)
+    assert search(weather, np.where(weather["Wind"] > 2.7, 4, 3) * noise(), noise) == []
+
+
 def test_two_faults_come_in_order_of_size():
     weather, noise = make_case(2)
     large, small = REGIONS["corner"](weather), REGIONS["night"](weather)

@@ -17,6 +17,8 @@ LEAST_TIMESTEPS = 30
 LEAST_OVERLAP = 0.4
 # With millions of timesteps, a hair's difference is significant.
 LEAST_SURPLUS = 0.05
+# With many sites, half of all weather may be surely a little worse. That points at no process.
+LEAST_CONCENTRATION = 1.6
 # The sites are few, and the test over weeks has already allowed for every choice.
 CHANCE_OVER_SITES = 0.05
 # A mean outside a box leans on a broader one by so many timesteps, plus a share of those inside.
@@ -39,6 +41,10 @@ def confirm(
     `level` is the chance of a false alarm, and the box had its choice among `drivers`.
     """
     sample, inside = finder.sample, finder.inside(box)
+    excess = sample.excess @ inside
+    least = LEAST_CONCENTRATION * inside.mean() * max(excess, sample.excess.sum())
+    if excess < least and not finder.SETS_BOX_APART:
+        return None
     by_site = np.bincount(sample.site, inside, len(sample.site_names))
     on_sites = np.count_nonzero(by_site >= LEAST_TIMESTEPS) >= FEW_SITES
     site_folds = np.argsort(np.argsort(-by_site, kind="stable")) % FOLDS
