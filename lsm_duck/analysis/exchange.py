@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lsm_duck.lake.files import atomic
+from lsm_duck.lake.parquet import new_file
 from lsm_duck.lake.series import to_arrow
 
 
@@ -19,7 +19,7 @@ def scatter(path: Path, rows: pa.Table, receivers: NDArray, count: int) -> None:
         rows = reordered(rows, order)
     batch = pa.record_batch([each.combine_chunks() for each in rows.columns], rows.schema)
     sizes = np.bincount(receivers, minlength=count)
-    with atomic(path) as partial, pa.ipc.new_file(str(partial), rows.schema) as writer:
+    with new_file(path) as file, pa.ipc.new_file(file, rows.schema) as writer:
         for start, size in zip((sizes.cumsum() - sizes).tolist(), sizes.tolist(), strict=True):
             writer.write_batch(batch.slice(start, size))
 

@@ -1,6 +1,7 @@
 """Parquet files that carry their table's definition."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -38,6 +39,13 @@ def file_schema(name: str, contents: Contents = DEFAULT_CONTENTS) -> pa.Schema:
     )
 
 
+@contextmanager
+def new_file(path: Path) -> Iterator[pa.NativeFile]:
+    """Buffered, since Arrow would make a system call for every column of every batch."""
+    with atomic(path) as partial, pa.output_stream(str(partial), None, 2 << 20) as file:
+        yield file
+
+
 def write_table(
     path: Path, name: str, rows: pa.Table, contents: Contents = DEFAULT_CONTENTS
 ) -> None:
@@ -46,7 +54,7 @@ def write_table(
     if DEFINITIONS[name].partitions:
         write_bulk(path, rows)
     else:
-        with atomic(path) as partial, pa.OSFile(str(partial), "wb") as file:
+        with new_file(path) as file:
             pq.write_table(rows, file, compression="zstd")
 
 
@@ -66,7 +74,7 @@ def write_bulk(path: Path, rows: pa.Table) -> None:
     """Noisy floats hardly compress, and trying costs more than all the rest of the writing."""
     # fastparquet misreads differences in the newer kind of page, and wide ones in either kind.
     steady = (pa.timestamp("ms"), pa.int32())
-    with atomic(path) as partial, pa.OSFile(str(partial), "wb") as file:
+    with new_file(path) as file:
         pq.write_table(
             rows,
             file,
