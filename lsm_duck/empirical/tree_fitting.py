@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from lsm_duck.core.compiling import compiled
 from lsm_duck.core.errors import UserError
@@ -29,7 +29,7 @@ class Ensemble(NamedTuple):
     def predict(self, inputs: NDArray) -> NDArray:
         """From input by timestep, in float32, with no value missing."""
         totals = np.zeros(inputs.shape[1])
-        _descend(*self, inputs, np.empty(BLOCK, np.int32), totals)
+        _descend(*self, inputs, np.empty(BLOCK, self.left.dtype), totals)
         return totals
 
 
@@ -52,10 +52,12 @@ def fit_ensemble(inputs: NDArray, target: NDArray, settings: Settings) -> Ensemb
 def read_ensemble(model: str) -> Ensemble:
     """From LightGBM's text format, which has a line for each field of each tree."""
 
-    def field(name: str, kind: type) -> NDArray:
+    def field(name: str, kind: DTypeLike) -> NDArray:
         return np.array(" ".join(re.findall(f"\n{name}=(.*)", model)).split(), float).astype(kind)
 
     splits = field("num_leaves", np.int32) - 1
+    # The narrower a child's number, the more timesteps move at once.
+    child = np.min_scalar_type(-1 - splits.max())
     exact = field("threshold", np.float64).clip(-1e38, 1e38)
     # Rounded down, a threshold parts float32 values just as it did.
     rounded = exact.astype(np.float32)
@@ -63,8 +65,8 @@ def read_ensemble(model: str) -> Ensemble:
         np.concatenate([[0], np.cumsum(splits)]),
         field("split_feature", np.int32),
         np.where(rounded > exact, np.nextafter(rounded, np.float32(-np.inf)), rounded),
-        field("left_child", np.int32),
-        field("right_child", np.int32),
+        field("left_child", child),
+        field("right_child", child),
         field("leaf_value", np.float64) / (len(splits) if "\naverage_output\n" in model else 1),
     )
 
@@ -88,10 +90,8 @@ def _descend(
             first, end = first_split[tree], first_split[tree + 1]
             at[:] = 0 if end > first else ~0
             for split in range(first, end):
-                values, here = (
-                    inputs[feature[split], start : start + BLOCK],
-                    np.int32(split - first),
-                )
+                values = inputs[feature[split], start : start + BLOCK]
+                here = at.dtype.type(split - first)
                 limit, below, above = threshold[split], left[split], right[split]
                 for row in range(len(block)):
                     child = below if values[row] <= limit else above
