@@ -4,7 +4,7 @@ import mmap
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ MAX_VALUES = 100_000_000
 
 def open_dataset(path: Path) -> netCDF4.Dataset:
     """Raises OSError unless the file is whole."""
-    dataset = netCDF4.Dataset(path.absolute(), memory=_mapped(path))
+    dataset = _opened(path.absolute())
     try:
         if dataset.disk_format == "NETCDF3":
             size, promised = path.stat().st_size, promised_bytes(path)
@@ -41,11 +41,22 @@ def open_dataset(path: Path) -> netCDF4.Dataset:
     return dataset
 
 
-def _mapped(path: Path) -> mmap.mmap | None:
+def _opened(path: Path) -> netCDF4.Dataset:
     """Given a name, the library reads 4 MB to learn the format. It can take HDF5 from memory."""
-    with path.open("rb", buffering=0) as file:
-        is_hdf5 = file.read(4) == b"\x89HDF"
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if is_hdf5 else None
+    mapped = None
+    # Some file systems cannot map a file.
+    with suppress(OSError), path.open("rb", buffering=0) as file:
+        if file.read(4) == b"\x89HDF":
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    if mapped is None:
+        return netCDF4.Dataset(path)
+    try:
+        # The library never lets go of memory that it fails to open. Given the map itself, it
+        # would keep it, and so the file, from being closed.
+        return netCDF4.Dataset(path, memory=np.ndarray(len(mapped), np.uint8, mapped).data)
+    except OSError:
+        mapped.close()
+        raise
 
 
 @contextmanager
