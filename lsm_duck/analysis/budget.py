@@ -96,13 +96,17 @@ def energy_parts(latent: NDArray[np.float64], sensible: NDArray[np.float64]) -> 
 
 def peak_hours(days: Days, counted: NDArray[np.bool_], series: NDArray) -> NDArray | None:
     """For each row, the hour at which a 24-hour wave fitted to its mean day is furthest from zero
-    in daylight. None unless the counted times of day are evenly spread over the whole day."""
+    in daylight. None if a row has no such wave, or unless the counted times of day are evenly
+    spread over the whole day."""
     counts = days.of(counted).sum(axis=0)
     steps = np.flatnonzero(counts)
     if len(steps) < LEAST_STEPS_A_DAY or (np.diff(steps) != len(counts) / len(steps)).any():
         return None
     mean_days = days.of(np.where(counted, series, 0)).sum(axis=1)[:, steps] / counts[steps]
     waves = mean_days @ np.exp(1j * np.pi * days.hours[steps] / 12)
+    # The angle of a flat day's wave would be that of its rounding errors.
+    if (np.abs(waves) <= 1e-9 * np.abs(mean_days).sum(axis=1)).any():
+        return None
     # A flux that is negative by day, as NEE is, peaks at its trough. The first row decides.
     waves *= -1 if waves[0].real > 0 else 1
     return np.angle(waves) * 12 / np.pi % 24

@@ -72,6 +72,15 @@ def test_a_peak_is_timed_at_the_middle_of_its_step(sign):
     assert peak_hours(Days(time[::48], 86400), always[::48], series[:, ::48]) is None
 
 
+@pytest.mark.parametrize("level", [0, 20.1])
+def test_a_constant_flux_has_no_peak(level):
+    time = times(3)
+    cycle = np.cos(np.arange(len(time)) * np.pi / 24)
+    series = np.array([cycle, np.full(len(time), level)])
+    assert peak_hours(Days(time, 1800), cycle < 2, series) is None
+    assert peak_hours(Days(time, 1800), cycle < 2, series[::-1]) is None
+
+
 def test_sentences_weight_sites_by_their_timesteps():
     """Pooled, the excess is 1 in the bias and 3 in the daily cycle, over the best models' 4."""
     budget = pl.DataFrame(
