@@ -29,7 +29,8 @@ def write_faults(study: Study, model: str, out: Path) -> None:
     """The file has one row, with a column for each table that holds the table's rows."""
     best, fluxes = study.settings.roles["best"], study.settings.analysis.fluxes
     sites = sorted(study.sites, key=lambda site: site.name)
-    contest = Contest(study.settings, sites, model, best, fluxes, states_of=model).where_all_ran()
+    everywhere = Contest(study.settings, sites, model, best, fluxes, states_of=model)
+    contest = everywhere.where_all_ran()
     records: dict[str, list[Record]] = {table: [] for table in TABLES}
     fixed: list[Row] = []
     samples = draw_samples(contest) if contest.sites else {}
@@ -41,13 +42,15 @@ def write_faults(study: Study, model: str, out: Path) -> None:
         flux: [ConditionPixels(each.bounds, samples[flux].thresholds) for each in found[flux]]
         for flux in tallied
     }
-    for site in contest.sites:
+    for site in everywhere.sites:
         rows = SiteRows(contest, site)
+        fixed += (row for flux in found for row in fixed_summaries(rows, flux, found[flux]))
+        if site not in contest.sites:
+            continue
         records["error_budget"] += (part._asdict() for part in site_budget(rows))
         records["daily_peaks"] += (peak._asdict() for peak in site_peaks(rows))
         for flux, parts in tallied.items():
             parts.append(tally(rows, flux, [each.meets(rows) for each in found[flux]]))
-            fixed += fixed_summaries(rows, flux, found[flux])
             add_site(rows, flux, pixels[flux])
     for flux, parts in tallied.items():
         tallies = Tallies(pl.concat(parts), companions(contest, flux))

@@ -20,7 +20,7 @@ ODD = "<b>x</b> 'y' \"z\" a|b"
 FAULT_TABLES = ("scores", "error_budget", "conditions", "condition_bounds", "condition_means")
 
 
-def make_experiment(folder, sites, days):
+def make_experiment(folder, sites, days, lacks_a_site=None):
     """`branch` is `other` with a bias in windy daylight, a gap, and no NEE.
 
     `ODD` is `other` with a bias at the first site.
@@ -36,6 +36,8 @@ def make_experiment(folder, sites, days):
     experiment.add_model(ODD, 1)
     for site, run in experiment.runs["other"].items():
         experiment.runs[ODD][site] = run | {"Qh": run["Qh"] + 60 * (site == experiment.sites[0])}
+    if lacks_a_site:
+        del experiment.runs[lacks_a_site][experiment.sites[1]]
     experiment.catalog["analysis"]["pairs"] = [["Tair", "VPD"], ["hour", "Wind"]]
     experiment.write().build("fingerprints", *FAULT_TABLES)
     return experiment
@@ -143,7 +145,8 @@ def assert_worth_what_the_fixed_model_scores(experiment, condition, lake):
     )
     fixed = deepcopy(experiment)
     fixed.add_model("fixed", 1)
-    for site in fixed.sites:
+    fixed.runs["fixed"] = deepcopy(fixed.runs["branch"])
+    for site in fixed.runs["branch"].keys() & fixed.runs["good"].keys():
         query = f"select {held_out} from observations where site = '{site}' order by time"
         own, *best = (fixed.runs[model][site]["Qle"] for model in ("branch", "good", "fine"))
         inside = np.ravel(experiment.rows(query)) & ~np.isnan(own)
@@ -154,11 +157,21 @@ def assert_worth_what_the_fixed_model_scores(experiment, condition, lake):
     scores = "select inmv from scores where flux = 'Qle' and filter = 'none' and model = '{}'"
     (before,), (after,) = (fixed.rows(scores.format(model))[0] for model in ("branch", "fixed"))
     assert (condition.inmv, condition.inmv_if_fixed) == pytest.approx((before, after))
+    stored = experiment.rows("select inmv, inmv_if_fixed from conditions where model = 'branch'")
+    assert stored == [pytest.approx((before, after))]
     assert after < before / 2
 
 
 def test_a_fix_is_worth_what_the_fixed_model_scores(experiment, condition, tmp_path):
     assert_worth_what_the_fixed_model_scores(experiment, condition, tmp_path)
+
+
+@pytest.mark.parametrize("model", ["branch", "good"])
+def test_so_it_is_if_the_model_or_a_best_model_lacks_a_site(tmp_path, in_process, model):
+    experiment = make_experiment(tmp_path, sites=6, days=70, lacks_a_site=model)
+    (condition,) = lsm_duck.explain("branch", experiment.lake, flux="Qle").fluxes["Qle"].conditions
+    assert condition.confirmed_on == "sites"
+    assert_worth_what_the_fixed_model_scores(experiment, condition, tmp_path / "fixed")
 
 
 @pytest.mark.parametrize("by", ["site", "IGBP", "Wind", "Precip", "Qle_measured"])

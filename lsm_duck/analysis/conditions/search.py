@@ -30,7 +30,7 @@ class Found(NamedTuple):
     bounds: Bounds
     # For each fold, the bounds that the other folds chose.
     held_out: Sequence[Bounds]
-    # Each site's fold. None if too few sites have the condition, and weeks take turns instead.
+    # Each searched site's fold. None if too few sites have the condition, and weeks take turns.
     site_folds: Mapping[str, int] | None
 
     @property
@@ -64,7 +64,7 @@ class Found(NamedTuple):
     def meets_held_out(self, rows: SiteRows) -> NDArray[np.bool_]:
         """As `held_out_predicate` does."""
         if self.site_folds:
-            return _within(rows, self.held_out[self.site_folds[rows.site.name]])
+            return _within(rows, self.held_out[self.site_folds.get(rows.site.name, -1)])
         folds = week_numbers(rows.column("time")) % FOLDS
         return np.choose(folds, [_within(rows, bounds) for bounds in self.held_out])
 

@@ -19,8 +19,9 @@ def fixed_summaries(rows: SiteRows, flux: str, found: Sequence[Found]) -> Iterat
     """Each fixed model is scored as a filter is, under its condition's predicate as a name.
 
     At each site the thresholds are those that other sites chose, so that choosing gains nothing.
+    Where a best model has no value nothing is fixed, but the site counts, as it does in iNMV.
     """
-    if not found:
+    if not found or rows.contest.model not in rows.site.simulations:
         return
     (observed, simulated, *rivals), counted = rows.series(flux).stacked, rows.series(flux).counted
     summariser, best = Summariser(observed), np.mean(rivals, axis=0)
