@@ -13,7 +13,7 @@ from lsm_duck.catalog.spec import Catalog
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import mentioned
 from lsm_duck.core.variables import DERIVED
-from lsm_duck.lake.database import select
+from lsm_duck.lake.database import cause_of, select
 from lsm_duck.lake.parquet import write_table
 from lsm_duck.lake.series import ranges
 from lsm_duck.lake.tables.definition import Contents
@@ -51,8 +51,7 @@ def _values(name: str, text: str, rows: pa.Table, site: str) -> pa.ChunkedArray:
     try:
         return select(render("analysis/derived", expression=text), observations=rows)[0]
     except (duckdb.DataError, duckdb.InvalidInputException) as error:
-        cause = str(error).split("\n\n")[0]
-        raise UserError(_wrong(name, f"at {site}: {cause}")) from error
+        raise UserError(_wrong(name, f"at {site}: {cause_of(error)}")) from error
 
 
 def _wrong(name: str, reason: str) -> str:

@@ -6,7 +6,7 @@ from functools import cache
 
 import duckdb
 
-from lsm_duck.lake.database import Connection, identifier, open_database, syntax_tree
+from lsm_duck.lake.database import Connection, cause_of, identifier, open_database, syntax_tree
 from lsm_duck.lake.tables.definition import Column
 
 _NUMBER = re.compile(r"BOOLEAN|FLOAT|DOUBLE|DECIMAL\(.*\)|U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER")
@@ -59,7 +59,7 @@ def _objection(
                 connection, list(map(str, connection.sql(_query(text)).types))
             )
         except duckdb.Error as error:
-            return str(error).split("\n\n")[0]
+            return cause_of(error)
 
 
 def _forbidden(tree: str) -> str | None:

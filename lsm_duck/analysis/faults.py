@@ -1,6 +1,6 @@
 """One model's error budget and conditions, as a build stores them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -19,10 +19,10 @@ from lsm_duck.analysis.study import Study
 from lsm_duck.core.variables import UNITS
 from lsm_duck.lake.parquet import file_schema, write_bulk
 from lsm_duck.lake.tables import faults
+from lsm_duck.lake.tables.definition import Record
 from lsm_duck.metrics.summary import summary_frame
 
 TABLES = tuple(table.name for table in faults.TABLES)
-Record = Mapping[str, object]
 
 
 def write_faults(study: Study, model: str, out: Path) -> None:

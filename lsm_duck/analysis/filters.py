@@ -12,7 +12,7 @@ from lsm_duck.analysis.study import FilterCounts, SiteColumns
 from lsm_duck.catalog.spec import Catalog
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import mentioned
-from lsm_duck.lake.database import select
+from lsm_duck.lake.database import cause_of, select
 from lsm_duck.lake.tables.definition import Contents
 from lsm_duck.lake.templates import render
 
@@ -40,7 +40,7 @@ def apply_weather_filters(
         kept = select(query, observations=read_columns(site, used, model))
     except (duckdb.DataError, duckdb.InvalidInputException) as error:
         names = "` or `filters.".join(sorted(name for name, text in conditions.items() if text))
-        raise UserError(_wrong(names, str(error).split("\n\n")[0])) from error
+        raise UserError(_wrong(names, cause_of(error))) from error
     return {name: kept[index].to_numpy() for index, name in enumerate(conditions)}
 
 

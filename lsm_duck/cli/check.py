@@ -10,7 +10,7 @@ import click
 from lsm_duck.cli.options import catalog_option, resource_options
 from lsm_duck.core.findings import Finding, finding
 from lsm_duck.core.names import abridge
-from lsm_duck.core.text import text_table
+from lsm_duck.core.text import percent, text_table
 from lsm_duck.core.variables import DAY
 
 if TYPE_CHECKING:
@@ -72,10 +72,7 @@ def command(
 
 
 def _share(part: int, whole: int) -> str:
-    """Never 0% or 100% by rounding."""
-    if not whole or not part:
-        return "-"
-    return "100%" if part == whole else f"{min(max(100 * part / whole, 0.1), 99.9):.1f}%"
+    return percent(100 * part / whole, 1).replace(" ", "") if part and whole else "-"
 
 
 def _tower_rows(sites: dict[str, "SiteSummary"], fluxes: tuple[str, ...]) -> list[Row]:

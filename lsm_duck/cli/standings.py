@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from math import inf
 
 from lsm_duck.analysis.headlines import Headline, read_headlines
-from lsm_duck.core.text import Row, first_and_last, fit_table, number, wrap
+from lsm_duck.core.text import Row, first_and_last, fit_table, number, percent, wrap
 from lsm_duck.core.variables import MEANINGS, UNITS
 from lsm_duck.lake.database import Connection
 from lsm_duck.lake.reader import Lake
@@ -130,7 +130,7 @@ class FluxTable:
     def _title(self) -> str:
         meaning = MEANINGS[self.flux].split(",")[0]
         filled = 100 * (1 - self.measured / self.present)
-        share = f"{_percentage(filled)} of the towers' values are" if filled else "No value is"
+        share = f"{percent(filled)} of the towers' values are" if filled else "No value is"
         fate = ", and left out" if self.measured_only and filled else ""
         name = f"{self.flux} ({meaning[0].lower()}{meaning[1:]})"
         partly = " for more of the day than `measured_pct` allows" * (self.is_daily and filled > 0)
@@ -190,7 +190,7 @@ class FluxTable:
             cells["sites"] = str(self._sites(each))
         # Only `scores` stores it, and not in a lake of the first release.
         observed = self.measured if self.measured_only else self.present
-        cells["coverage"] = _percentage(each.coverage_pct or 100 * each.n / observed)
+        cells["coverage"] = percent(each.coverage_pct or 100 * each.n / observed)
         for name in self.rivals:
             own, won = each.headline, ""
             if own and name in own.won_pct:
@@ -210,9 +210,3 @@ class FluxTable:
                 f"lsm-duck sql -f largest_terms --set flux={self.flux} --set model=NAME"
             )
         return [wrap(f"- {line}", "  ") for line in lines]
-
-
-def _percentage(share: float) -> str:
-    """Never rounded to none or all, unless it is so to two decimals."""
-    is_extreme = min(share, 100 - share) < 1
-    return f"{round(share, 2 if is_extreme else 0):g} %"

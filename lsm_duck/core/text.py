@@ -32,6 +32,15 @@ def number(value: float | None, digits: int = 2, unit: str = "") -> str:
     return "-" if value is None else f"{value:z,.{digits}f}{unit}"
 
 
+def percent(share: float, digits: int = 0) -> str:
+    """Only none is 0 % and only all is 100 %. What would round to them gets two decimals."""
+    if round(share, 9) in (0, 100):
+        return f"{share:z.0f} %"
+    if round(share, digits) in (0, 100):
+        return f"{min(max(round(share, 2), 0.01), 99.99):g} %"
+    return f"{share:.{digits}f} %"
+
+
 def text_table(header: Sequence[str], rows: Sequence[Sequence[str]], left: int = 1) -> str:
     """The first `left` columns are aligned left, the others right."""
     lines = [[printable(cell) for cell in line] for line in (header, *rows)]

@@ -16,14 +16,12 @@ from lsm_duck.analysis.site_data import SiteData, Wanted
 from lsm_duck.analysis.site_summaries import KEYS, Row, summary_rows, week_rows
 from lsm_duck.analysis.study import ModelFlux
 from lsm_duck.diagnosis.estimates import estimate, pooled_ratio
-from lsm_duck.diagnosis.results import Change
-from lsm_duck.metrics.definitions import METRICS, badness, better_when
+from lsm_duck.diagnosis.results import NEGLIGIBLE, STANDINGS, Change
+from lsm_duck.metrics.definitions import METRICS, better_when, unsigned
 from lsm_duck.metrics.summary import summary_frame
 from lsm_duck.metrics.verdicts import Estimate, Term, heavy_terms, heavy_words, won
 
 INMV, WON = "inmv", "won"
-# A change below this share of a metric, or of iNMV's scale, is rounding.
-NEGLIGIBLE = 0.001
 
 
 class Changes:
@@ -58,15 +56,12 @@ class Changes:
 
     def _paired(self, scores: Scores) -> pl.DataFrame:
         """A's and B's value of each metric, and of each iNMV term, where both are defined."""
-        # Turning the badness back leaves the bias absolute, so that sites cannot cancel.
-        upward = col("metric").is_in(better_when("higher"))
-        shown = pl.when(upward).then(-badness()).otherwise(badness())
         keys = ["draw", "flux", "site", "name", "metric"]
         both = pl.concat(
             each.select(*keys, "model", "value")
             for each in (
                 scores.terms.with_columns(name=pl.lit(INMV), value="term"),
-                scores.own_values.drop_nulls("value").with_columns(name="metric", value=shown),
+                scores.own_values.drop_nulls("value").with_columns(name="metric", value=unsigned()),
             )
         )
         a, b = (
@@ -124,7 +119,7 @@ class Changes:
         negligible = NEGLIGIBLE * (1 if name == INMV else abs(before))
         sign = change.sign(negligible) * (-1 if name in better_when("higher") else 1)
         same = np.abs(b - a)[record].max() <= negligible
-        verdict = "same" if same else {1: "worse", -1: "better", 0: "unclear"}[sign]
+        verdict = "same" if same else STANDINGS[sign]
         return Change("abs_mbe" if name == "mbe" else name, before, after, change, verdict)
 
 

@@ -68,7 +68,7 @@ def compare(
     return Comparison(
         summary=tuple(comparison_words.summary([*compared.values()], lost)),
         where=where,
-        by=examination.grouping.column if examination.grouping else None,
+        by=examination.by,
         a=a,
         b=b,
         regression=bool(lost) or any(each.regressions for each in compared.values()),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from lsm_duck.core.text import SCORE_MEANING, number
+from lsm_duck.core.text import SCORE_MEANING, number, percent
 from lsm_duck.core.variables import display_unit
 from lsm_duck.diagnosis import phrases
 from lsm_duck.diagnosis.phrases import amount, estimated, estimated_amount
@@ -33,7 +33,8 @@ def summary(fluxes: Sequence[FluxComparison], lost: Sequence[str]) -> Iterator[s
 
 
 def _flux_summary(flux: FluxComparison) -> str:
-    name, overall, record = flux.flux, flux.overall, f"on {phrases.coverage(flux)} of the record"
+    name, overall = flux.flux, flux.overall
+    record = f"on {percent(flux.coverage_pct)} of the record"
     if flux.verdict == "same":
         return f"{name} did not change, {record}."
     before, change = overall.reference_absolute_error, overall.excess.value
@@ -55,8 +56,9 @@ def _flux_summary(flux: FluxComparison) -> str:
 def writeup(
     title: str, result: Result, fluxes: Sequence[FluxComparison], skipped: Sequence[str]
 ) -> Writeup:
-    out = phrases.opening(title, result)
-    out.paragraph(
+    out = phrases.opening(
+        title,
+        result,
         "Below, changes are B minus A on their common timesteps, and ranges are 95 % intervals.",
         SCORE_MEANING,
         "Lower is better, except in corr and overlap. Metrics are means over sites.",

@@ -41,6 +41,8 @@ class Examination:
     def __init__(self, scope: Scope, by: str | None, versions: bool) -> None:
         self.scope, self.contest, self._versions = scope, scope.contest, versions
         self.grouping = None if by is None else Grouping(scope, by)
+        # As the lake spells it.
+        self.by = self.grouping.column if self.grouping else None
         self.samples = draw_samples(self.contest)
         if not self.samples:
             models = ", ".join(f"`{name}`" for name in (self.contest.model, *self.contest.rivals))

@@ -83,7 +83,7 @@ def explain(
     return Explanation(
         summary=tuple(" ".join(sentences) for sentences in summary if sentences),
         where=where,
-        by=examination.grouping.column if examination.grouping else None,
+        by=examination.by,
         model=model,
         best=tuple(best),
         fluxes=explained,

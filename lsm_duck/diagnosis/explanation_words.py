@@ -24,8 +24,9 @@ def writeup(
     fluxes: Sequence[FluxExplanation],
     skipped: Sequence[str],
 ) -> Writeup:
-    out = phrases.opening(f"Where {model} loses to {', '.join(best)}", result)
-    out.paragraph(
+    out = phrases.opening(
+        f"Where {model} loses to {', '.join(best)}",
+        result,
         "Below, excess is the model's absolute error minus the mean of the best models'.",
         "The loss ratio is how often its error is larger than all of theirs.",
         "A model as good as they are has no excess, and a loss ratio of",

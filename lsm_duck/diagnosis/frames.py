@@ -1,6 +1,6 @@
 """The results as polars frames, for a notebook or a program."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict
 
 import polars as pl
@@ -15,9 +15,8 @@ from lsm_duck.diagnosis.results import (
     FluxExplanation,
     Group,
 )
+from lsm_duck.lake.tables.definition import Record
 from lsm_duck.metrics.verdicts import Estimate
-
-Record = Mapping[str, object]
 
 
 def explanation_tables(

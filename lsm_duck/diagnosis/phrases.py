@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from lsm_duck.analysis.conditions.tallies import Mean
 from lsm_duck.core.names import abridge
-from lsm_duck.core.text import number
+from lsm_duck.core.text import number, percent
 from lsm_duck.core.variables import display_unit
 from lsm_duck.diagnosis.results import Condition, Episodes, FluxComparison, FluxExplanation, Result
 from lsm_duck.diagnosis.writeup import Writeup
@@ -32,21 +32,16 @@ def estimated(estimate: Estimate, digits: int, sign: str = "", unit: str = "") -
     return f"{shown} ({estimate.low:{sign}{form}} to {estimate.high:{sign}{form}})"
 
 
-def coverage(flux: FluxExplanation | FluxComparison) -> str:
-    """Rounded down, so that only the whole record is 100 %, bar a few timesteps."""
-    share = flux.coverage_pct
-    return f"{share:.2g} %" if share < 10 else f"{int(share + 0.05)} %"
-
-
 def extent(flux: FluxExplanation | FluxComparison) -> str:
     n, sites = flux.overall.n, flux.overall.n_sites
     return (
         f"{n:,} timesteps at {sites} site{'s' * (sites != 1)} "
-        f"({coverage(flux)} of the towers' record)"
+        f"({percent(flux.coverage_pct)} of the towers' record)"
     )
 
 
-def opening(title: str, result: Result) -> Writeup:
+def opening(title: str, result: Result, *legend: str) -> Writeup:
+    """`legend` says how to read what follows the summary."""
     writeup = Writeup()
     writeup.heading(1, title)
     if result.where is not None:
@@ -55,6 +50,7 @@ def opening(title: str, result: Result) -> Writeup:
         )
     for paragraph in result.summary:
         writeup.paragraph(paragraph)
+    writeup.paragraph(*legend)
     return writeup
 
 
@@ -95,8 +91,8 @@ def add_condition(
         facts[f"Error in {mean.variable}" if mean.kind == "error" else f"Mean {mean.variable}"] = (
             f"{_mean(mean, mean.inside)} here; {_mean(mean, mean.outside)} elsewhere"
         )
-    shares = [f"{share.site} {share.excess_pct:z.0f} %" for share in condition.sites]
-    facts["Sites"] = f"{abridge(shares, SITES_NAMED)}, by share of the {held}"
+    if shares := [f"{s.site} {s.excess_pct:.0f} %" for s in condition.sites if round(s.excess_pct)]:
+        facts["Sites"] = f"{abridge(shares, SITES_NAMED)}, by share of the {held}"
     facts["Confirmed"] = (
         "on sites that did not set its thresholds"
         if condition.confirmed_on == "sites"

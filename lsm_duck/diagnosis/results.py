@@ -15,6 +15,11 @@ from lsm_duck.analysis.conditions.tallies import Mean
 from lsm_duck.diagnosis.writeup import Writeup
 from lsm_duck.metrics.verdicts import Estimate
 
+# A change below this share of a metric, or of iNMV's scale, is rounding.
+NEGLIGIBLE = 0.001
+# By the sign of a change in which lower is better.
+STANDINGS = {1: "worse", -1: "better", 0: "unclear"}
+
 
 @dataclass(frozen=True)
 class Figures:
@@ -37,8 +42,8 @@ class Figures:
 
     @property
     def standing(self) -> str:
-        sign = self.excess.sign(negligible=0.001 * self.reference_absolute_error)
-        return {1: "worse", -1: "better", 0: "unclear"}[sign]
+        sign = self.excess.sign(NEGLIGIBLE * self.reference_absolute_error)
+        return STANDINGS[sign]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from lsm_duck.analysis.study import Settings
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import Names, known_names, mentioned
 from lsm_duck.core.text import printable
-from lsm_duck.lake.database import select
+from lsm_duck.lake.database import cause_of, select
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.tables.inputs import state_columns
 from lsm_duck.lake.templates import render
@@ -86,7 +86,7 @@ class Scope:
                 )
                 return dict(zip((site.name for site in contest.sites), flags, strict=True))
             except duckdb.Error as error:
-                reason = str(error).split("\n\n")[0]
+                reason = cause_of(error)
         raise UserError(
             f"--where cannot be used: {reason}\nWrite a condition on the columns of "
             "`observations`, igbp or a state, such as \"igbp = 'GRA' and SWdown > 10\"."

@@ -99,7 +99,7 @@ def _one_layer(file: NetcdfFile, name: str, variable: str, state: State) -> NDAr
     ]
     named = [dimension for dimension in unknown if re.search(LAYER_DIMENSION, dimension)]
     layers = named or (unknown if state.layer or not state.tiles else [])
-    shape = " × ".join(f"{size} `{dimension}`" for dimension, size in sizes.items()) or "no layers"
+    shape = tiles.show_shape(sizes) or "no layers"
     count = sizes[layers[0]] if layers else 1
     problem = None
     if layers[1:]:

@@ -60,6 +60,11 @@ def syntax_tree(connection: Connection, query: str) -> str:
     return connection.sql(parse).fetchall()[0][0]
 
 
+def cause_of(error: duckdb.Error) -> str:
+    """Its first paragraph. The rest quotes our query, which the user did not write."""
+    return str(error).split("\n\n")[0]
+
+
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 

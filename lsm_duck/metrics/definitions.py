@@ -200,6 +200,12 @@ def metric_values(summaries: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
     )
 
 
+def unsigned() -> pl.Expr:
+    """`value`, with the bias absolute, so that sites cannot cancel in a mean."""
+    value = col("value")
+    return pl.when(col("metric").is_in(better_when("zero"))).then(value.abs()).otherwise(value)
+
+
 def badness(as_published: bool = False) -> pl.Expr:
     """`value`, turned so that lower is better.
 
@@ -209,7 +215,7 @@ def badness(as_published: bool = False) -> pl.Expr:
     if as_published:
         value = pl.when(metric == "overlap").then(value.round_sig_figs(2)).otherwise(value)
     else:
-        value = pl.when(metric.is_in(better_when("zero"))).then(value.abs()).otherwise(value)
+        value = unsigned()
     upward = metric.is_in(better_when("higher"))
     return pl.when(upward).then(-value).otherwise(value).alias("badness")
 

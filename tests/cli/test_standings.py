@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import lsm_duck
 from lsm_duck.cli import standings
 from lsm_duck.cli.summary import summarise
-from lsm_duck.core.text import fit_table
+from lsm_duck.core.text import fit_table, percent
 from lsm_duck.lake.reader import Lake
 from tests.cli.test_summary import rows_of
 from tests.support.experiment import Experiment
@@ -92,10 +92,22 @@ def test_a_lake_without_the_newer_columns_and_tables_keeps_its_verdicts(experime
 
 
 @pytest.mark.parametrize(
-    ("share", "words"), [(100, "100 %"), (99.6, "99.6 %"), (31.4, "31 %"), (0.04, "0.04 %")]
+    ("share", "digits", "words"),
+    [
+        (100, 1, "100 %"),
+        (100 - 1e-13, 0, "100 %"),
+        (99.999, 0, "99.99 %"),
+        (99.96, 1, "99.96 %"),
+        (99.6, 0, "99.6 %"),
+        (31.4, 0, "31 %"),
+        (50, 1, "50.0 %"),
+        (0.04, 0, "0.04 %"),
+        (0.001, 1, "0.01 %"),
+        (0, 0, "0 %"),
+    ],
 )
-def test_a_part_is_not_rounded_to_all_or_none(share, words):
-    assert standings._percentage(share) == words
+def test_a_part_is_not_rounded_to_all_or_none(share, digits, words):
+    assert percent(share, digits) == words
 
 
 @settings(derandomize=True, max_examples=60)

@@ -2,6 +2,7 @@
 
 import json
 from copy import deepcopy
+from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 
@@ -13,6 +14,9 @@ from click.testing import CliRunner
 import lsm_duck
 from lsm_duck.cli import main
 from lsm_duck.diagnosis.difference import difference_fingerprints
+from lsm_duck.diagnosis.phrases import add_condition
+from lsm_duck.diagnosis.results import SiteShare
+from lsm_duck.diagnosis.writeup import Writeup
 from lsm_duck.lake.reader import Lake
 from tests.support.experiment import Experiment
 
@@ -63,6 +67,14 @@ def meeting(condition, columns, rest=""):
         f"select {columns} from errors join observations using (site, time) "
         f"where model = 'branch' and flux = 'Qle' and ({condition.predicate}) {rest}"
     )
+
+
+def test_a_site_whose_share_rounds_to_nothing_is_not_listed(condition):
+    shares = {"AA": 103.0, "BB": 0.4, "CC": -0.4, "DD": -3.0}
+    sites = tuple(SiteShare(site, 1, share) for site, share in shares.items())
+    out = Writeup()
+    add_condition(out, replace(condition, sites=sites), "Qle", "", versions=False)
+    assert "- Sites: AA 103 %, DD -3 %, by share of the excess\n" in out.markdown()
 
 
 def test_the_figures_are_those_of_the_printed_predicate(experiment, condition):

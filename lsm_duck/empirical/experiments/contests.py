@@ -11,7 +11,7 @@ from lsm_duck.core.empirical_models import Regression, parse_name
 from lsm_duck.core.variables import HOUR
 from lsm_duck.empirical.experiments.designs import BASELINES, CONTESTS, LAGS, full_name, lag_model
 from lsm_duck.lake.parquet import read_table
-from lsm_duck.metrics.definitions import METRICS, badness, better_when
+from lsm_duck.metrics.definitions import METRICS, badness, unsigned
 from lsm_duck.metrics.ranks import ranks_by_group, ranks_by_metric, site_ranks
 
 GROUPS = ("all", "common", "extremes", "distribution")
@@ -61,16 +61,11 @@ def metric_means(table: str, trials: Trials, fluxes: Sequence[str]) -> pl.DataFr
     [models] = CONTESTS[table].values()
     values, keys = metrics_of(models, trials), ["model", "flux", "metric"]
     ranks = site_ranks(values)
-    size = (
-        pl.when(col("metric").is_in(better_when("zero")))
-        .then(col("value").abs())
-        .otherwise(col("value"))
-    )
     means = (
         values.join(ranks, on=[*keys, "site"], how="semi")
         .sort("site")
         .group_by(keys)
-        .agg(mean_value=size.mean(), badness=badness().mean())
+        .agg(mean_value=unsigned().mean(), badness=badness().mean())
         .with_columns(gain=col("badness").filter(col("model") == REFERENCE).first().over(keys[1:]))
         .with_columns(gain=col("gain") - col("badness"))
         .with_columns(relative=_share_of_extreme(col("gain"), keys[1:]))

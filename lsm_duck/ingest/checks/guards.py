@@ -49,6 +49,11 @@ class _Verdict:
         self.faults.append((message, flux))
         self.guards += filter(None, [guard])
 
+    def stop_unsettled(self, guard: str | None, message: str, flux: str | None = None) -> None:
+        """For a fault whose remedy the files do not show."""
+        self.stop(guard, message, flux)
+        self.mended = None
+
     def mend(self, by_site: Mapping[str, Mapping[str, Any] | None], everywhere: bool) -> None:
         """One setting for the whole model where that will do, and otherwise one a site."""
         remedies = {site: remedy for site, remedy in by_site.items() if remedy}
@@ -145,8 +150,7 @@ def _judge_site_names(verdict: _Verdict, evidence: Sites) -> None:
     ]
     if pairs:
         message = f"Its table has rows that may be misspelt: it has {abridge(pairs)}."
-        verdict.stop("sites", f"{message} If they are that site's, correct the name.")
-        verdict.mended = None
+        verdict.stop_unsettled("sites", f"{message} If they are that site's, correct the name.")
 
 
 def _judge_size(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidence]) -> None:
@@ -166,8 +170,7 @@ def _judge_size(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidenc
         else:
             message += f", and no units are stated. Give them, as in `{flux}: {{units: {unit}}}`"
         others = f". Common ones are {_USUAL_MISTAKES[unit]}" if unit in _USUAL_MISTAKES else ""
-        verdict.stop(f"{flux} size", f"{message}{others}.", flux)
-        verdict.mended = None
+        verdict.stop_unsettled(f"{flux} size", f"{message}{others}.", flux)
     elif FLUXES[flux].sign_shown_by == "each site":
         for site, own in verdict.unconfirmed(f"{flux} size", evidence).items():
             if abs(math.log(own["size"])) > math.log(ODD_SIZE):
@@ -220,13 +223,12 @@ def _judge_years(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEviden
     for what in ("sign", "size"):
         uneven = {site: own for site, own in evidence.items() if own.get("uneven") == what}
         if sites := verdict.unconfirmed(f"{flux} {what}", uneven):
-            verdict.stop(
+            verdict.stop_unsettled(
                 f"{flux} {what}",
                 f"{flux} has another {what} in some years than in others at {abridge(sites)}, "
                 "compared with the tower's. Check that all years of both were written alike.",
                 flux,
             )
-            verdict.mended = None
 
 
 def _judge_gaps(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidence]) -> None:
@@ -242,14 +244,13 @@ def _judge_gaps(verdict: _Verdict, flux: str, evidence: Mapping[str, FluxEvidenc
     if not are_chosen(sites.values()):
         sites = {site: own for site, own in sites.items() if are_chosen([own])}
     if sites:
-        verdict.stop(
+        verdict.stop_unsettled(
             f"{flux} gaps",
             f"{flux} has {sum(own['gaps'] for own in sites.values()):,} gaps at {abridge(sites)}, "
             "and most begin just where the model is furthest from the tower. Leaving those steps "
             "out would flatter it: write the output without them removed.",
             flux,
         )
-        verdict.mended = None
 
 
 def _faults(
@@ -309,5 +310,6 @@ def _judge_stamps(verdict: _Verdict, sites: Sites) -> None:
         verdict.mend({site: {"stamp": "end"} for site in doubtful}, everywhere=True)
     else:
         advice = "Add `stamp: start` or `stamp: end` to its entry, whichever is true."
-        verdict.stop(None, f"{message}{advice} A run with an extra step zero stamps the end.")
-        verdict.mended = None
+        verdict.stop_unsettled(
+            None, f"{message}{advice} A run with an extra step zero stamps the end."
+        )

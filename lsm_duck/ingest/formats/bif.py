@@ -14,7 +14,7 @@ from fastexcel import FastExcelError
 from lsm_duck.catalog.downloads import ZIP, bifs_among
 from lsm_duck.core.errors import UserError
 from lsm_duck.ingest.formats.archive import DamagedZipError, open_zip
-from lsm_duck.ingest.formats.lookup import Names
+from lsm_duck.ingest.formats.lookup import NameLookup
 from lsm_duck.ingest.subject import Subject
 
 MAX_BYTES = 500_000_000
@@ -47,7 +47,7 @@ def site_facts(files: Sequence[Path], sites: Sequence[str], subject: Subject) ->
     for file in files:
         try:
             for name, rows in _tables(file, sites):
-                spellings = Names({row.site for row in rows})
+                spellings = NameLookup({row.site for row in rows})
                 if site := next(filter(None, map(spellings.find, sites)), None):
                     return _facts([row for row in rows if row.site == site], name, subject)
         except (UserError, pl.exceptions.PolarsError, FastExcelError) as error:

@@ -15,7 +15,7 @@ import polars as pl
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.variables import FLUXES
 from lsm_duck.ingest.dialects import MISSING_TEXT
-from lsm_duck.ingest.formats.lookup import Names
+from lsm_duck.ingest.formats.lookup import NameLookup
 from lsm_duck.ingest.formats.table import Sheet, split_units
 from lsm_duck.ingest.units import conversion
 
@@ -115,7 +115,7 @@ def _header(lines: list[str], known_names: set[str]) -> tuple[int, str, list[str
         width = len(_cells(last, separator))
         for index, line in enumerate(lines):
             cells = _cells(line, separator)
-            names = Names(split_units(cell)[0] for cell in cells)
+            names = NameLookup(split_units(cell)[0] for cell in cells)
             known = len(set(map(names.find, known_names)) - {None}) if len(cells) > 1 else 0
             if known and (own := (len(cells) == width, known, "#" not in line[:1])) > merit:
                 best, merit = (index, separator, cells), own

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from numpy.typing import NDArray
 
 from lsm_duck.ingest.formats.clock import Stamps
-from lsm_duck.ingest.formats.lookup import Names
+from lsm_duck.ingest.formats.lookup import NameLookup
 from lsm_duck.ingest.known_models import KnownModel
 from lsm_duck.ingest.subject import Subject
 
@@ -14,7 +14,7 @@ from lsm_duck.ingest.subject import Subject
 class File(Protocol):
     path: Path
     subject: Subject
-    names: Names
+    names: NameLookup
     is_table: bool
     model: KnownModel | None
 

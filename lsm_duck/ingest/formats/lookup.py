@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from lsm_duck.core.names import abridge
 
 
-class Names:
+class NameLookup:
     def __init__(self, names: Iterable[str]) -> None:
         self._exact = dict.fromkeys(names)
         self._folded: dict[str, list[str]] = {}

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from lsm_duck.ingest.dialects import PLACE_NAMES, TIME_NAMES
 from lsm_duck.ingest.formats import clock, tiles
 from lsm_duck.ingest.formats.classic import promised_bytes
-from lsm_duck.ingest.formats.lookup import Names
+from lsm_duck.ingest.formats.lookup import NameLookup
 from lsm_duck.ingest.formats.numbers import declared_fills, decode, packing
 from lsm_duck.ingest.known_models import recognise
 from lsm_duck.ingest.subject import Subject
@@ -82,7 +82,7 @@ class NetcdfFile:
         """`dataset` is netCDF4's, or looks like it. `stated` holds its global attributes."""
         self.path, self.dataset, self.subject = path, dataset, subject
         self.variables = dataset.variables
-        self.names = Names(self.variables)
+        self.names = NameLookup(self.variables)
         self._stated = stated
         self.model = recognise(stated, self.variables)
         # ALMA's name for counting every flux as positive downward.

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.names import abridge
 from lsm_duck.ingest.dialects import MISSING_TEXT, SITE_COLUMNS
-from lsm_duck.ingest.formats.lookup import Names
+from lsm_duck.ingest.formats.lookup import NameLookup
 from lsm_duck.ingest.subject import Subject
 
 # What a first column without a heading is called. pandas and R save their index so.
@@ -64,7 +64,7 @@ class Columns:
                 alike.append(position)
                 if len(alike) == 1:
                     self.units[name] = units or "".join(table.row_of_units[position : position + 1])
-        self.names = Names(self.units)
+        self.names = NameLookup(self.units)
         self._read: dict[str, pl.Series] = {}
         with reading(path, subject):
             self.sites = self._keep_own_site()
@@ -106,7 +106,7 @@ class Columns:
         held = self._rows.select(site.unique().sort()).collect().to_series().to_list()
         if not all(text and text.strip() for text in held):
             raise UserError(f"has rows without a site in its column `{name}`.")
-        spellings = [text for text in held if Names([text.strip()]).find(self.subject.site)]
+        spellings = [text for text in held if NameLookup([text.strip()]).find(self.subject.site)]
         if held and not spellings:
             by_case = {text.strip().casefold(): text.strip()[:100] for text in held}
             near = get_close_matches(self.subject.site.casefold(), by_case, cutoff=0.8)

@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lsm_duck.catalog.spec import Stamp
+from lsm_duck.core.variables import DAY, HOUR
 from lsm_duck.ingest.dialects import TIME_NAMES
 from lsm_duck.ingest.formats import clock, dates
 from lsm_duck.ingest.formats.lookup import fold
@@ -95,7 +96,7 @@ def _from_dates(table: Columns, name: str) -> clock.Stamps:
             # Read as one text, since the catalog's `format` covers both.
             texts, name, hours = texts + " " + _clock_texts(table, hours), hours, None
         stamps = dates.from_texts(texts, table.path, table.subject)
-    if hours and not (stamps.seconds % clock.DAY > 0).any():
+    if hours and not (stamps.seconds % DAY > 0).any():
         _add_time_of_day(stamps, table, hours)
     return _as_headed(stamps, table, name)
 
@@ -116,7 +117,7 @@ def _from_parts(table: Columns) -> clock.Stamps | None:
         if (numbers < 1).any() and table.subject.settings.shift_hours is None:
             problem = f"`{doy}` counts days from 0, where 1 January is taken to be day 1."
             raise table.subject.refusal(table.path, problem, {"shift_hours": 24})
-        stamps.seconds += ((np.floor(numbers) if hours else numbers) - 1) * clock.DAY
+        stamps.seconds += ((np.floor(numbers) if hours else numbers) - 1) * DAY
     if hours:
         _add_time_of_day(stamps, table, hours)
     return _as_headed(stamps, table, year)
@@ -155,18 +156,18 @@ def _counted_time_of_day(table: Columns, name: str) -> NDArray:
         if not 100 <= latest <= 2400 or (numbers % 100 >= 60).any():
             problem = f"`{name}` reaches {latest:g}, so it is no time of day, as 13.5 or 1330."
             raise table.subject.refusal(table.path, problem)
-        return numbers // 100 * clock.HOUR + numbers % 100 * 60
+        return numbers // 100 * HOUR + numbers % 100 * 60
     minutes = _found(table, "minute", "min")
     if not minutes or (numbers % 1 > 0).any():
-        return numbers * clock.HOUR
-    return numbers * clock.HOUR + table.numbers(minutes[0]) * 60.0
+        return numbers * HOUR
+    return numbers * HOUR + table.numbers(minutes[0]) * 60.0
 
 
 def _as_headed(stamps: clock.Stamps, table: Columns, name: str) -> clock.Stamps:
     """What a heading such as `TIMESTAMP_END` or `time (UTC)` says."""
     stamps.stamp = stamps.stamp or _STAMP_IN_NAME.get(fold(name))
     # A date without a time of day names the day that it begins.
-    if not stamps.stamp and len(stamps.seconds) > 1 and not (stamps.seconds % clock.DAY > 0).any():
+    if not stamps.stamp and len(stamps.seconds) > 1 and not (stamps.seconds % DAY > 0).any():
         stamps.stamp = "start"
     if table.units[name].upper() in ("UTC", "GMT"):
         stamps.zone = 0

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
@@ -74,6 +74,11 @@ def _load(path: Path, time_name: str | None, size: int, modified: int) -> Sheet:
             raise UserError(f"has more than {MAX_ROWS:,} rows, the limit. Split it by site.")
         return Sheet(rows, rows.collect_schema().names())
     if size > delimited.MAX_BYTES:
-        raise UserError("is over 500 MB, the limit for CSV. Split it by site, or use Parquet.")
+        limit = f"{delimited.MAX_BYTES / 1e6:,.0f} MB"
+        raise UserError(f"is over {limit}, the limit for CSV. Split it by site, or use Parquet.")
     with path.open("rb") as stream:
-        return delimited.Csv(stream, (time_name or "time", *HEADER_NAMES)).whole()
+        return open_csv(stream, time_name).whole()
+
+
+def open_csv(stream: IO[bytes], time_name: str | None) -> delimited.Csv:
+    return delimited.Csv(stream, (time_name or "time", *HEADER_NAMES))

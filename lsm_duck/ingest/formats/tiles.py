@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.ingest.dialects import GRID_DIMENSIONS, SUMMED_TILES, TILE_WEIGHTS
-from lsm_duck.ingest.formats.lookup import Names
+from lsm_duck.ingest.formats.lookup import NameLookup
 from lsm_duck.ingest.subject import Subject
 
 
 class TiledFile(Protocol):
     path: Path
     subject: Subject
-    names: Names
+    names: NameLookup
 
     def dimensions(self, name: str) -> dict[str, int]: ...
     def by_tile(self, name: str, dimension: str) -> NDArray: ...
@@ -27,8 +27,7 @@ def combine(
 
     `chosen` takes the place of the source's `tiles`.
     """
-    subject = file.subject
-    shape = " × ".join(f"{size} `{dimension}`" for dimension, size in others.items())
+    subject, shape = file.subject, show_shape(others)
     if len(others) > 1 or any(dimension.lower() in GRID_DIMENSIONS for dimension in others):
         problem = f"`{name}` is a grid of several points ({shape}). Extract the tower's point."
         raise subject.refusal(file.path, problem)
@@ -54,6 +53,10 @@ def combine(
     # A tile that has no area is ignored. One that has area but no value leaves the step missing.
     total = (np.where(weights > 0, values, 0) * weights).sum(1)
     return np.where((weights > 0).any(1), total, np.nan)
+
+
+def show_shape(sizes: dict[str, int]) -> str:
+    return " × ".join(f"{size} `{dimension}`" for dimension, size in sizes.items())
 
 
 def rule_for(file: TiledFile, others: dict[str, int]) -> str | None:

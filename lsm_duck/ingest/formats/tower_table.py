@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ from lsm_duck.ingest.formats.lookup import fold
 from lsm_duck.ingest.formats.numbers import decode
 from lsm_duck.ingest.formats.table import Sheet, reading, split_units
 from lsm_duck.ingest.formats.table_time import read_stamps
-from lsm_duck.ingest.formats.tabular import HEADER_NAMES, TableFile, load_table
+from lsm_duck.ingest.formats.tabular import HEADER_NAMES, TableFile, load_table, open_csv
 from lsm_duck.ingest.formats.tower_formats import (
     FORMATS,
     INSTRUMENTS,
@@ -172,7 +172,7 @@ def _load(path: Path, wish: _Wish, size: int, modified: int) -> tuple[Sheet, str
             file = _record_in(archive, wish)
             with archive.open(file, MAX_BYTES) as stream:
                 try:
-                    return _narrowed(_csv(stream, wish), wish), file.name
+                    return _narrowed(open_csv(stream, wish.time_name), wish), file.name
                 except UserError:
                     # Damage shows first as rows that make no sense.
                     archive.check(file)
@@ -180,16 +180,12 @@ def _load(path: Path, wish: _Wish, size: int, modified: int) -> tuple[Sheet, str
     if path.suffix.lower() not in CSV_SUFFIXES:
         return None
     with path.open("rb") as stream:
-        text = _csv(stream, wish)
+        text = open_csv(stream, wish.time_name)
         if not _format(text.headings):
             return None
         if size > MAX_BYTES:
             raise UserError(f"is over {MAX_BYTES / 1e6:,.0f} MB, the limit. Split it by years.")
         return _narrowed(text, wish), path.name
-
-
-def _csv(stream: IO[bytes], wish: _Wish) -> Csv:
-    return Csv(stream, (wish.time_name or "time", *HEADER_NAMES))
 
 
 def _format(headings: Sequence[str]) -> TowerFormat | None:
@@ -248,5 +244,5 @@ def _record_in(archive: Archive, wish: _Wish) -> PurePosixPath:
 def _format_in(archive: Archive, file: PurePosixPath, wish: _Wish) -> TowerFormat | None:
     known = None
     with archive.open(file, MAX_BYTES) as stream, suppress(UserError):
-        known = _format(_csv(stream, wish).headings)
+        known = _format(open_csv(stream, wish.time_name).headings)
     return known

@@ -6,6 +6,9 @@ from typing import NamedTuple
 from lsm_duck.catalog.spec import Catalog
 from lsm_duck.core.variables import DEFAULT_FLUXES, DERIVED, PAPER_LIMITS
 
+# A row, by column name.
+Record = Mapping[str, object]
+
 
 class Column(NamedTuple):
     name: str

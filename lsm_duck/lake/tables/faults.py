@@ -1,7 +1,15 @@
 """The tables that say what a model's faults are, and what fixing them is worth."""
 
 from lsm_duck.lake.tables.definition import FLUX, FLUX_UNIT, MODEL, SITE, Column, Table
-from lsm_duck.lake.tables.losses import JUDGED, LOSS_RATIO, LOSSES, PIXEL, PIXEL_EDGES
+from lsm_duck.lake.tables.losses import (
+    JUDGED,
+    LOSS_RATIO,
+    LOSSES,
+    MEAN_ERROR,
+    PIXEL,
+    PIXEL_EDGES,
+    PIXEL_SITES,
+)
 
 RANK = Column("rank", "INTEGER", "The condition's place, from 1, in the order found")
 
@@ -132,9 +140,9 @@ CONDITION_FINGERPRINTS = Table(
         JUDGED,
         LOSSES,
         LOSS_RATIO,
-        Column("mean_error", "DOUBLE", "Mean of simulated − observed", FLUX_UNIT),
+        MEAN_ERROR,
         Column("excess", "DOUBLE", "Mean absolute error, less that of the best models", FLUX_UNIT),
-        Column("n_sites", "INTEGER", "Sites that contribute"),
+        PIXEL_SITES,
     ),
 )
 

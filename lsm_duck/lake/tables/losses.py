@@ -16,6 +16,8 @@ from lsm_duck.lake.tables.definition import (
 JUDGED = Column("n", "BIGINT", "Judged timesteps: the tower, model and best models have a value")
 LOSSES = Column("losses", "BIGINT", "Those at which the model is worse than every best model")
 LOSS_RATIO = Column("loss_ratio", "DOUBLE", "100 × losses / n", "%")
+MEAN_ERROR = Column("mean_error", "DOUBLE", "Mean of simulated − observed", FLUX_UNIT)
+PIXEL_SITES = Column("n_sites", "INTEGER", "Sites that contribute")
 PAIR = (
     Column("x_variable", "VARCHAR", "The first driver"),
     Column("y_variable", "VARCHAR", "The second driver"),
@@ -82,8 +84,8 @@ FINGERPRINTS = Table(
         JUDGED,
         LOSSES,
         LOSS_RATIO,
-        Column("mean_error", "DOUBLE", "Mean of simulated − observed", FLUX_UNIT),
-        Column("n_sites", "INTEGER", "Sites that contribute"),
+        MEAN_ERROR,
+        PIXEL_SITES,
     ),
 )
 

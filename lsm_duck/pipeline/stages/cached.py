@@ -13,13 +13,15 @@ from lsm_duck.pipeline.session import Session
 from lsm_duck.pipeline.steps import digest
 from lsm_duck.pipeline.training_cache import WEATHER, CacheEntry, save, tower_digests, unpack
 
-Wanted = Mapping[str, tuple[str, ...]]
+FluxesByModel = Mapping[str, tuple[str, ...]]
 
 
 class Cached:
     """Without a cache, nothing is found and nothing is added."""
 
-    def __init__(self, session: Session, sites: Sites, wanted: Wanted, scratch: Path) -> None:
+    def __init__(
+        self, session: Session, sites: Sites, wanted: FluxesByModel, scratch: Path
+    ) -> None:
         self._run, self._absent = session.executor, list[CacheEntry]()
         # By model: the note of each entry and its files by site, and the fluxes still to train.
         self.found = defaultdict[str, list[tuple[TrainingNote, dict[str, Path]]]](list)
@@ -44,7 +46,7 @@ class Cached:
             self._absent.clear()
 
 
-def _entries(session: Session, sites: Sites, wanted: Wanted) -> Iterator[CacheEntry]:
+def _entries(session: Session, sites: Sites, wanted: FluxesByModel) -> Iterator[CacheEntry]:
     plan, folder = session.plan, session.catalog.training_cache
     if folder is None or not any(wanted.values()):
         return

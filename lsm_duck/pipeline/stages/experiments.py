@@ -10,7 +10,7 @@ from lsm_duck.empirical.experiments.contests import Trial
 from lsm_duck.empirical.experiments.designs import models_of
 from lsm_duck.empirical.experiments.tables import write_experiment
 from lsm_duck.empirical.experiments.trials import run_trial
-from lsm_duck.empirical.sites import Setup
+from lsm_duck.empirical.sites import Setup, Sites
 from lsm_duck.pipeline.plan import TRIAL
 from lsm_duck.pipeline.session import Session
 from lsm_duck.pipeline.stages.training import site_files
@@ -25,7 +25,8 @@ def run_experiments(session: Session) -> None:
     fluxes = session.catalog.analysis.fluxes
     trials = {table: _trials_of(table) for table in steps}
     needed = {name: trial for own in trials.values() for name, trial in own.items()}
-    _run_trials(session, {name: t for name, t in needed.items() if session.due([t])})
+    if due := {name: trial for name, trial in needed.items() if session.due([trial])}:
+        _run_trials(session, due, sites, measured_only)
 
     jobs = []
     for table, own in trials.items():
@@ -52,11 +53,10 @@ def _trials_of(table: Step) -> dict[str, Step]:
     return {str(need.model): need for need in table.needs if need.kind == TRIAL}
 
 
-def _run_trials(session: Session, trials: dict[str, Step]) -> None:
-    if not trials:
-        return
+def _run_trials(
+    session: Session, trials: dict[str, Step], sites: Sites, measured_only: bool
+) -> None:
     catalog, store, names = session.catalog, session.store, list(trials)
-    sites, measured_only = site_files(session), catalog.analysis.timesteps == "measured"
     gaps = survey(sites, map(parse_name, names), catalog.analysis.fluxes, session.executor)
     # Only the greedy choice needs errors as well as metrics.
     with_errors = set(models_of("greedy_ensemble"))

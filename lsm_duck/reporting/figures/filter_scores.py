@@ -8,7 +8,7 @@ import polars as pl
 from matplotlib.axes import Axes
 
 from lsm_duck.analysis.selections import HELD_OUT, LIKE_FOR_LIKE, SHUFFLED
-from lsm_duck.core.text import CONTROLS_MEANING
+from lsm_duck.core.text import CONTROLS_MEANING, percent
 from lsm_duck.reporting.figures.canvas import (
     Canvas,
     Frame,
@@ -17,7 +17,7 @@ from lsm_duck.reporting.figures.canvas import (
     sentences,
 )
 from lsm_duck.reporting.figures.request import PlotRequest
-from lsm_duck.reporting.figures.styles import DASHES, GRID, MUTED, SMALL, Style, percent
+from lsm_duck.reporting.figures.styles import DASHES, GRID, MUTED, SMALL, Style
 from lsm_duck.reporting.palette import SERIES_COLOURS
 from lsm_duck.reporting.wording import CELL_MEANING, INMV_MEANING, filter_meanings
 

@@ -83,10 +83,6 @@ def three_figures(value: float) -> str:
     return (f"{value:.3f}" if abs(value) < 1 else f"{value:#.3g}").replace("-", "−")
 
 
-def percent(share: float) -> str:
-    return "<1 %" if 0 < share < 1 else ">99 %" if 99 < share < 100 else f"{share:.0f} %"
-
-
 def few_ticks(axes: Axes, axis: str, most: int = 4, integer: bool = False) -> None:
     """Each tick costs a millisecond or two, and a figure may have dozens of panels."""
     chosen = axes.xaxis if axis == "x" else axes.yaxis
