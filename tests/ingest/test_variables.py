@@ -1,17 +1,11 @@
 """Names, units, signs, tiles and fill values of model output."""
 
-import errno
-import gc
-from pathlib import Path
-from unittest.mock import Mock
-
 import netCDF4
 import numpy as np
 import pytest
 
 from lsm_duck.core.errors import UserError
 from lsm_duck.ingest.formats.classic import promised_bytes
-from lsm_duck.ingest.formats.netcdf import open_dataset
 from lsm_duck.ingest.units import conversion
 from tests.support.dialects import STEPS, assert_tidy, candidate_lines, ingest, synthetic, write
 
@@ -200,24 +194,6 @@ def test_a_truncated_file_is_refused(folder, out, file_format, kept):
     out.write_bytes(out.read_bytes()[:kept])
     with pytest.raises(UserError, match=r"XX-Aaa\.nc.*truncated"):
         ingest(folder)
-
-
-def test_no_file_stays_open_whether_it_is_whole_or_truncated(out):
-    write(out, MODEL, file_format="NETCDF4")
-    gc.collect()
-    before = len([*Path("/dev/fd").iterdir()])
-    open_dataset(out).close()
-    out.write_bytes(out.read_bytes()[:5000])
-    with pytest.raises(OSError, match="HDF error"):
-        open_dataset(out)
-    assert len([*Path("/dev/fd").iterdir()]) == before
-
-
-def test_a_file_that_cannot_be_mapped_is_read_all_the_same(out, monkeypatch):
-    write(out, MODEL, file_format="NETCDF4")
-    monkeypatch.setattr("mmap.mmap", Mock(side_effect=OSError(errno.ENODEV, "No such device")))
-    with open_dataset(out) as dataset:
-        assert np.array_equal(dataset["Qle"][:].ravel(), QLE)
 
 
 @pytest.mark.parametrize("file_format", FORMATS[1:])

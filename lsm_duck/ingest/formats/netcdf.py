@@ -1,10 +1,9 @@
 """One NetCDF file: its time axis, its variables as single series, and what it says of itself."""
 
-import mmap
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +27,7 @@ MAX_VALUES = 100_000_000
 
 def open_dataset(path: Path) -> netCDF4.Dataset:
     """Raises OSError unless the file is whole."""
-    dataset = _opened(path.absolute())
+    dataset = netCDF4.Dataset(path.absolute())
     try:
         if dataset.disk_format == "NETCDF3":
             size, promised = path.stat().st_size, promised_bytes(path)
@@ -39,24 +38,6 @@ def open_dataset(path: Path) -> netCDF4.Dataset:
         raise
     dataset.set_auto_maskandscale(False)
     return dataset
-
-
-def _opened(path: Path) -> netCDF4.Dataset:
-    """Given a name, the library reads 4 MB to learn the format. It can take HDF5 from memory."""
-    mapped = None
-    # Some file systems cannot map a file.
-    with suppress(OSError), path.open("rb", buffering=0) as file:
-        if file.read(4) == b"\x89HDF":
-            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    if mapped is None:
-        return netCDF4.Dataset(path)
-    try:
-        # The library never lets go of memory that it fails to open. Given the map itself, it
-        # would keep it, and so the file, from being closed.
-        return netCDF4.Dataset(path, memory=np.ndarray(len(mapped), np.uint8, mapped).data)
-    except OSError:
-        mapped.close()
-        raise
 
 
 @contextmanager
