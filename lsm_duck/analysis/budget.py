@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.analysis.contest import SiteRows
-from lsm_duck.core.variables import DAY
+from lsm_duck.core.variables import DAY, HOUR
 
 TIME_SCALES = ("bias", "seasonal", "daily", "diurnal", "rest")
 ENERGY, ENERGY_PARTS = "Qle+Qh", ("available", "partition")
@@ -48,7 +48,7 @@ class Days:
         _, self.month_starts, self.month = np.unique(months, True, True)
         starts = since_midnight % step_seconds + step_seconds * np.arange(self._per_day)
         # The middle of each column's step.
-        self.hours = (starts + step_seconds / 2) / 3600
+        self.hours = (starts + step_seconds / 2) / HOUR
 
     def of(self, series: NDArray) -> NDArray[np.float64]:
         """Zeros fill the first and the last day."""

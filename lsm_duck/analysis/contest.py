@@ -111,23 +111,23 @@ class SiteRows:
 
     def observed(self, flux: str) -> NDArray[np.float32]:
         """The tower's values that are scored."""
-        values = self._flux(self.site.timesteps, flux)
+        values = self._read(self.site.timesteps, flux)
         return values if self.asked_for.all() else np.where(self.asked_for, values, np.nan)
 
     def simulated(self, model: str, flux: str) -> NDArray[np.float32]:
         if model not in self.site.simulations:
             return np.full(self.site.rows, np.nan, np.float32)
-        return self._flux(self.site.simulations[model], flux)
-
-    def _flux(self, file: Path, flux: str) -> NDArray[np.float32]:
-        """The contest's other fluxes are read with it, since they will be wanted too."""
-        if flux not in (read := self._files.setdefault(file, {})):
-            read |= read_series(file, {flux, *self.contest.fluxes} - read.keys())
-        return read[flux]
+        return self._read(self.site.simulations[model], flux)
 
     def bar(self, flux: str) -> NDArray[np.float64]:
         """The largest absolute error of the best models."""
-        return read_series(self.site.timesteps, [f"{flux}_bar"])[f"{flux}_bar"]
+        return self._read(self.site.timesteps, f"{flux}_bar")
+
+    def _read(self, file: Path, name: str) -> NDArray:
+        """The contest's fluxes are read with it, since they will be wanted too."""
+        if name not in (read := self._files.setdefault(file, {})):
+            read |= read_series(file, {name, *self.contest.fluxes} - read.keys())
+        return read[name]
 
     def series(self, flux: str) -> FluxSeries:
         if flux not in self._series:

@@ -29,6 +29,13 @@ def reordered(rows: pa.Table, order: NDArray) -> pa.Table:
     return pc.take(rows, to_arrow(order), boundscheck=False)
 
 
+def inverse(order: NDArray) -> NDArray[np.int32]:
+    """Of a permutation: the place at which each number stands."""
+    places = np.empty(len(order), np.int32)
+    places[order] = np.arange(len(order))
+    return places
+
+
 def gather(paths: Iterable[Path], receiver: int, columns: list[str] | None = None) -> pa.Table:
     """One receiver's batch from every sender's file. Only the columns that it wants are read."""
     options = pa.ipc.IpcReadOptions(use_threads=False)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from lsm_duck.analysis.exchange import reordered, scatter
+from lsm_duck.analysis.exchange import inverse, reordered, scatter
 from lsm_duck.analysis.queries import LOSSES, Pair, axes_in, chain, render_steps
 from lsm_duck.analysis.selections import SHUFFLED
 from lsm_duck.analysis.site_columns import read_columns
@@ -88,9 +88,7 @@ def _with_shuffled(
     losses: pa.Table, subjects: Sequence[ModelFlux], sites: Sequence[Site], seed: int
 ) -> pa.Table:
     """Beside each cell, the losses of the timestep that gets it if a site's cells are permuted."""
-    steps = [np.empty(site.rows, np.int32) for site in sites]
-    for site, own in zip(sites, steps, strict=True):
-        own[site_generator(seed, site.name).permutation(site.rows)] = np.arange(site.rows)
+    steps = [inverse(site_generator(seed, site.name).permutation(site.rows)) for site in sites]
     firsts = np.cumsum([0, *(site.rows for site in sites[:-1])])
     rows = np.concatenate([own + first for own, first in zip(steps, firsts, strict=True)])
     moved = reordered(losses.select([each.column("lost") for each in subjects]), rows)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lsm_duck.analysis.exchange import gather
+from lsm_duck.analysis.exchange import gather, inverse
 from lsm_duck.analysis.filters import apply_weather_filters
 from lsm_duck.analysis.selections import SHUFFLED, UNFILTERED, Selection
 from lsm_duck.analysis.study import ModelFlux, Settings, Site
@@ -93,16 +93,9 @@ class SiteData:
 def _in_time_order(rows: pa.Table) -> dict[str, NDArray[np.int8]]:
     columns = {name: rows[name].to_numpy() for name in rows.column_names}
     own, shuffled = (
-        _places(columns.pop(name, np.empty(0, int))) for name in ("step", "shuffled_step")
+        inverse(columns.pop(name, np.empty(0, int))) for name in ("step", "shuffled_step")
     )
     return {
         name: values.take(shuffled if name.endswith(f"_{SHUFFLED}_loss_ratio") else own)
         for name, values in columns.items()
     }
-
-
-def _places(steps: NDArray) -> NDArray[np.intp]:
-    """The row that holds each timestep."""
-    places = np.empty(len(steps), np.intp)
-    places[steps] = np.arange(len(steps))
-    return places

@@ -16,7 +16,7 @@ from lsm_duck.core.errors import UserError
 from lsm_duck.core.variables import FLUXES
 from lsm_duck.ingest.dialects import MISSING_TEXT
 from lsm_duck.ingest.formats.lookup import NameLookup
-from lsm_duck.ingest.formats.table import Sheet, split_units
+from lsm_duck.ingest.formats.table import LoadedTable, split_units
 from lsm_duck.ingest.units import conversion
 
 MAX_BYTES = 500_000_000
@@ -50,13 +50,13 @@ class Csv:
         self._header_lines = [near[start], f"\ufeff{near[start]}", *units_line]
         self._first_lines = head[start + 1 :]
 
-    def whole(self) -> Sheet:
+    def whole(self) -> LoadedTable:
         rows = self._rows(pl.concat([self._first_lines, self._next_lines(-1)]))
         if len(self.headings) <= _MOST_COLUMNS_HELD:
             rows = rows.collect().lazy()
-        return Sheet(rows, self.headings, self._units, _has_decimal_commas(rows))
+        return LoadedTable(rows, self.headings, self._units, _has_decimal_commas(rows))
 
-    def some_columns(self, positions: Sequence[int], most_lines: int, glance: bool) -> Sheet:
+    def some_columns(self, positions: Sequence[int], most_lines: int, glance: bool) -> LoadedTable:
         """Read block by block, so that the rest is never held. A `glance` reads only the first."""
         lines, blocks, count = self._first_lines, list[bytes](), 0
         while not blocks or len(lines) > 1 or lines[0]:
@@ -69,7 +69,7 @@ class Csv:
         rows = pl.scan_parquet(blocks)
         headings = [self.headings[position] for position in positions]
         units = ["".join(self._units[position : position + 1]) for position in positions]
-        return Sheet(rows, headings, units, _has_decimal_commas(rows))
+        return LoadedTable(rows, headings, units, _has_decimal_commas(rows))
 
     def _next_lines(self, characters: int) -> pl.Series:
         text = self._text.read(characters)

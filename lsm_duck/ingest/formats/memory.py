@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from lsm_duck.core.errors import UserError
 from lsm_duck.ingest.formats.file import File
 from lsm_duck.ingest.formats.netcdf import NetcdfFile
-from lsm_duck.ingest.formats.table import Sheet
+from lsm_duck.ingest.formats.table import LoadedTable
 from lsm_duck.ingest.formats.tabular import TableFile
 from lsm_duck.ingest.subject import Subject
 
@@ -32,7 +32,7 @@ def open_in_memory(run: Any, subject: Subject) -> File:
         dataset = SimpleNamespace(variables=variables, dimensions=dimensions)
         return NetcdfFile(NAME, dataset, subject, run.attrs)
     frame = _as_frame(run)
-    return TableFile(NAME, subject, Sheet(frame, frame.collect_schema().names()))
+    return TableFile(NAME, subject, LoadedTable(frame, frame.collect_schema().names()))
 
 
 def _as_frame(run: Any) -> pl.LazyFrame:

@@ -29,7 +29,7 @@ def split_units(heading: str) -> tuple[str, str]:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class LoadedTable:
     """Columns by position, since a file's headings may be blank or repeated."""
 
     rows: pl.LazyFrame
@@ -54,7 +54,7 @@ def reading(path: Path, subject: Subject, what: str = "") -> Iterator[None]:
 class Columns:
     """A table's columns by name. Of a table with a site column, only the subject's rows."""
 
-    def __init__(self, path: Path, subject: Subject, table: Sheet) -> None:
+    def __init__(self, path: Path, subject: Subject, table: LoadedTable) -> None:
         self.path, self.subject, self._table, self._rows = path, subject, table, table.rows
         self.units: dict[str, str] = {}
         self._positions: dict[str, list[int]] = {}

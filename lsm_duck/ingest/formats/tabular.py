@@ -14,7 +14,7 @@ from lsm_duck.core.variables import VARIABLES
 from lsm_duck.ingest.dialects import TIME_NAMES
 from lsm_duck.ingest.formats import clock, delimited
 from lsm_duck.ingest.formats.numbers import decode
-from lsm_duck.ingest.formats.table import Columns, Sheet, reading
+from lsm_duck.ingest.formats.table import Columns, LoadedTable, reading
 from lsm_duck.ingest.formats.table_time import read_stamps
 from lsm_duck.ingest.known_models import KnownModel
 from lsm_duck.ingest.subject import Subject
@@ -60,19 +60,19 @@ def open_table(path: Path, subject: Subject) -> TableFile:
     return TableFile(path, subject, table)
 
 
-def load_table(path: Path, time_name: str | None) -> Sheet:
+def load_table(path: Path, time_name: str | None) -> LoadedTable:
     stat = path.stat()
     return _load(path, time_name, stat.st_size, stat.st_mtime_ns)
 
 
 # A table of many sites is asked for once a site. A changed file has another size or time.
 @lru_cache(maxsize=2)
-def _load(path: Path, time_name: str | None, size: int, modified: int) -> Sheet:
+def _load(path: Path, time_name: str | None, size: int, modified: int) -> LoadedTable:
     if path.suffix.lower() not in CSV_SUFFIXES:
         rows = pl.scan_parquet(path, glob=False, hive_partitioning=False)
         if rows.select(pl.len()).collect().item() > MAX_ROWS:
             raise UserError(f"has more than {MAX_ROWS:,} rows, the limit. Split it by site.")
-        return Sheet(rows, rows.collect_schema().names())
+        return LoadedTable(rows, rows.collect_schema().names())
     if size > delimited.MAX_BYTES:
         limit = f"{delimited.MAX_BYTES / 1e6:,.0f} MB"
         raise UserError(f"is over {limit}, the limit for CSV. Split it by site, or use Parquet.")

@@ -20,7 +20,7 @@ from lsm_duck.ingest.formats.clock import usual_gap
 from lsm_duck.ingest.formats.delimited import Csv
 from lsm_duck.ingest.formats.lookup import fold
 from lsm_duck.ingest.formats.numbers import decode
-from lsm_duck.ingest.formats.table import Sheet, reading, split_units
+from lsm_duck.ingest.formats.table import LoadedTable, reading, split_units
 from lsm_duck.ingest.formats.table_time import read_stamps
 from lsm_duck.ingest.formats.tabular import HEADER_NAMES, TableFile, load_table, open_csv
 from lsm_duck.ingest.formats.tower_formats import (
@@ -49,7 +49,7 @@ class TowerTable(TableFile):
     """The format says what the file does not: which column is which, its units and its flags."""
 
     def __init__(
-        self, path: Path, subject: Subject, table: Sheet, known: TowerFormat, file_name: str
+        self, path: Path, subject: Subject, table: LoadedTable, known: TowerFormat, file_name: str
     ) -> None:
         super().__init__(path, subject, table)
         self.format, self._file_name = known, file_name
@@ -165,7 +165,7 @@ def open_tower_table(path: Path, subject: Subject, glance: bool) -> TableFile:
 
 # One file is asked for twice: for the forcing and for the fluxes.
 @lru_cache(maxsize=1)
-def _load(path: Path, wish: _Wish, size: int, modified: int) -> tuple[Sheet, str] | None:
+def _load(path: Path, wish: _Wish, size: int, modified: int) -> tuple[LoadedTable, str] | None:
     """The columns that may be needed, and the name of the file that holds them."""
     if path.suffix.lower() == ZIP:
         with open_zip(path) as archive:
@@ -192,7 +192,7 @@ def _format(headings: Sequence[str]) -> TowerFormat | None:
     return format_of([split_units(heading)[0] for heading in headings])
 
 
-def _narrowed(text: Csv, wish: _Wish) -> Sheet:
+def _narrowed(text: Csv, wish: _Wish) -> LoadedTable:
     """A FULLSET file has over 200 columns and may pass 700 MB, so most are not kept."""
     known, names = _format(text.headings), [split_units(cell)[0] for cell in text.headings]
     assert known
