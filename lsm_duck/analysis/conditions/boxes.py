@@ -5,12 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cache
 from operator import itemgetter
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lsm_duck.analysis.conditions.sample import Sample
+from lsm_duck.analysis.conditions.tree import Tree
 from lsm_duck.metrics.loops import group_sums
 
 # For each driver's row in the sample, the bins from the first number to before the second.
@@ -76,28 +76,23 @@ class BoxFinder(ABC):
         self._best_spans: dict[tuple[int, frozenset], tuple[float, Box]] = {}
 
     def _tree_nodes(self, drivers: Sequence[int]) -> Iterator[Box]:
-        # Only here, since every worker of every build would otherwise wait for it.
-        from sklearn.tree import DecisionTreeRegressor
-
         lots = np.random.default_rng(0).random(len(self.sample))
         rows = np.flatnonzero(lots < TREE_TIMESTEPS / len(self.sample))
-        bins = self.sample.bins.take(rows, 1)[list(drivers)]
-        tree = DecisionTreeRegressor(
-            max_depth=TREE_DEPTH, min_samples_leaf=LEAST_SHARE, random_state=0
-        ).fit(bins.T, self._symptoms.take(rows, 1).T, self.weight[rows])
-        return self._below(tree.tree_, drivers, 0, {})
+        bins = self.sample.bins[list(drivers)].take(rows, 1)
+        tree = Tree(bins, self._symptoms.take(rows, 1), self.weight[rows], LEAST_SHARE)
 
-    def _below(self, nodes: Any, drivers: Sequence[int], node: int, box: Box) -> Iterator[Box]:
-        if nodes.children_left[node] < 0:
-            return
-        driver, cut = drivers[nodes.feature[node]], int(nodes.threshold[node]) + 1
-        start, stop = box.get(driver, (0, self.thresholds[driver].bins))
-        children = nodes.children_left[node], nodes.children_right[node]
-        for child, span in zip(children, ((start, cut), (cut, stop)), strict=True):
-            narrower = self._with_span(box, driver, span)
-            if len(narrower) <= MOST_DRIVERS and span[0] < span[1]:
-                yield narrower
-                yield from self._below(nodes, drivers, child, narrower)
+        def below(box: Box, rows: NDArray[np.intp], depth: int) -> Iterator[Box]:
+            if depth == TREE_DEPTH or not (split := tree.split(rows)):
+                return
+            driver = drivers[split.driver]
+            start, stop = box.get(driver, (0, self.thresholds[driver].bins))
+            for own, span in zip(split.sides, ((start, split.cut), (split.cut, stop)), strict=True):
+                narrower = self._with_span(box, driver, span)
+                if len(narrower) <= MOST_DRIVERS and span[0] < span[1]:
+                    yield narrower
+                    yield from below(narrower, own, depth + 1)
+
+        return below({}, np.arange(len(rows)), 0)
 
     def _tidied(self, box: Box, drivers: Sequence[int]) -> tuple[float, Box]:
         """A tree never goes back on a split. So move, drop or add one bound while that helps."""
