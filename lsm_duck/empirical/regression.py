@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from lsm_duck.core.compiling import compiled
 from lsm_duck.core.empirical_models import Regression
 from lsm_duck.core.jobs import Runner
-from lsm_duck.empirical.clusters import REGIONS, Clusters, find_clusters, nearest, read_features
+from lsm_duck.empirical.clusters import REGIONS, Clusters, nearest, read_features
 from lsm_duck.empirical.coverage import Gaps, too_sparse, unused_inputs
 from lsm_duck.empirical.features import feature_rows, has_all, read_inputs
 from lsm_duck.empirical.sites import (
@@ -52,43 +52,42 @@ class Fit(NamedTuple):
         return self.setup.scratch / "totals.npy"
 
 
-def train_regression(
-    name: str,
-    spec: Regression,
-    sites: Sites,
-    gaps: Gaps,
-    outputs: Mapping[str, Path],
-    setup: Setup,
-    run: Runner,
-) -> dict[str, list[str]]:
-    """Write each site's predictions, and return the fluxes predicted there."""
+class Variant(NamedTuple):
+    """A model without the optional inputs that its `pupils` lack."""
+
+    title: str
+    spec: Regression
+    teachers: Sites
+    pupils: frozenset[str]
+
+
+def variants(name: str, spec: Regression, sites: Sites, gaps: Gaps) -> Iterator[Variant]:
     unused = unused_inputs(spec, sites, gaps)
-    written: dict[str, list[str]] = {}
     for lacking in sorted(set(unused.values())):
-        variant, title = spec.without(lacking), " without ".join((name, *lacking))
-        teachers = {s: f for s, f in sites.items() if not too_sparse(variant.optional, gaps[s])}
-        if fit := fit_regression(title, variant, teachers, setup, run):
-            jobs = [
-                partial(predict_batch, fit, batch, own)
-                for batch in folds(teachers, BATCHES)
-                if (own := {site: outputs[site] for site in batch if unused[site] == lacking})
-            ]
-            for done in run(f"{title}: predicting", jobs):
-                written |= done
-    return written
+        own = spec.without(lacking)
+        teachers = {s: f for s, f in sites.items() if not too_sparse(own.optional, gaps[s])}
+        pupils = frozenset(site for site in teachers if unused[site] == lacking)
+        yield Variant(" without ".join((name, *lacking)), own, teachers, pupils)
 
 
-def fit_regression(
-    name: str, spec: Regression, sites: Sites, setup: Setup, run: Runner
-) -> Fit | None:
-    """None if no timestep anywhere has all the inputs."""
-    [clusters] = run(f"{name}: preparing", [partial(find_clusters, spec, sites, setup)])
-    if clusters is None:
-        return None
-    fit = Fit(spec, clusters, setup)
+def train_regression(
+    variant: Variant, clusters: Clusters, outputs: Mapping[str, Path], setup: Setup, run: Runner
+) -> dict[str, list[str]]:
+    """Write each pupil's predictions, and return the fluxes predicted there."""
+    fit = Fit(variant.spec, clusters, setup)
+    sum_sites(variant.title, fit, variant.teachers, run)
+    jobs = [
+        partial(predict_batch, fit, batch, own)
+        for batch in folds(variant.teachers, BATCHES)
+        if (own := {site: outputs[site] for site in batch if site in variant.pupils})
+    ]
+    done = run(f"{variant.title}: predicting", jobs)
+    return {site: fluxes for batch in done for site, fluxes in batch.items()}
+
+
+def sum_sites(title: str, fit: Fit, sites: Sites, run: Runner) -> None:
     jobs = [partial(sum_batch, fit, batch) for batch in folds(sites, BATCHES)]
-    np.save(fit.totals_file, sum(map(np.load, run(f"{name}: fitting", jobs))))
-    return fit
+    np.save(fit.totals_file, sum(map(np.load, run(f"{title}: fitting", jobs))))
 
 
 def sum_batch(fit: Fit, sites: Sites) -> Path:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.util import find_spec
-from itertools import chain
+from functools import partial
+from itertools import chain, starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,16 +12,16 @@ from lsm_duck.core.empirical_models import Learner, Regression, Spec, parse_name
 from lsm_duck.core.errors import UserError
 from lsm_duck.core.findings import Finding
 from lsm_duck.core.jobs import Runner
+from lsm_duck.empirical.clusters import find_clusters
 from lsm_duck.empirical.coverage import (
     NO_ROWS,
-    Gaps,
     obstacle,
     outcome_findings,
     survey,
     usable_sites,
 )
 from lsm_duck.empirical.refitting import train_learner
-from lsm_duck.empirical.regression import train_regression
+from lsm_duck.empirical.regression import train_regression, variants
 from lsm_duck.empirical.sites import Setup, SiteFile, Sites
 
 __all__ = ["SiteFile", "Trained", "train"]
@@ -52,39 +53,37 @@ def train(
     for spec in specs.values():
         check_installed(spec)
     gaps = survey(sites, specs.values(), chain(*wanted.values()), run) if specs else {}
-
     measured = training.forcing == "measured"
+    setups = {
+        name: Setup(tuple(wanted[name]), measured, seed, scratch / str(index))
+        for index, name in enumerate(specs)
+    }
+    failures = {name: obstacle(spec, sites, gaps) for name, spec in specs.items()}
+    regressions = [
+        (name, variant)
+        for name, spec in specs.items()
+        if isinstance(spec, Regression) and not failures[name]
+        for variant in variants(name, spec, usable_sites(spec, sites, gaps), gaps)
+    ]
+    # A clustering cannot be shared out, so all models' are found side by side.
+    jobs = [partial(find_clusters, v.spec, v.teachers, setups[name]) for name, v in regressions]
+    clustered = list(zip(regressions, run("Clustering the weather", jobs), strict=True))
 
-    def train_each() -> Iterator[Trained]:
-        for index, (name, spec) in enumerate(specs.items()):
-            setup = Setup(tuple(wanted[name]), measured, seed, scratch / str(index))
-            setup.scratch.mkdir(parents=True, exist_ok=True)
-            yield _train_one(name, spec, sites, gaps, outputs[name], training, setup, run)
+    def train_one(name: str, spec: Spec) -> Trained:
+        setup, fluxes = setups[name], dict[str, list[str]]()
+        setup.scratch.mkdir(parents=True, exist_ok=True)
+        if isinstance(spec, Learner) and not failures[name]:
+            usable = usable_sites(spec, sites, gaps)
+            fluxes = train_learner(spec, usable, outputs[name], training.groups, setup, run)
+        for (owner, variant), clusters in clustered:
+            if owner == name and clusters:
+                fluxes |= train_regression(variant, clusters, outputs[name], setup, run)
+        if not fluxes:
+            return Trained(name, {}, [], failures[name] or NO_ROWS)
+        findings = outcome_findings(name, spec, sites, gaps, setup.fluxes, fluxes)
+        return Trained(name, dict(sorted(fluxes.items())), findings)
 
-    return train_each()
-
-
-def _train_one(
-    name: str,
-    spec: Spec,
-    sites: Sites,
-    gaps: Gaps,
-    outputs: Mapping[str, Path],
-    training: Training,
-    setup: Setup,
-    run: Runner,
-) -> Trained:
-    if failure := obstacle(spec, sites, gaps):
-        return Trained(name, {}, [], failure)
-    usable = usable_sites(spec, sites, gaps)
-    if isinstance(spec, Regression):
-        fluxes = train_regression(name, spec, usable, gaps, outputs, setup, run)
-    else:
-        fluxes = train_learner(spec, usable, outputs, training.groups, setup, run)
-    if not fluxes:
-        return Trained(name, {}, [], NO_ROWS)
-    fluxes = dict(sorted(fluxes.items()))
-    return Trained(name, fluxes, outcome_findings(name, spec, sites, gaps, setup.fluxes, fluxes))
+    return starmap(train_one, specs.items())
 
 
 def check_installed(spec: Spec) -> None:

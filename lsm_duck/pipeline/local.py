@@ -111,6 +111,8 @@ def _start_worker(parent: int, preload: str) -> None:
 
     threading.Thread(target=watch, daemon=True).start()
     sys.meta_path.insert(0, _WithoutPandas())
+    # The libraries live as long as the worker, so the collector need never search them.
+    gc.disable()
     import_module(preload)
-    # The libraries live as long as the worker, so the collector need not search them again.
     gc.freeze()
+    gc.enable()

@@ -40,8 +40,8 @@ class BoxFinder(ABC):
 
     def proposals(self, drivers: Sequence[int], most: int = PROPOSALS) -> list[Box]:
         """Boxes on different sets of drivers, the best first."""
-        nodes = sorted(self._tree_nodes(drivers), key=self._merit, reverse=True)
-        tidied = (self._tidied(node, drivers) for node in nodes[:most])
+        nodes = sorted(self._tree_nodes(drivers), key=itemgetter(0), reverse=True)
+        tidied = (self._tidied(node, drivers) for _, node in nodes[:most])
         distinct = {frozenset(box): (m, box) for m, box in sorted(tidied, key=itemgetter(0)) if m}
         return [box for _, box in sorted(distinct.values(), key=itemgetter(0), reverse=True)]
 
@@ -75,24 +75,25 @@ class BoxFinder(ABC):
         self._terms = np.stack(terms)
         self._best_spans: dict[tuple[int, frozenset], tuple[float, Box]] = {}
 
-    def _tree_nodes(self, drivers: Sequence[int]) -> Iterator[Box]:
-        lots = np.random.default_rng(0).random(len(self.sample))
-        rows = np.flatnonzero(lots < TREE_TIMESTEPS / len(self.sample))
+    def _tree_nodes(self, drivers: Sequence[int]) -> Iterator[tuple[float, Box]]:
+        """Each with its merit. The tree is grown on a part of the sample."""
+        rows = _tree_rows(len(self.sample))
         bins = self.sample.bins[list(drivers)].take(rows, 1)
         tree = Tree(bins, self._symptoms.take(rows, 1), self.weight[rows], LEAST_SHARE)
+        return self._below(tree, drivers, {}, np.arange(len(rows)), TREE_DEPTH)
 
-        def below(box: Box, rows: NDArray[np.intp], depth: int) -> Iterator[Box]:
-            if depth == TREE_DEPTH or not (split := tree.split(rows)):
-                return
-            driver = drivers[split.driver]
-            start, stop = box.get(driver, (0, self.thresholds[driver].bins))
-            for own, span in zip(split.sides, ((start, split.cut), (split.cut, stop)), strict=True):
-                narrower = self._with_span(box, driver, span)
-                if len(narrower) <= MOST_DRIVERS and span[0] < span[1]:
-                    yield narrower
-                    yield from below(narrower, own, depth + 1)
-
-        return below({}, np.arange(len(rows)), 0)
+    def _below(
+        self, tree: Tree, drivers: Sequence[int], box: Box, rows: NDArray[np.intp], depth: int
+    ) -> Iterator[tuple[float, Box]]:
+        if not depth or not (split := tree.split(rows)):
+            return
+        driver = drivers[split.driver]
+        start, stop = box.get(driver, (0, self.thresholds[driver].bins))
+        for own, span in zip(split.sides, ((start, split.cut), (split.cut, stop)), strict=True):
+            narrower = self._with_span(box, driver, span)
+            if len(narrower) <= MOST_DRIVERS and span[0] < span[1]:
+                yield self._merit(narrower), narrower
+                yield from self._below(tree, drivers, narrower, own, depth - 1)
 
     def _tidied(self, box: Box, drivers: Sequence[int]) -> tuple[float, Box]:
         """A tree never goes back on a split. So move, drop or add one bound while that helps."""
@@ -144,6 +145,10 @@ class BoxFinder(ABC):
         with np.errstate(invalid="ignore", divide="ignore"):
             strength = self._strength(share, excess, sums[3:] / np.sqrt(weight * (1 - weight)))
         return np.where((share >= self._least) & (share <= self._most), strength, 0)
+
+
+def _tree_rows(count: int) -> NDArray[np.intp]:
+    return np.flatnonzero(np.random.default_rng(0).random(count) < TREE_TIMESTEPS / count)
 
 
 @cache

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from lsm_duck.core.empirical_models import Regression, parse_name
 from lsm_duck.core.jobs import run_in_turn
+from lsm_duck.empirical.clusters import find_clusters
 from lsm_duck.empirical.coverage import NO_ROWS, Gaps, obstacle, usable_sites
-from lsm_duck.empirical.regression import fit_regression, predictions
+from lsm_duck.empirical.regression import Fit, predictions, sum_sites
 from lsm_duck.empirical.sites import Columns, Setup, SiteFile, Sites
 from lsm_duck.lake.files import atomic
 from lsm_duck.lake.series import read_series
@@ -46,9 +47,12 @@ def run_trial(
     }
     rows = []
     usable = usable_sites(spec, sites, gaps)
+    if not (clusters := find_clusters(spec, usable, setup)):
+        return NO_ROWS
     with TemporaryDirectory(dir=setup.scratch) as scratch:
-        fit = fit_regression(name, spec, usable, replace(setup, scratch=Path(scratch)), run_in_turn)
-        for site, fluxes in predictions(fit, usable) if fit else ():
+        fit = Fit(spec, clusters, replace(setup, scratch=Path(scratch)))
+        sum_sites(name, fit, usable, run_in_turn)
+        for site, fluxes in predictions(fit, usable):
             observed = scored_fluxes(sites[site], setup.fluxes, measured_only)
             for flux, values in fluxes.items():
                 simulated = values.astype(np.float32)
