@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from lsm_duck.analysis.exchange import gather, reordered, scatter
+from lsm_duck.analysis.exchange import batches_for, hand_out, reordered
 from lsm_duck.analysis.queries import FILTER_JOIN, chain, render_steps
 from lsm_duck.analysis.selections import HELD_OUT, NO_CONTROL, SHUFFLED
 from lsm_duck.analysis.study import JOB_COLUMNS, ModelFlux, Settings
@@ -28,18 +28,19 @@ def pool_cells(
     counts_out: Mapping[str, Path],
     poolings: Collection[str],
     ratios_out: Path,
-    site_count: int,
 ) -> None:
-    """Write each model's counts, and hand each site its timesteps' loss ratios in `poolings`."""
-    dealt = gather(loss_files, part)
+    """Write each model's counts, and hand each sender its timesteps' loss ratios in `poolings`."""
+    batches = batches_for(loss_files, part)
+    dealt = pa.Table.from_batches(batches).combine_chunks()
     steps = [name for name in dealt.column_names if name.endswith("step")]
     # In the order of the cells, grouping and joining stay in the cache, and the keys compress.
     order = dealt["cell"].to_numpy().argsort()
-    losses = reordered(dealt.drop_columns(["site", *steps]), order)
+    losses = reordered(dealt.drop_columns(steps), order)
     losses = losses.append_column("position", to_arrow(order))
     ratios = {name: dealt[name] for name in steps}
     for index, (own, held_out) in enumerate(_queries(subjects, poolings)):
-        names, alike = ("cell_counts", *FILTER_JOIN), judged_like(losses, own, "lost")
+        names = "cell_counts", *FILTER_JOIN
+        alike = judged_like(losses, {each: [each.column("lost")] for each in own})
         queries = render_steps(
             names, settings, own, held_out=held_out, judged_like=alike, keys=["position"]
         )
@@ -56,7 +57,7 @@ def pool_cells(
             values[positions] = joined[each.column("loss_ratio")].to_numpy()
             name = each.under(HELD_OUT if held_out else NO_CONTROL).column("loss_ratio")
             ratios[name] = to_arrow(values)
-    scatter(ratios_out, pa.table(ratios), dealt["site"].to_numpy(), site_count)
+    hand_out(ratios_out, pa.table(ratios), [len(batch) for batch in batches])
 
 
 def _queries(subjects: Sequence[ModelFlux], poolings: Collection[str]) -> Iterator[_Query]:
@@ -73,7 +74,7 @@ def _queries(subjects: Sequence[ModelFlux], poolings: Collection[str]) -> Iterat
 def _write_counts(
     counts: pa.Table,
     subjects: Sequence[ModelFlux],
-    alike: Mapping[ModelFlux, str],
+    alike: Mapping[ModelFlux, ModelFlux],
     settings: Settings,
     out: Mapping[str, Path],
 ) -> None:
@@ -82,6 +83,6 @@ def _write_counts(
     for model, path in out.items():
         own = {"cell": counts["cell"]}
         for each in (each for each in subjects if each.model == model):
-            own[f"{each.flux}_n"] = counts[each._replace(model=alike[each]).column("n")]
+            own[f"{each.flux}_n"] = counts[alike[each].column("n")]
             own[f"{each.flux}_losses"] = counts[each.column("losses")]
         write_columns(path, "cell_counts", [pa.table(own)], Contents(settings.analysis.fluxes))

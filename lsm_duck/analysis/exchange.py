@@ -1,6 +1,7 @@
 """Handing rows from jobs by site to jobs by cell, and back, through Arrow files in scratch."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +14,17 @@ from lsm_duck.lake.series import to_arrow
 
 
 def scatter(path: Path, rows: pa.Table, receivers: NDArray, count: int) -> None:
-    """Write the rows as one batch for each of `count` receivers."""
-    if (receivers[1:] < receivers[:-1]).any():
-        order = receivers.astype(np.min_scalar_type(count)).argsort(kind="stable")
-        rows = reordered(rows, order)
+    """Write each row for its own one of `count` receivers."""
+    order = receivers.astype(np.min_scalar_type(count)).argsort(kind="stable")
+    hand_out(path, reordered(rows, order), np.bincount(receivers, minlength=count).tolist())
+
+
+def hand_out(path: Path, rows: pa.Table, sizes: Sequence[int]) -> None:
+    """Write so many of the rows for each receiver in turn."""
     batch = pa.record_batch([each.combine_chunks() for each in rows.columns], rows.schema)
-    sizes = np.bincount(receivers, minlength=count)
     with new_file(path) as file, pa.ipc.new_file(file, rows.schema) as writer:
-        for start, size in zip((sizes.cumsum() - sizes).tolist(), sizes.tolist(), strict=True):
-            writer.write_batch(batch.slice(start, size))
+        for end, size in zip(accumulate(sizes), sizes, strict=True):
+            writer.write_batch(batch.slice(end - size, size))
 
 
 def reordered(rows: pa.Table, order: NDArray) -> pa.Table:
@@ -36,12 +39,16 @@ def inverse(order: NDArray) -> NDArray[np.int32]:
     return places
 
 
-def gather(paths: Iterable[Path], receiver: int, columns: list[str] | None = None) -> pa.Table:
-    """One receiver's batch from every sender's file. Only the columns that it wants are read."""
+def batches_for(paths: Iterable[Path], receiver: int) -> list[pa.RecordBatch]:
+    """One from every sender's file. A column is not read until it is used."""
     options = pa.ipc.IpcReadOptions(use_threads=False)
     batches = []
     for path in paths:
         with pa.memory_map(str(path)) as file:
-            batch = pa.ipc.open_file(file, options=options).get_batch(receiver)
-        batches.append(batch.select(columns) if columns else batch)
-    return pa.Table.from_batches(batches).combine_chunks()
+            batches.append(pa.ipc.open_file(file, options=options).get_batch(receiver))
+    return batches
+
+
+def gather(paths: Iterable[Path], receiver: int, columns: list[str] | None = None) -> pa.Table:
+    rows = pa.Table.from_batches(batches_for(paths, receiver))
+    return (rows.select(columns) if columns else rows).combine_chunks()

@@ -1,9 +1,10 @@
 """Weather filters, built in or the user's own: conditions on a site's columns."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import duckdb
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from lsm_duck.analysis.expressions import check_condition
@@ -25,19 +26,20 @@ def filter_problems(catalog: Catalog) -> Iterator[str]:
 
 
 def apply_weather_filters(
-    site: SiteColumns,
+    sites: Sequence[SiteColumns],
     conditions: Mapping[str, str | None],
     contents: Contents,
     model: str | None = None,
 ) -> dict[str, NDArray[np.bool_]]:
-    """Whether each filter keeps each timestep. A built-in one has no condition.
+    """Whether each filter keeps each timestep of the sites, laid end to end.
 
-    The states that they name are those of `model`.
+    A built-in one has no condition. The states that they name are those of `model`.
     """
     query = render("analysis/weather_filters", filters=conditions.items())
     used = mentioned(query, (each.name for each in all_columns(contents)))
+    observations = pa.concat_tables(read_columns(site, used, model) for site in sites)
     try:
-        kept = select(query, observations=read_columns(site, used, model))
+        kept = select(query, observations=observations)
     except (duckdb.DataError, duckdb.InvalidInputException) as error:
         names = "` or `filters.".join(sorted(name for name, text in conditions.items() if text))
         raise UserError(_wrong(names, cause_of(error))) from error
@@ -52,7 +54,7 @@ def count_outcomes(
     for model, conditions in by_model.items():
         opposites = {name: f"not (\n{text}\n)" for name, text in conditions.items()}
         for counts, wanted in ((true, conditions), (false, opposites)):
-            for name, kept in apply_weather_filters(site, wanted, contents, model).items():
+            for name, kept in apply_weather_filters([site], wanted, contents, model).items():
                 counts[name] = counts.get(name, 0) + int(np.count_nonzero(kept))
     return FilterCounts(true=true, false=false)
 

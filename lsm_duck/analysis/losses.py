@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from lsm_duck.analysis.exchange import inverse, reordered, scatter
+from lsm_duck.analysis.exchange import hand_out, inverse, reordered, scatter
 from lsm_duck.analysis.queries import LOSSES, Pair, axes_in, chain, render_steps
 from lsm_duck.analysis.selections import SHUFFLED
 from lsm_duck.analysis.site_columns import read_columns
@@ -20,11 +20,10 @@ from lsm_duck.metrics.resampling import site_generator
 
 
 class Dealing(NamedTuple):
-    """The losses go to `out`, in so many parts. Their sites are numbered from `first_site`."""
+    """The losses go to `out`, in so many parts."""
 
     out: Path
     parts: int
-    first_site: int
     with_shuffled: bool
 
 
@@ -49,7 +48,7 @@ def find_losses(
         losses = select(query, timesteps=timesteps, byte_flags=True)
         if by_cell.with_shuffled:
             losses = _with_shuffled(losses, subjects, sites, settings.analysis.seed)
-        _deal(losses, sites, by_cell)
+        _deal(losses, by_cell)
     for own, by_week, out in by_pixel:
         sums = []
         for model, some, pairs in _pixel_queries(own, settings):
@@ -57,13 +56,14 @@ def find_losses(
             if axes := axes_in(pairs, settings):
                 drivers = pa.concat_tables(read_columns(site, axes, model) for site in sites)
                 rows = pa.table(rows.columns + drivers.columns, rows.column_names + axes)
-            names, alike = (*LOSSES, "site_pixels"), judged_like(rows, some, "simulated")
+            needed = {each: (each.column("simulated"), f"{each.flux}_bar") for each in some}
+            names, alike = (*LOSSES, "site_pixels"), judged_like(rows, needed)
             steps = render_steps(
                 names, settings, some, by_week=by_week, pairs=pairs, judged_like=alike
             )
             sums.append(select(chain(steps), timesteps=rows))
         pixels = pa.concat_tables(sums, promote_options="default")
-        scatter(out, pixels, np.zeros(len(pixels), int), 1)
+        hand_out(out, pixels, [len(pixels)])
 
 
 def _pixel_queries(
@@ -90,20 +90,18 @@ def _with_shuffled(
     """Beside each cell, the losses of the timestep that gets it if a site's cells are permuted."""
     steps = [inverse(site_generator(seed, site.name).permutation(site.rows)) for site in sites]
     firsts = np.cumsum([0, *(site.rows for site in sites[:-1])])
-    rows = np.concatenate([own + first for own, first in zip(steps, firsts, strict=True)])
+    rows = np.concatenate(
+        [own + first for own, first in zip(steps, firsts, strict=True)], dtype=np.int32
+    )
     moved = reordered(losses.select([each.column("lost") for each in subjects]), rows)
     names = [each.under(SHUFFLED).column("lost") for each in subjects]
-    columns = [*losses.columns, *moved.columns, to_arrow(np.concatenate(steps))]
+    columns = [*losses.columns, *moved.columns, to_arrow(rows)]
     return pa.table(columns, [*losses.column_names, *names, "shuffled_step"])
 
 
-def _deal(losses: pa.Table, sites: Sequence[Site], dealing: Dealing) -> None:
+def _deal(losses: pa.Table, dealing: Dealing) -> None:
     """All the timesteps of a cell go to one part, whichever site they come from."""
-    sizes = [site.rows for site in sites]
-    numbers = np.arange(len(sites), dtype=np.int32) + dealing.first_site
-    steps = np.concatenate([np.arange(size, dtype=np.int32) for size in sizes])
-    losses = losses.append_column("site", to_arrow(numbers.repeat(sizes)))
-    losses = losses.append_column("step", to_arrow(steps))
+    losses = losses.append_column("step", to_arrow(np.arange(len(losses), dtype=np.int32)))
     # Fibonacci hashing spreads neighbouring cells evenly over the parts.
     cells, parts = losses["cell"].to_numpy().view(np.uint64), dealing.parts
     hashed = (cells * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)

@@ -1,21 +1,19 @@
 """The analysis from start to end: by site, then pooled by cell and pixel, then by site again."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from lsm_duck.analysis.cells import pool_cells
+from lsm_duck.analysis.choices import Block, Wanted
 from lsm_duck.analysis.fingerprints import write_fingerprints, write_pixel_intervals
 from lsm_duck.analysis.losses import Dealing, PixelSums, find_losses
 from lsm_duck.analysis.selections import SHUFFLED, UNFILTERED, Selection
-from lsm_duck.analysis.site_data import RatioFiles, Wanted
-from lsm_duck.analysis.site_summaries import gather_summaries, summarise_site, summarise_weeks
-from lsm_duck.analysis.study import JOB_COLUMNS, JOB_ROWS, ModelFlux, Request, Settings, Site, Study
+from lsm_duck.analysis.site_summaries import gather_summaries, summarise
+from lsm_duck.analysis.study import JOB_COLUMNS, JOB_ROWS, ModelFlux, Request, Site, Study
 from lsm_duck.core.jobs import Job, Runner
-
-Summarise = Callable[[Site, Settings, Wanted, RatioFiles, Path], None]
 
 
 def analyse(study: Study, requests: Sequence[Request], run: Runner, scratch: Path) -> Iterator[str]:
@@ -69,8 +67,8 @@ class _Batch:
         for each in requests:
             self.requests[each.kind].append(each)
         # Longest first, so that no worker is left with a long site at the end.
-        self.sites = sorted(study.sites, key=lambda site: -site.rows)
-        self.blocks, self.parts = _blocks(self.sites, _job_rows(study)), part_count(study)
+        sites = sorted(study.sites, key=lambda site: -site.rows)
+        self.blocks, self.parts = _blocks(sites, _job_rows(study)), part_count(study)
 
         self.scored = defaultdict[ModelFlux, list[Selection]](list)
         for each in self.requests["summaries"]:
@@ -103,8 +101,13 @@ class _Batch:
             self._find_losses()
             self._pool_cells()
             self._pool_pixels()
-        self._summarise("summaries", "Scoring sites", summarise_site, self.scored)
-        self._summarise("week_draws", "Resampling weeks", summarise_weeks, self.drawn)
+        self._summarise("summaries", "Scoring sites", [self.scored])
+        # Resampling is slow and its sites are few, so each flux has jobs of its own.
+        by_flux = [
+            {each: own for each, own in self.drawn.items() if each.flux == flux}
+            for flux in self.settings.analysis.fluxes
+        ]
+        self._summarise("week_draws", "Resampling weeks", by_flux)
 
     def _files(self, name: str, count: int) -> list[Path]:
         return [self.scratch / f"{name}-{index}" for index in range(count)]
@@ -136,8 +139,7 @@ class _Batch:
         self.run("Finding losses", jobs)
 
     def _dealing(self, block: int) -> Dealing:
-        first_site = sum(map(len, self.blocks[:block]))
-        return Dealing(self.loss_files[block], self.parts, first_site, SHUFFLED in self.poolings)
+        return Dealing(self.loss_files[block], self.parts, SHUFFLED in self.poolings)
 
     def _pool_cells(self) -> None:
         counts = {each.subject.model: each.files for each in self.requests["cell_counts"]}
@@ -151,7 +153,6 @@ class _Batch:
                 {model: files[part] for model, files in counts.items()},
                 self.poolings,
                 ratios,
-                len(self.sites),
             )
             for part, ratios in enumerate(self.ratio_files)
             if self.is_by_cell
@@ -169,14 +170,23 @@ class _Batch:
                 jobs.append(partial(write_pixel_intervals, each, files, self.settings, by_week))
         self.run("Pooling fingerprints", jobs)
 
-    def _summarise(self, kind: str, title: str, job: Summarise, wanted: Wanted) -> None:
-        if not wanted:
-            return
-        files = self._files(kind, len(self.sites))
-        jobs = []
-        for place, (site, out) in enumerate(zip(self.sites, files, strict=True)):
-            here = {each: own for each, own in wanted.items() if self.study.scores(each, site)}
-            ratios = RatioFiles(self.ratio_files, place)
-            jobs.append(partial(job, site, self.settings, here, ratios, out))
-        self.run(title, jobs)
-        self.run("", [partial(gather_summaries, files, self.requests[kind])])
+    def _summarise(self, kind: str, title: str, shares: Sequence[Wanted]) -> None:
+        """A job for each block of sites and each share of what is wanted."""
+        work = [
+            (Block(sites, self.ratio_files, place), here)
+            for place, sites in enumerate(self.blocks)
+            for wanted in shares
+            if (here := self._scored_at(sites, wanted))
+        ]
+        files, by_week = self._files(kind, len(work)), kind == "week_draws"
+        jobs = [
+            partial(summarise, block, self.settings, here, by_week, out)
+            for (block, here), out in zip(work, files, strict=True)
+        ]
+        if jobs:
+            self.run(title, jobs)
+            self.run("", [partial(gather_summaries, files, self.requests[kind])])
+
+    def _scored_at(self, sites: Sequence[Site], wanted: Wanted) -> Wanted:
+        scores = self.study.scores
+        return {each: own for each, own in wanted.items() if any(scores(each, s) for s in sites)}

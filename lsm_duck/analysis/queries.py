@@ -25,13 +25,13 @@ def render_steps(
     held_out: bool = False,
     by_week: bool = False,
     pairs: Sequence[Pair] = (),
-    judged_like: Mapping[ModelFlux, str] | None = None,
+    judged_like: Mapping[ModelFlux, ModelFlux] | None = None,
     keys: Sequence[str] = ("site", "time"),
 ) -> dict[str, str]:
     """Each step's SQL. A step that serves one model and flux serves the first of `subjects`.
 
-    `pairs` are those whose pixels are to be summed. `judged_like` may name a model that is judged
-    at the same timesteps as a subject. `keys` are the columns that tell the timesteps apart.
+    `pairs` are those whose pixels are to be summed. `judged_like` may name another subject that is
+    judged at the same timesteps. `keys` are the columns that tell the timesteps apart.
     """
     values = {
         "model_fluxes": subjects,

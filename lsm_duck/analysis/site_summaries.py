@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from lsm_duck.analysis.choices import Block, Choices, Wanted
 from lsm_duck.analysis.selections import LIKE_FOR_LIKE, MOST_WEEK_DRAWS, UNFILTERED
-from lsm_duck.analysis.site_data import RatioFiles, SiteData, Wanted
-from lsm_duck.analysis.study import Request, Settings, Site
+from lsm_duck.analysis.site_data import SiteData
+from lsm_duck.analysis.study import Request, Settings
 from lsm_duck.catalog.spec import Analysis
 from lsm_duck.lake.database import select
 from lsm_duck.lake.files import atomic
@@ -36,10 +37,16 @@ KEYS = {
 Row = tuple[object, ...]
 
 
-def summarise_site(
-    site: Site, settings: Settings, wanted: Wanted, ratios: RatioFiles, out: Path
-) -> None:
-    _write_rows(out, summary_rows(SiteData(site, settings, wanted, ratios), wanted))
+def summarise(block: Block, settings: Settings, wanted: Wanted, by_week: bool, out: Path) -> None:
+    """`by_week` summarises resamples of each site's weeks."""
+    choices, rows = Choices(block, settings, wanted), list[Row]()
+    for site in block.sites:
+        data = SiteData(site, settings, wanted, choices)
+        rows += (
+            week_rows(data, wanted, settings.analysis) if by_week else summary_rows(data, wanted)
+        )
+    with atomic(out) as partial:
+        partial.write_bytes(summary_frame(KEYS, rows).write_ipc(None).getvalue())
 
 
 def summary_rows(data: SiteData, wanted: Wanted) -> list[Row]:
@@ -67,13 +74,6 @@ def _summarise_flux(data: SiteData, flux: str, wanted: Wanted) -> Iterator[Row]:
                     yield 0, 0, *key, complete, *(summary if all_ten else summary.for_seven())
 
 
-def summarise_weeks(
-    site: Site, settings: Settings, wanted: Wanted, ratios: RatioFiles, out: Path
-) -> None:
-    """The same for resamples of the site's weeks."""
-    _write_rows(out, week_rows(SiteData(site, settings, wanted, ratios), wanted, settings.analysis))
-
-
 def week_rows(data: SiteData, wanted: Wanted, analysis: Analysis) -> list[Row]:
     site, draws = data.site, range(1, 1 + min(analysis.resamples, MOST_WEEK_DRAWS))
     times = read_table(site.timesteps, ["time"])
@@ -82,9 +82,11 @@ def week_rows(data: SiteData, wanted: Wanted, analysis: Analysis) -> list[Row]:
     rows: list[Row] = []
     for flux in data.fluxes:
         summariser = Summariser(data.observed[flux])
-        for subject in (each for each in wanted if each.flux == flux):
-            for selection in wanted[subject]:
-                kept = data.kept(subject, selection, data.paired(subject))
+        for subject, selections in wanted.items():
+            if subject.flux != flux or not (paired := data.paired(subject)).any():
+                continue
+            for selection in selections:
+                kept = data.kept(subject, selection, paired)
                 filled = np.count_nonzero(np.bincount(weeks[kept]))
                 key = filled, site.name, flux, subject.model, selection.filter, selection.control
                 benchmarks = data.roles["benchmarks"] if selection == UNFILTERED else []
@@ -100,13 +102,8 @@ def week_rows(data: SiteData, wanted: Wanted, analysis: Analysis) -> list[Row]:
     return rows
 
 
-def _write_rows(out: Path, rows: Sequence[Row]) -> None:
-    with atomic(out) as partial:
-        partial.write_bytes(summary_frame(KEYS, rows).write_ipc(None).getvalue())
-
-
 def gather_summaries(files: Sequence[Path], requests: Sequence[Request]) -> None:
-    """From a file for each site to one for each request. Week draws hold all their filters."""
+    """From a file for each job to one for each request. Week draws hold all their filters."""
     rows = pl.concat(pl.read_ipc(file.read_bytes()) for file in files)
     rows = rows.sort("draw", "site", maintain_order=True)
     keys = ["model", "flux", *(["filter", "control"] if requests[0].kind == "summaries" else [])]

@@ -28,13 +28,15 @@ def side_by_side(
     return pa.table(columns)
 
 
-def judged_like(rows: pa.Table, subjects: Sequence[ModelFlux], what: str) -> dict[ModelFlux, str]:
-    """For each, the first model whose column of `what` in that flux is NULL in the same rows."""
-    first, alike = dict[tuple[str, bytes], str](), {}
-    for each in subjects:
-        column = rows[each.column(what)]
-        gaps = np.packbits(column.is_null()).tobytes() if column.null_count else b""
-        alike[each] = first.setdefault((each.flux, gaps), each.model)
+def judged_like(
+    rows: pa.Table, needed: Mapping[ModelFlux, Sequence[str]]
+) -> dict[ModelFlux, ModelFlux]:
+    """For each, the first whose `needed` columns are NULL in the same rows."""
+    first, alike = dict[tuple[bytes, ...], ModelFlux](), {}
+    for each, names in needed.items():
+        columns = (rows[name] for name in names)
+        gaps = tuple(np.packbits(c.is_null()).tobytes() if c.null_count else b"" for c in columns)
+        alike[each] = first.setdefault(gaps, each)
     return alike
 
 

@@ -9,10 +9,11 @@ import polars as pl
 from numpy.typing import NDArray
 from polars import col
 
+from lsm_duck.analysis.choices import Wanted
 from lsm_duck.analysis.contest import Contest, SiteRows
 from lsm_duck.analysis.scores import IS_OWN, Scores
 from lsm_duck.analysis.selections import FEW_SITES, UNFILTERED
-from lsm_duck.analysis.site_data import SiteData, Wanted
+from lsm_duck.analysis.site_data import SiteData
 from lsm_duck.analysis.site_summaries import KEYS, Row, summary_rows, week_rows
 from lsm_duck.analysis.study import ModelFlux
 from lsm_duck.diagnosis.estimates import estimate, pooled_ratio

@@ -1,8 +1,8 @@
 """Train empirical models out of sample, and say what could not be done."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from importlib.util import find_spec
 from functools import partial
+from importlib.util import find_spec
 from itertools import chain, starmap
 from pathlib import Path
 from typing import NamedTuple

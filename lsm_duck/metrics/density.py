@@ -34,17 +34,21 @@ def density(
     for (points, counts), (least, most, first, gap), row in zip(samples, grids, mass, strict=True):
         loops.bin_linearly(points, counts, least, most, first, gap, row)
     # The grid's margins are eight bandwidths in all, so the FFT needs no padding against wrapping.
+    kernel = _kernel_spectrum(width / step) / (step * n)[:, None]
     spectrum = np.fft.rfft(mass)
-    spectrum *= _kernel_spectrum(width / step) / (step * n)[:, None]
+    spectrum[:, : kernel.shape[1]] *= kernel
+    spectrum[:, kernel.shape[1] :] = 0
     loops.interpolate(np.fft.irfft(spectrum), 4 * width / step, (high - low) / span, mass)
     return mass
 
 
 def _kernel_spectrum(width: NDArray) -> NDArray:
-    """Of a Gaussian that is `width` grid steps wide and sums to 1."""
+    """Of a Gaussian that is `width` grid steps wide and sums to 1, as far as any has one."""
     # Sampled finely enough, it has the spectrum of the continuous one.
-    spectrum = _gaussian(np.arange(POINTS // 2 + 1), POINTS / (2 * np.pi * width))
-    if (narrow := width <= 3).any():
+    spread, narrow = POINTS / (2 * np.pi * width), width <= 3
+    highest = POINTS // 2 if narrow.any() else int(_REACH * spread.max())
+    spectrum = _gaussian(np.arange(highest + 1), spread)
+    if narrow.any():
         kernel, lags = np.zeros((narrow.sum(), POINTS)), np.arange(-3 * _REACH, 3 * _REACH + 1)
         kernel[:, lags] = _gaussian(lags, width[narrow])
         spectrum[narrow] = np.fft.rfft(kernel).real / kernel.sum(axis=1, keepdims=True)

@@ -18,29 +18,46 @@ class SortedSeries:
     """One flux at one site, with NaN where it is missing."""
 
     def __init__(self, series: NDArray) -> None:
-        self.present, is_single = ~np.isnan(series), series.dtype == np.float32
-        self.series = np.array(series, np.float32 if is_single else np.float64)
-        if is_single:
-            # Each value carries its timestep through a plain sort, at thrice an argsort's speed.
-            tagged = np.empty(len(series), np.int64)
-            loops.tag(self.series.view(np.int32), tagged)
-            tagged = tagged if self.present.all() else tagged[self.present]
-            tagged.sort()
-            self.order = np.empty(len(tagged), np.uint32)
-            self.values: NDArray = np.empty(len(tagged), np.float32)
-            loops.untag(tagged, self.order, self.values.view(np.int32))
-        else:
-            self.order = self.series.argsort()[: np.count_nonzero(self.present)].astype(np.uint32)
-            self.values = self.series.take(self.order)
+        self.series = np.array(series, np.float32 if series.dtype == np.float32 else np.float64)
+        self.present = ~np.isnan(self.series)
+        self._sorted: tuple[NDArray, NDArray] | None = None
+
+    def sorted(self) -> tuple[NDArray, NDArray]:
+        """The values that are present, in rising order, and their timesteps."""
+        if self._sorted is None:
+            self._sorted = _sort_with_steps(self.series, self.present)
+        return self._sorted
+
+    def samples(self, keeps: Sequence[NDArray]) -> list[NDArray]:
+        """For each of `keeps`, which keep only values that are present, those in rising order."""
+        if len(keeps) == 1 and self._sorted is None:
+            # One sample has no need of the timesteps, and sorts twice as fast without them.
+            return [np.sort(self.series if keeps[0].all() else self.series.compress(keeps[0]))]
+        return [self.kept(keep) for keep in keeps]
 
     def kept(self, keep: NDArray, beside: NDArray | None = None) -> NDArray:
-        """The values that are kept, all present, in rising order; or what stands `beside` them."""
-        values = self.values if beside is None else beside.take(self.order)
+        """One such sample, or what stands `beside` its values."""
+        values, order = self.sorted()
+        values = values if beside is None else beside.take(order)
         if (count := np.count_nonzero(keep)) == len(values):
             return values
         picked = np.empty(count + 1, values.dtype)
-        loops.pick(values, self.order, keep, picked)
+        loops.pick(values, order, keep, picked)
         return picked[:-1]
+
+
+def _sort_with_steps(series: NDArray, present: NDArray) -> tuple[NDArray, NDArray]:
+    if series.dtype == np.float64:
+        order = series.argsort()[: np.count_nonzero(present)].astype(np.uint32)
+        return series.take(order), order
+    # Each value carries its timestep through a plain sort, at thrice an argsort's speed.
+    tagged = np.empty(len(series), np.int64)
+    loops.tag(series.view(np.int32), tagged)
+    tagged = tagged if present.all() else tagged[present]
+    tagged.sort()
+    values, order = np.empty(len(tagged), np.float32), np.empty(len(tagged), np.uint32)
+    loops.untag(tagged, order, values.view(np.int32))
+    return values, order
 
 
 class Filtered:

@@ -105,21 +105,27 @@ def bin_linearly(
         index += np.uint64(1)
     while end > index and points[end - np.uint64(1)] > high:
         end -= np.uint64(1)
-    # Timesteps crowd together, and so are tested many at a time, without a branch.
-    window = np.uint64(64 if counts is None else 1)
-    for left in range(len(mass) - 1):
-        count, total, edge = 0.0, 0.0, first + (left + 1) * step
-        while index < end and points[index] <= edge:
-            passed = np.uint64(0)
-            for each in range(index, min(index + window, end)):
-                point = points[each]
-                weight = (1.0 if counts is None else counts[each]) if point <= edge else 0.0
-                count, total = count + weight, total + weight * point
-                passed += np.uint64(point <= edge)
-            index += passed
-        share = (count * edge - total) / step
+    per_step, left = 1 / step, np.uint64(0)
+    while index < end:
+        if counts is None:
+            # Timesteps crowd together, and so are tested many at a time, without a branch.
+            count, total, edge = 0.0, 0.0, first + (left + 1) * step
+            while index < end and points[index] <= edge:
+                passed = np.uint64(0)
+                for each in range(index, min(index + np.uint64(64), end)):
+                    total += points[each] if points[each] <= edge else 0.0
+                    passed += np.uint64(points[each] <= edge)
+                index, count = index + passed, count + passed
+        else:
+            left = np.uint64((points[index] - first) * per_step)
+            count, edge = counts[index], first + (left + 1) * step
+            total, index = count * points[index], index + np.uint64(1)
+        if left >= len(mass) - 1:
+            return
+        share = (count * edge - total) * per_step
         mass[left] += share
-        mass[left + 1] += count - share
+        left += np.uint64(1)
+        mass[left] += count - share
 
 
 @compiled

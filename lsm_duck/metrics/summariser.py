@@ -1,10 +1,10 @@
 """From a tower's and a model's series to the `Summary` of each sample of their timesteps."""
 
 from collections.abc import Iterator, Sequence
-from hashlib import sha1
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_128_digest
 
 from lsm_duck.core.variables import OVERLAP_MINIMUM
 from lsm_duck.metrics import loops
@@ -27,6 +27,7 @@ class Summariser:
         self._named: dict[str, tuple[SortedSeries, dict[bytes, list[Summary]]]] = {}
         # The tower's latest samples. Weather filters keep the same timesteps for most models.
         self._latest: dict[bytes, NDArray] = {}
+        self._draws: dict[bytes, Resampled] = {}
 
     def summarise(
         self, simulated: NDArray, keeps: Sequence[NDArray] | None = None, name: str | None = None
@@ -35,7 +36,7 @@ class Summariser:
         model, known = self._recall(simulated, name)
         paired = self._tower.present & model.present
         masks = [paired] if keeps is None else [paired & keep for keep in keeps]
-        keys = [_digest(np.packbits(mask)) for mask in masks]
+        keys = list(map(xxh3_128_digest, masks))
         new = {key: mask for key, mask in zip(keys, masks, strict=True) if key not in known}
         known |= {key: [Summary(int(np.count_nonzero(mask)))] for key, mask in new.items()}
         due = [key for key in new if known[key][0].n >= 2]
@@ -60,9 +61,10 @@ class Summariser:
         """
         model, known = self._recall(simulated, name)
         keep = keep & self._tower.present & model.present
-        if (key := _digest(np.packbits(keep), weights.astype(np.int16))) not in known:
+        key = xxh3_128_digest(keep) + xxh3_128_digest(weights.astype(np.int16).tobytes())
+        if key not in known:
             sizes = weights @ np.bincount(weeks[keep], minlength=weights.shape[1])
-            rows = self._resampled(model, keep, weeks, weights[sizes >= 2])
+            rows = self._resampled(model, key, keep, weeks, weights[sizes >= 2])
             known[key] = [next(rows) if n >= 2 else Summary(int(n)) for n in sizes.tolist()]
         return known[key]
 
@@ -76,11 +78,10 @@ class Summariser:
         return self._named[name]
 
     def _filtered(self, model: SortedSeries, keeps: dict[bytes, NDArray]) -> Iterator[Summary]:
-        self._latest = {
-            key: self._latest[key] if key in self._latest else self._tower.kept(keep)
-            for key, keep in keeps.items()
-        }
-        samples = list(self._latest.values()), [model.kept(keep) for keep in keeps.values()]
+        if new := [key for key in keeps if key not in self._latest]:
+            self._latest = {key: own for key, own in self._latest.items() if key in keeps}
+            self._latest |= zip(new, self._tower.samples([keeps[key] for key in new]), strict=True)
+        samples = [self._latest[key] for key in keeps], model.samples(list(keeps.values()))
         medians = np.array([[_median(each) for each in side] for side in samples])
         whole = np.array([0, len(model.series)])
         sums = [
@@ -90,16 +91,19 @@ class Summariser:
         return _summaries([Filtered(side) for side in samples], medians, np.concatenate(sums).T)
 
     def _resampled(
-        self, model: SortedSeries, keep: NDArray, weeks: NDArray, weights: NDArray
+        self, model: SortedSeries, key: bytes, keep: NDArray, weeks: NDArray, weights: NDArray
     ) -> Iterator[Summary]:
         numbers = weeks.astype(np.uint32)
-        sides = [(side.kept(keep), side.kept(keep, numbers)) for side in (self._tower, model)]
-        medians = np.array([_median(values) for values, _ in sides])
+        observed, simulated = self._tower.kept(keep), model.kept(keep)
+        tower_range = float(observed[-1] - observed[0])
+        if key not in self._draws:
+            own = Resampled(observed, self._tower.kept(keep, numbers), weights, tower_range)
+            self._draws = {key: own}
+        own = Resampled(simulated, model.kept(keep, numbers), weights, tower_range)
+        medians = np.array([_median(observed), _median(simulated)])
         starts = weeks.searchsorted(np.arange(weights.shape[1] + 1))
         sums = np.einsum("dw,ws->sd", weights, self._sum_powers(model, keep, medians, starts))
-        tower_range = float(np.ptp(sides[0][0]))
-        samples = [Resampled(*side, weights, tower_range) for side in sides]
-        yield from _summaries(samples, medians, sums)
+        yield from _summaries([self._draws[key], own], medians[:, None], sums)
 
     def _sum_powers(
         self, model: SortedSeries, keep: NDArray, origins: NDArray, starts: NDArray
@@ -111,27 +115,23 @@ class Summariser:
         return sums
 
 
-def _digest(*arrays: NDArray) -> bytes:
-    return sha1(b"".join(each.tobytes() for each in arrays), usedforsecurity=False).digest()
-
-
 def _median(ordered: NDArray) -> float:
     """Powers are summed about it, so that neither an offset nor a wild value costs precision."""
     return float(ordered[len(ordered) // 2])
 
 
-class _Side:
-    """The tower or the model. Each attribute has a value for each sample."""
+class _Sides:
+    """Each attribute has the tower's row and the model's, and a column for each sample."""
 
     def __init__(
-        self, samples: Filtered | Resampled, n: NDArray, origin: NDArray, powers: NDArray
+        self, samples: Sequence[Filtered | Resampled], n: NDArray, origins: NDArray, powers: NDArray
     ) -> None:
-        self.points = samples.points
+        self.points = [side.points for side in samples]
         quantiles = _quantiles(samples, n, (0, 0.05, 0.25, 0.75, 0.95, 1))
         self.least, self.p5, p25, p75, self.p95, self.most = quantiles
-        first, second, third, fourth = powers
+        first, second, third, fourth = powers.reshape(2, 4, -1).swapaxes(0, 1)
         shift = first / n
-        self.mean = (origin + shift).clip(self.least, self.most)
+        self.mean = (origins + shift).clip(self.least, self.most)
         # Rounding must not give a constant series a spread.
         self.varies = self.most > self.least
         self.squares, self.cubes, self.fourths = self.varies * np.array([
@@ -141,18 +141,32 @@ class _Side:
         ])  # fmt: skip
         self.bandwidth = bandwidth(np.sqrt(self.squares / (n - 1)), p75 - p25, self.mean, n)
 
-    def deviations(self) -> NDArray:
-        pairs = zip(self.points, self.mean.tolist(), strict=True)
-        return self.varies * [loops.sum_deviations(*points, mean) for points, mean in pairs]
+    def tower_deviations(self) -> NDArray:
+        pairs = zip(self.points[0], self.mean[0].tolist(), strict=True)
+        return self.varies[0] * [loops.sum_deviations(*points, mean) for points, mean in pairs]
+
+    def shared_density(self, n: NDArray) -> NDArray:
+        """NaN where it is undefined."""
+        (tower_least, model_least), (tower_most, model_most) = self.least, self.most
+        # At most one observed range to either side, or a wild value would coarsen the grid.
+        reach = tower_most - tower_least
+        low = model_least.clip(tower_least - reach, tower_least)
+        high = model_most.clip(tower_most, tower_most + reach)
+        sides = zip(self.points, self.bandwidth, strict=True)
+        curves = [density(points, n, width, low, high) for points, width in sides]
+        shared = np.minimum(*curves).sum(axis=1) * (high - low) / POINTS
+        return np.where((n >= OVERLAP_MINIMUM) & self.varies[0], shared, np.nan)
 
 
-def _quantiles(samples: Filtered | Resampled, n: NDArray, shares: tuple[float, ...]) -> NDArray:
-    """Share by sample, linearly interpolated."""
+def _quantiles(
+    samples: Sequence[Filtered | Resampled], n: NDArray, shares: tuple[float, ...]
+) -> NDArray:
+    """Share by side by sample, linearly interpolated."""
     last = n[:, None] - 1
     rank, part = np.divmod(last * shares, 1)
     ranks = np.stack([rank, np.minimum(rank + 1, last)], axis=-1).reshape(len(n), -1)
-    values = samples.at_ranks(ranks)
-    return (values[:, ::2] + part * (values[:, 1::2] - values[:, ::2])).T
+    values = np.array([side.at_ranks(ranks) for side in samples])
+    return (values[..., ::2] + part * (values[..., 1::2] - values[..., ::2])).transpose(2, 0, 1)
 
 
 def _summaries(
@@ -160,37 +174,17 @@ def _summaries(
 ) -> Iterator[Summary]:
     """From the tower's and the model's samples, and the rows of `loops.sum_powers` for each."""
     n, (products, absolute_errors, squared_errors) = sums[0], sums[9:]
-    tower = _Side(samples[0], n, origins[0], sums[1:5])
-    model = _Side(samples[1], n, origins[1], sums[5:9])
+    sides = _Sides(samples, n, origins, sums[1:9])
     columns = {
-        "observed_mean": tower.mean,
-        "simulated_mean": model.mean,
-        "observed_squares": tower.squares,
-        "simulated_squares": model.squares,
+        f"{side}_{name}": getattr(sides, name)[row]
+        for row, side in enumerate(("observed", "simulated"))
+        for name in ("mean", "squares", "p5", "p95", "cubes", "fourths")
+    } | {
         "products": products - sums[1] * sums[5] / n,
         "absolute_errors": absolute_errors,
-        "observed_deviations": tower.deviations(),
-        "observed_p5": tower.p5,
-        "simulated_p5": model.p5,
-        "observed_p95": tower.p95,
-        "simulated_p95": model.p95,
-        "shared_density": _shared_density(tower, model, n),
         "squared_errors": squared_errors,
-        "observed_cubes": tower.cubes,
-        "observed_fourths": tower.fourths,
-        "simulated_cubes": model.cubes,
-        "simulated_fourths": model.fourths,
+        "observed_deviations": sides.tower_deviations(),
+        "shared_density": sides.shared_density(n),
     }
     numbers = (columns[field].tolist() for field in Summary._fields[1:])
     return map(Summary._make, zip(n.astype(int).tolist(), *numbers, strict=True))
-
-
-def _shared_density(tower: _Side, model: _Side, n: NDArray) -> NDArray:
-    """NaN where it is undefined."""
-    # At most one observed range to either side, or a wild value would coarsen the grid.
-    reach = tower.most - tower.least
-    low = model.least.clip(tower.least - reach, tower.least)
-    high = model.most.clip(tower.most, tower.most + reach)
-    curves = [density(side.points, n, side.bandwidth, low, high) for side in (tower, model)]
-    shared = np.minimum(*curves).sum(axis=1) * (high - low) / POINTS
-    return np.where((n >= OVERLAP_MINIMUM) & tower.varies, shared, np.nan)

@@ -1,6 +1,6 @@
--- One row per timestep of one site: whether each weather filter keeps it.
+-- One row per timestep: whether each weather filter keeps it.
 -- Where the condition is unknown, the timestep is dropped.
--- Here `observations` also has the site's `igbp`, and one model's states.
+-- Here `observations` also has each site's `igbp`, and one model's states.
 {% set built_in = {'physical': physical, 'daytime': daytime, 'windy': windy} %}
 select
     {% for name, condition in filters %}

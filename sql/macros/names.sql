@@ -9,9 +9,10 @@
 {%- endmacro %}
 
 {#-
-The same, for counting judged timesteps. Most models are judged at the very same ones, and then
-one model's count serves them all.
+The same, for counting judged timesteps. Most models and fluxes are judged at the very same ones,
+and then one count serves them all.
 -#}
 {% macro judged_column(model, flux, what) -%}
-    {{ column(judged_like.get((model, flux), model), flux, what) }}
+    {%- set like_model, like_flux = judged_like.get((model, flux), (model, flux)) -%}
+    {{ column(like_model, like_flux, what) }}
 {%- endmacro %}

@@ -129,9 +129,10 @@ def test_a_wild_value_never_improves_a_metric_materially(seed, wild):
 def test_sorting_keeps_every_timestep_of_odd_values():
     odd = [-np.inf, -1e30, -2.5, -0.0, 0.0, 1e-40, 3.0, np.inf, np.nan, -np.nan]
     values = np.random.default_rng(0).choice(odd, 400).astype("f4")
-    found, present = SortedSeries(values), np.flatnonzero(~np.isnan(values))
-    assert found.values.tolist() == sorted(values[present].tolist())
-    assert sorted(found.order) == present.tolist()
+    present = ~np.isnan(values)
+    (found, order), [alone] = SortedSeries(values).sorted(), SortedSeries(values).samples([present])
+    assert found.tolist() == alone.tolist() == sorted(values[present].tolist())
+    assert sorted(order) == np.flatnonzero(present).tolist()
 
 
 @st.composite
