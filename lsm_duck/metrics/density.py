@@ -1,6 +1,6 @@
-"""Gaussian kernel densities, computed as R's `density` does. Arrays have a row for each sample."""
+"""Gaussian kernel densities, computed as R's `density` does. Arrays end in the samples."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,8 @@ from lsm_duck.metrics import loops
 POINTS = 2048
 # Beyond nine bandwidths the kernel is below the precision of a double.
 _REACH = 9
+# Their grids stay in the processor's cache.
+SAMPLES_AT_ONCE = 12
 
 # Values in rising order, and how many timesteps each stands for: one, if None.
 Points = tuple[NDArray, NDArray | None]
@@ -23,23 +25,35 @@ def bandwidth(sd: NDArray, iqr: NDArray, mean: NDArray, n: NDArray) -> NDArray:
     return 0.9 * spread * n**-0.2
 
 
-def density(
-    samples: Iterable[Points], n: NDArray, width: NDArray, low: NDArray, high: NDArray
+def shared_area(
+    sides: Sequence[Sequence[Points]], n: NDArray, width: NDArray, low: NDArray, high: NDArray
 ) -> NDArray:
-    """At `POINTS` points from `low` to `high`. Values outside them count, but add no density."""
+    """Under both of two sides' densities, read at `POINTS` points from `low` to `high`.
+
+    `width` has a row for each side. Values beyond the ends count, but add no density.
+    """
     span = high - low + 8 * width
     step = span / (POINTS - 1)
-    mass = np.zeros((len(n), POINTS))
-    grids = np.column_stack([low, high, low - 4 * width, step]).tolist()
-    for (points, counts), (least, most, first, gap), row in zip(samples, grids, mass, strict=True):
-        loops.bin_linearly(points, counts, least, most, first, gap, row)
+    grids = np.stack(np.broadcast_arrays(low, high, low - 4 * width, step), axis=-1)
+    sums = np.empty(len(n))
+    for start in range(0, len(n), SAMPLES_AT_ONCE):
+        some = slice(start, start + SAMPLES_AT_ONCE)
+        mass = np.zeros((2, len(n[some]), POINTS))
+        for samples, own, rows in zip(sides, grids[:, some].tolist(), mass, strict=True):
+            for points, grid, row in zip(samples[some], own, rows, strict=True):
+                loops.bin_linearly(*points, *grid, row)
+        widths = (width / step)[:, some]
+        curves = _smoothed(mass, widths, (step * n)[:, some])
+        loops.sum_lower(curves, 4 * widths, ((high - low) / span)[:, some].copy(), sums[some])
+    return sums * (high - low) / POINTS
+
+
+def _smoothed(mass: NDArray, width: NDArray, total: NDArray) -> NDArray:
     # The grid's margins are eight bandwidths in all, so the FFT needs no padding against wrapping.
-    kernel = _kernel_spectrum(width / step) / (step * n)[:, None]
-    spectrum = np.fft.rfft(mass)
-    spectrum[:, : kernel.shape[1]] *= kernel
-    spectrum[:, kernel.shape[1] :] = 0
-    loops.interpolate(np.fft.irfft(spectrum), 4 * width / step, (high - low) / span, mass)
-    return mass
+    spectrum, kernel = np.fft.rfft(mass), _kernel_spectrum(width) / total[..., None]
+    spectrum[..., : kernel.shape[-1]] *= kernel
+    spectrum[..., kernel.shape[-1] :] = 0
+    return np.fft.irfft(spectrum, out=mass)
 
 
 def _kernel_spectrum(width: NDArray) -> NDArray:
@@ -57,4 +71,4 @@ def _kernel_spectrum(width: NDArray) -> NDArray:
 
 def _gaussian(x: NDArray, width: NDArray) -> NDArray:
     # Cut off, since an exponential that underflows is slow.
-    return np.exp(-0.5 * np.minimum(np.abs(x) / width[:, None], 2 * _REACH) ** 2)
+    return np.exp(-0.5 * np.minimum(np.abs(x) / width[..., None], 2 * _REACH) ** 2)

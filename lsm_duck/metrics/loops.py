@@ -172,12 +172,18 @@ def find_ranks(
             found[draw, column] = index
 
 
-@compiled
-def interpolate(curves: NDArray, firsts: NDArray, steps: NDArray, found: NDArray) -> None:
-    """Read each curve at even steps, which are counted in its own points."""
-    for sample in range(len(curves)):
-        for point in range(found.shape[1]):
-            position = firsts[sample] + point * steps[sample]
-            left = min(max(int(position), 0), curves.shape[1] - 2)
-            rise = curves[sample, left + 1] - curves[sample, left]
-            found[sample, point] = curves[sample, left] + (position - left) * rise
+@partial(compiled, any_order=True)
+def sum_lower(curves: NDArray, firsts: NDArray, steps: NDArray, sums: NDArray) -> None:
+    """Read each pair of curves at even steps, counted in their own points, and sum the lower."""
+    points = curves.shape[2]
+    for sample in range(len(sums)):
+        total = 0.0
+        for point in range(points):
+            lower = np.inf
+            for side in range(2):
+                position = firsts[side, sample] + point * steps[side, sample]
+                left = np.uint32(min(max(int(position), 0), points - 2))
+                here, beyond = curves[side, sample, left], curves[side, sample, left + np.uint32(1)]
+                lower = np.minimum(lower, here + (position - left) * (beyond - here))
+            total += lower
+        sums[sample] = total

@@ -8,7 +8,7 @@ from xxhash import xxh3_128_digest
 
 from lsm_duck.core.variables import OVERLAP_MINIMUM
 from lsm_duck.metrics import loops
-from lsm_duck.metrics.density import POINTS, bandwidth, density
+from lsm_duck.metrics.density import bandwidth, shared_area
 from lsm_duck.metrics.distributions import Filtered, Resampled, SortedSeries
 from lsm_duck.metrics.summary import Summary
 
@@ -152,9 +152,7 @@ class _Sides:
         reach = tower_most - tower_least
         low = model_least.clip(tower_least - reach, tower_least)
         high = model_most.clip(tower_most, tower_most + reach)
-        sides = zip(self.points, self.bandwidth, strict=True)
-        curves = [density(points, n, width, low, high) for points, width in sides]
-        shared = np.minimum(*curves).sum(axis=1) * (high - low) / POINTS
+        shared = shared_area(self.points, n, self.bandwidth, low, high)
         return np.where((n >= OVERLAP_MINIMUM) & self.varies[0], shared, np.nan)
 
 
