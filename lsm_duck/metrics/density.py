@@ -41,7 +41,8 @@ def shared_area(
         mass = np.zeros((2, len(n[some]), POINTS))
         for samples, own, rows in zip(sides, grids[:, some].tolist(), mass, strict=True):
             for points, grid, row in zip(samples[some], own, rows, strict=True):
-                loops.bin_linearly(*points, *grid, row)
+                least, most, first, gap = grid
+                loops.bin_linearly(*points, least, most, first, gap, row)
         widths = (width / step)[:, some]
         curves = _smoothed(mass, widths, (step * n)[:, some])
         loops.sum_lower(curves, 4 * widths, ((high - low) / span)[:, some].copy(), sums[some])
