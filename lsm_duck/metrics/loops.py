@@ -44,16 +44,19 @@ def group_sums(
 ) -> NDArray:
     """Group by term: the sums of each row of `terms`, over these timesteps or over all."""
     sums = np.zeros((count, len(terms)))
-    _sum_by_group(groups, terms, np.arange(len(groups)) if steps is None else steps, sums)
+    # The length of a tuple is known to the compiler, which then unrolls the inner loop.
+    _sum_by_group(groups, tuple(terms), np.arange(len(groups)) if steps is None else steps, sums)
     return sums
 
 
 @compiled
-def _sum_by_group(groups: NDArray, terms: NDArray, steps: NDArray, sums: NDArray) -> None:
+def _sum_by_group(
+    groups: NDArray, terms: tuple[NDArray, ...], steps: NDArray, sums: NDArray
+) -> None:
     for step in steps:
         group = groups[np.uint64(step)]
         for term in range(len(terms)):
-            sums[group, term] += terms[term, np.uint64(step)]
+            sums[group, term] += terms[term][np.uint64(step)]
 
 
 @compiled

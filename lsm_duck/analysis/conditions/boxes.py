@@ -73,7 +73,9 @@ class BoxFinder(ABC):
         share = np.full(len(weight), 1 / len(weight))
         terms = share, self.sample.excess, self.weight, *(self.weight * self._symptoms)
         self._terms = np.stack(terms)
+        # Both by a driver, and the spans of the others.
         self._best_spans: dict[tuple[int, frozenset], tuple[float, Box]] = {}
+        self._sums: dict[tuple[int, frozenset], NDArray[np.float64]] = {}
 
     def _tree_nodes(self, drivers: Sequence[int]) -> Iterator[tuple[float, Box]]:
         """Each with its merit. The tree is grown on a part of the sample."""
@@ -92,12 +94,12 @@ class BoxFinder(ABC):
         for own, span in zip(split.sides, ((start, split.cut), (split.cut, stop)), strict=True):
             narrower = self._with_span(box, driver, span)
             if len(narrower) <= MOST_DRIVERS and span[0] < span[1]:
-                yield self._merit(narrower), narrower
+                yield self._merit(narrower, driver), narrower
                 yield from self._below(tree, drivers, narrower, own, depth - 1)
 
     def _tidied(self, box: Box, drivers: Sequence[int]) -> tuple[float, Box]:
         """A tree never goes back on a split. So move, drop or add one bound while that helps."""
-        merit = self._merit(box)
+        merit = self._merit(box, min(box, default=0))
         while True:
             moves = (self._best_span(box, d) for d in drivers if len({*box, d}) <= MOST_DRIVERS)
             best = max(moves, key=itemgetter(0))
@@ -106,7 +108,7 @@ class BoxFinder(ABC):
             merit, box = best
 
     def _best_span(self, box: Box, driver: int) -> tuple[float, Box]:
-        others = {other: span for other, span in box.items() if other != driver}
+        others = without(box, driver)
         key = driver, frozenset(others.items())
         if key not in self._best_spans:
             starts, stops = _spans(self.thresholds[driver].bins)
@@ -120,17 +122,23 @@ class BoxFinder(ABC):
 
     def _sums_below(self, box: Box, driver: int) -> NDArray[np.float64]:
         """Of each term (row) in the box, below each edge of the driver's bins."""
-        # After the bins stands one for missing values.
-        bins, rows = self.thresholds[driver].bins + 1, np.flatnonzero(self.inside(box))
-        sums = np.zeros((len(self._terms), bins + 1))
-        sums[:, 1:] = group_sums(self.sample.bins[driver], bins, self._terms, rows).T
-        return sums.cumsum(axis=1)
+        key = driver, frozenset(box.items())
+        if key not in self._sums:
+            # After the bins stands one for missing values.
+            bins, rows = self.thresholds[driver].bins + 1, np.flatnonzero(self.inside(box))
+            sums = np.zeros((len(self._terms), bins + 1))
+            sums[:, 1:] = group_sums(self.sample.bins[driver], bins, self._terms, rows).T
+            self._sums[key] = sums.cumsum(axis=1)
+        return self._sums[key]
 
     def _with_span(self, box: Box, driver: int, span: tuple[int, int]) -> Box:
         return box if span == (0, self.thresholds[driver].bins) else box | {driver: span}
 
-    def _merit(self, box: Box) -> float:
-        return float(self._worth(self._terms @ self.inside(box))) * self._after_all_prices(box)
+    def _merit(self, box: Box, driver: int) -> float:
+        """Boxes that differ only in `driver` share the work."""
+        below = self._sums_below(without(box, driver), driver)
+        start, stop = box.get(driver, (0, -1))
+        return float(self._worth(below[:, stop] - below[:, start])) * self._after_all_prices(box)
 
     def _after_all_prices(self, box: Box) -> float:
         return math.prod(float(self._after_prices(driver, *span)) for driver, span in box.items())
@@ -145,6 +153,10 @@ class BoxFinder(ABC):
         with np.errstate(invalid="ignore", divide="ignore"):
             strength = self._strength(share, excess, sums[3:] / np.sqrt(weight * (1 - weight)))
         return np.where((share >= self._least) & (share <= self._most), strength, 0)
+
+
+def without(box: Box, driver: int) -> Box:
+    return {other: span for other, span in box.items() if other != driver}
 
 
 def _tree_rows(count: int) -> NDArray[np.intp]:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lsm_duck.analysis.conditions.boxes import Box, BoxFinder
+from lsm_duck.analysis.conditions.boxes import Box, BoxFinder, without
 from lsm_duck.analysis.conditions.excess import ExcessFinder
 from lsm_duck.analysis.conditions.sample import Sample, group_means
 from lsm_duck.analysis.conditions.trend import Trend
@@ -70,7 +70,7 @@ class JumpFinder(BoxFinder):
         """With one side opened, or moved across it: the trend may hide part of a jump, and leaves
         a hollow beside it."""
         for driver, _, beyond in self._sides(box):
-            others = {other: span for other, span in box.items() if other != driver}
+            others = without(box, driver)
             opened = min(*box[driver], *beyond), max(*box[driver], *beyond)
             yield from filter(None, (self._with_span(others, driver, s) for s in (beyond, opened)))
 
