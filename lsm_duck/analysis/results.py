@@ -16,7 +16,7 @@ from lsm_duck.analysis.conditions.worth import with_worth
 from lsm_duck.analysis.scores import IS_OWN, IS_UNFILTERED, Scores
 from lsm_duck.analysis.selections import NO_CONTROL, loss_ratio_filter
 from lsm_duck.analysis.site_summaries import KEYS
-from lsm_duck.analysis.study import JOB_COLUMNS, Settings
+from lsm_duck.analysis.study import Settings
 from lsm_duck.catalog.spec import MEAN_MODEL
 from lsm_duck.lake.database import scan, select
 from lsm_duck.lake.parquet import file_schema, read_table, write_table
@@ -27,6 +27,8 @@ from lsm_duck.metrics.ranks import ranks_by_group, ranks_by_metric, site_ranks
 from lsm_duck.metrics.summary import summary_frame
 
 Rows = Sequence[Mapping[str, object]]
+# Models times fluxes. Under all filters and controls, each takes 15 MB at PLUMBER2's size.
+TABLE_COLUMNS = 12
 
 
 @dataclass
@@ -88,7 +90,7 @@ def write_result(table: str, sources: Sources, out: Path) -> None:
     """The sites' summaries are worked on a few fluxes at a time, which bounds the memory."""
     make, settings = RESULTS[table], sources.settings
     fluxes = sorted(settings.analysis.fluxes)
-    size = max(1, JOB_COLUMNS // max(1, len(settings.roles["evaluated"])))
+    size = max(1, TABLE_COLUMNS // max(1, len(settings.roles["evaluated"])))
     if "summaries" not in sources.files or size >= len(fluxes):
         write_table(out, table, _as_arrow(table, make(sources)))
         return
