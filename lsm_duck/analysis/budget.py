@@ -112,12 +112,17 @@ def peak_hours(days: Days, counted: NDArray[np.bool_], series: NDArray) -> NDArr
     return np.angle(waves) * 12 / np.pi % 24
 
 
-def site_budget(rows: SiteRows) -> Iterator[Part]:
+def site_accounts(rows: SiteRows) -> tuple[list[Part], list[Peak]]:
+    days = Days(rows.column("time"), rows.site.place.step_seconds)
+    return [*_site_budget(rows, days)], [*_site_peaks(rows, days)]
+
+
+def _site_budget(rows: SiteRows, days: Days) -> Iterator[Part]:
     def parts(flux: str, names: tuple[str, ...], n: int, means: NDArray) -> Iterator[Part]:
         for name, own, best in zip(names, means[0], means[1:].mean(axis=0), strict=True):
             yield Part(flux, rows.site.name, name, n, float(own), float(best))
 
-    fluxes, days = rows.contest.fluxes, _days(rows)
+    fluxes = rows.contest.fluxes
     for flux in fluxes:
         series = rows.series(flux)
         if n := int(np.count_nonzero(series.counted)):
@@ -132,8 +137,7 @@ def site_budget(rows: SiteRows) -> Iterator[Part]:
             yield from parts(ENERGY, ENERGY_PARTS, n, energy_parts(*errors) / n)
 
 
-def site_peaks(rows: SiteRows) -> Iterator[Peak]:
-    days = _days(rows)
+def _site_peaks(rows: SiteRows, days: Days) -> Iterator[Peak]:
     for flux in rows.contest.fluxes:
         series = rows.series(flux)
         if (hours := peak_hours(days, series.counted, series.stacked[:2])) is not None:
@@ -141,7 +145,3 @@ def site_peaks(rows: SiteRows) -> Iterator[Peak]:
             lag = 60 * ((simulated - observed + 12) % 24 - 12)
             n = int(np.count_nonzero(series.counted))
             yield Peak(flux, rows.site.name, n, observed, simulated, lag)
-
-
-def _days(rows: SiteRows) -> Days:
-    return Days(rows.column("time"), rows.site.place.step_seconds)

@@ -1,21 +1,25 @@
-"""One model's error budget and conditions, as a build stores them."""
+"""The models' error budgets and conditions, as a build stores them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 from polars import col
 
-from lsm_duck.analysis.budget import site_budget, site_peaks
-from lsm_duck.analysis.conditions.pixels import ConditionPixels, add_site
+from lsm_duck.analysis.budget import Part, Peak, site_accounts
+from lsm_duck.analysis.conditions.pixels import Axis, ConditionPixels, add_site, axes_of
 from lsm_duck.analysis.conditions.sample import draw_samples
 from lsm_duck.analysis.conditions.search import Found, find_conditions
 from lsm_duck.analysis.conditions.tallies import Tallies, companions, tally
 from lsm_duck.analysis.conditions.worth import fixed_summaries
 from lsm_duck.analysis.contest import Contest, SiteRows
 from lsm_duck.analysis.site_summaries import KEYS, Row
-from lsm_duck.analysis.study import Study
+from lsm_duck.analysis.study import JOB_ROWS, Study, in_blocks
+from lsm_duck.core.jobs import Runner
 from lsm_duck.core.variables import UNITS
 from lsm_duck.lake.parquet import file_schema, write_bulk
 from lsm_duck.lake.tables import faults
@@ -23,41 +27,95 @@ from lsm_duck.lake.tables.definition import Record
 from lsm_duck.metrics.summary import summary_frame
 
 TABLES = tuple(table.name for table in faults.TABLES)
+# A model is measured in about so many jobs, and the sums of so many models wait in memory.
+BLOCKS, MODELS_AT_ONCE = 12, 12
 
 
-def write_faults(study: Study, model: str, out: Path) -> None:
-    """The file has one row, with a column for each table that holds the table's rows."""
+class Conditions(NamedTuple):
+    """By each flux that has some, a model's conditions and the axes of their fingerprints."""
+
+    model: str
+    found: Mapping[str, Sequence[Found]]
+    axes: Mapping[str, Sequence[Sequence[Axis]]]
+
+
+class _Sums(NamedTuple):
+    """Of one model at some sites. The last two are by flux."""
+
+    budget: list[Part]
+    peaks: list[Peak]
+    fixed: list[Row]
+    tallies: dict[str, list[pl.DataFrame]]
+    pixels: dict[str, list[ConditionPixels]]
+
+
+def seek_conditions(study: Study, model: str) -> Conditions:
+    contest = _contest(study, model).where_all_ran()
+    found, axes = {}, {}
+    for flux, sample in (draw_samples(contest) if contest.sites else {}).items():
+        if own := [*find_conditions(sample, len(contest.fluxes))]:
+            found[flux], axes[flux] = own, [axes_of(each.bounds, sample.thresholds) for each in own]
+    return Conditions(model, found, axes)
+
+
+def write_faults(
+    study: Study, sought: Sequence[Conditions], files: Mapping[str, Path], run: Runner
+) -> None:
+    """Measure the models' conditions on every timestep, and write a file for each model."""
+    rows = max(study.rows // BLOCKS, JOB_ROWS // 4)
+    for first in range(0, len(sought), MODELS_AT_ONCE):
+        batch = [(_contest(study, c.model), c) for c in sought[first : first + MODELS_AT_ONCE]]
+        blocks = in_blocks(batch[0][0].sites, rows)
+        jobs = [
+            partial(_measure, replace(contest, sites=block), conditions)
+            for contest, conditions in batch
+            for block in blocks
+        ]
+        sums = iter(run("Measuring conditions", jobs))
+        writes = [
+            partial(_write, contest, conditions, [*islice(sums, len(blocks))], files[contest.model])
+            for contest, conditions in batch
+        ]
+        run("", writes)
+
+
+def _contest(study: Study, model: str) -> Contest:
     best, fluxes = study.settings.roles["best"], study.settings.analysis.fluxes
     sites = sorted(study.sites, key=lambda site: site.name)
-    everywhere = Contest(study.settings, sites, model, best, fluxes, states_of=model)
-    contest = everywhere.where_all_ran()
-    records: dict[str, list[Record]] = {table: [] for table in TABLES}
-    fixed: list[Row] = []
-    samples = draw_samples(contest) if contest.sites else {}
-    found = {
-        flux: [*find_conditions(sample, len(contest.fluxes))] for flux, sample in samples.items()
-    }
-    tallied: dict[str, list[pl.DataFrame]] = {flux: [] for flux in found if found[flux]}
-    pixels = {
-        flux: [ConditionPixels(each.bounds, samples[flux].thresholds) for each in found[flux]]
-        for flux in tallied
-    }
-    for site in everywhere.sites:
+    return Contest(study.settings, sites, model, best, fluxes, states_of=model)
+
+
+def _measure(contest: Contest, conditions: Conditions) -> _Sums:
+    found, contested = conditions.found, contest.where_all_ran().sites
+    pixels = {flux: [*map(ConditionPixels, own)] for flux, own in conditions.axes.items()}
+    sums = _Sums([], [], [], {flux: [] for flux in found}, pixels)
+    for site in contest.sites:
         rows = SiteRows(contest, site)
-        fixed += (row for flux in found for row in fixed_summaries(rows, flux, found[flux]))
-        if site not in contest.sites:
-            continue
-        records["error_budget"] += (part._asdict() for part in site_budget(rows))
-        records["daily_peaks"] += (peak._asdict() for peak in site_peaks(rows))
-        for flux, parts in tallied.items():
-            parts.append(tally(rows, flux, [each.meets(rows) for each in found[flux]]))
-            add_site(rows, flux, pixels[flux])
-    for flux, parts in tallied.items():
-        tallies = Tallies(pl.concat(parts), companions(contest, flux))
-        for table, record in _condition_records(flux, found[flux], tallies, pixels[flux]):
+        sums.fixed.extend(row for flux in found for row in fixed_summaries(rows, flux, found[flux]))
+        if site in contested:
+            budget, peaks = site_accounts(rows)
+            sums.budget.extend(budget)
+            sums.peaks.extend(peaks)
+            for flux, parts in sums.tallies.items():
+                parts.append(tally(rows, flux, [each.meets(rows) for each in found[flux]]))
+            add_site(rows, pixels)
+    return sums
+
+
+def _write(contest: Contest, conditions: Conditions, blocks: Sequence[_Sums], out: Path) -> None:
+    """The file has one row, with a column for each table that holds the table's rows."""
+    records: dict[str, list[Record]] = {table: [] for table in TABLES}
+    records["error_budget"] += (part._asdict() for sums in blocks for part in sums.budget)
+    records["daily_peaks"] += (peak._asdict() for sums in blocks for peak in sums.peaks)
+    for flux, found in conditions.found.items():
+        rows = pl.concat(site for sums in blocks for site in sums.tallies[flux])
+        tallies = Tallies(rows, companions(contest, flux))
+        by_condition = zip(*(sums.pixels[flux] for sums in blocks), strict=True)
+        pixels = [*map(ConditionPixels.pooled, by_condition)]
+        for table, record in _condition_records(flux, found, tallies, pixels):
             records[table].append(record)
     frames = {table: _frame(table, contest.model, records[table]) for table in TABLES}
-    frames["fixed_summaries"] = summary_frame(KEYS, fixed)
+    frames["fixed_summaries"] = summary_frame(KEYS, [row for sums in blocks for row in sums.fixed])
     write_bulk(
         out, pl.DataFrame(f.to_struct(name).implode() for name, f in frames.items()).to_arrow()
     )

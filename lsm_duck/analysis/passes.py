@@ -12,7 +12,15 @@ from lsm_duck.analysis.fingerprints import write_fingerprints, write_pixel_inter
 from lsm_duck.analysis.losses import Dealing, PixelSums, find_losses
 from lsm_duck.analysis.selections import SHUFFLED, UNFILTERED, Selection
 from lsm_duck.analysis.site_summaries import gather_summaries, summarise
-from lsm_duck.analysis.study import JOB_COLUMNS, JOB_ROWS, ModelFlux, Request, Site, Study
+from lsm_duck.analysis.study import (
+    JOB_COLUMNS,
+    JOB_ROWS,
+    ModelFlux,
+    Request,
+    Site,
+    Study,
+    in_blocks,
+)
 from lsm_duck.core.jobs import Job, Runner
 
 
@@ -27,12 +35,12 @@ def analyse(study: Study, requests: Sequence[Request], run: Runner, scratch: Pat
 
 def part_count(study: Study) -> int:
     """Into how many parts the cells are dealt."""
-    return -(-sum(site.rows for site in study.sites) // _job_rows(study))
+    return -(-study.rows // _job_rows(study))
 
 
 def _job_rows(study: Study) -> int:
     """A small experiment still gets a few jobs, so that it has a use for a few cores."""
-    return min(JOB_ROWS, max(sum(site.rows for site in study.sites) // 4, JOB_ROWS // 4))
+    return min(JOB_ROWS, max(study.rows // 4, JOB_ROWS // 4))
 
 
 def _batches(study: Study, requests: Sequence[Request]) -> list[list[str]]:
@@ -47,19 +55,6 @@ def _batches(study: Study, requests: Sequence[Request]) -> list[list[str]]:
     return [batch for batch in batches if batch]
 
 
-def _blocks(sites: Sequence[Site], rows: int) -> list[list[Site]]:
-    """The sites, in jobs of about `rows` timesteps."""
-    blocks: list[list[Site]] = []
-    room = 0
-    for site in sites:
-        if site.rows > room:
-            blocks.append([])
-            room = rows
-        blocks[-1].append(site)
-        room -= site.rows
-    return blocks
-
-
 class _Batch:
     def __init__(self, study: Study, requests: list[Request], run: Runner, scratch: Path) -> None:
         self.study, self.settings, self.run, self.scratch = study, study.settings, run, scratch
@@ -68,7 +63,7 @@ class _Batch:
             self.requests[each.kind].append(each)
         # Longest first, so that no worker is left with a long site at the end.
         sites = sorted(study.sites, key=lambda site: -site.rows)
-        self.blocks, self.parts = _blocks(sites, _job_rows(study)), part_count(study)
+        self.blocks, self.parts = in_blocks(sites, _job_rows(study)), part_count(study)
 
         self.scored = defaultdict[ModelFlux, list[Selection]](list)
         for each in self.requests["summaries"]:

@@ -71,6 +71,19 @@ class Site(SiteColumns):
     simulations: Mapping[str, Path]
 
 
+def in_blocks(sites: Sequence[Site], rows: int) -> list[list[Site]]:
+    """The sites, in jobs of about `rows` timesteps."""
+    blocks: list[list[Site]] = []
+    room = 0
+    for site in sites:
+        if site.rows > room:
+            blocks.append([])
+            room = rows
+        blocks[-1].append(site)
+        room -= site.rows
+    return blocks
+
+
 @dataclass(frozen=True)
 class Settings:
     analysis: Analysis
@@ -124,6 +137,10 @@ class Study:
     sites: Sequence[Site]
     # By site, the fluxes in which both the tower and a model have values.
     scored: Mapping[str, Set[ModelFlux]]
+
+    @property
+    def rows(self) -> int:
+        return sum(site.rows for site in self.sites)
 
     def scores(self, subject: ModelFlux, site: Site) -> bool:
         return subject.model == MEAN_MODEL or subject in self.scored[site.name]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from lsm_duck.analysis.faults import write_faults
+from lsm_duck.analysis.faults import seek_conditions, write_faults
 from lsm_duck.analysis.lake_sites import lake_sites, scored_at
 from lsm_duck.analysis.passes import analyse
 from lsm_duck.analysis.results import Sources, write_result
@@ -44,9 +44,9 @@ def repool(lake: Lake, shipment: Shipment, scratch: Path) -> Sources:
     for model in analyse(study, requests, run_in_turn, scratch):
         for each in requests:
             files[each.kind] += each.files if each.subject.model == model else ()
-    for index, model in enumerate(evaluated):
-        files["faults"].append(out := scratch / f"faults-{index}")
-        write_faults(study, model, out)
+    faults = {model: scratch / f"faults-{index}" for index, model in enumerate(evaluated)}
+    write_faults(study, [seek_conditions(study, model) for model in evaluated], faults, run_in_turn)
+    files["faults"] += faults.values()
     observed = Counter[str]()
     for site in study.sites:
         rows = read_table(site.timesteps, lake.fluxes)

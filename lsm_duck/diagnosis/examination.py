@@ -3,6 +3,7 @@
 from itertools import product
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 from polars import col
 
@@ -74,7 +75,7 @@ class Examination:
         return list(find_conditions(sample, searches))
 
     def _measure(self, rows: SiteRows) -> dict[str, _Measured]:
-        groups = self.grouping.numbers(rows) if self.grouping else None
+        groups = self.grouping.numbers(rows) if self.grouping else np.zeros(rows.site.rows, int)
         impossible = impossible_forcing(rows)
         measured = {}
         for flux, found in self.found.items():

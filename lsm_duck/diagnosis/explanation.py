@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from lsm_duck.analysis.budget import ENERGY, Part, Peak, site_budget, site_peaks
+from lsm_duck.analysis.budget import ENERGY, Part, Peak, site_accounts
 from lsm_duck.analysis.conditions.sample import Sample, group_means
 from lsm_duck.analysis.conditions.search import Found
 from lsm_duck.analysis.conditions.tallies import WORSE
@@ -116,7 +116,7 @@ def _accounts(contest: Contest, found: Mapping[str, Sequence[Found]]) -> _Accoun
         data = SiteData(rows.site, settings, wanted)
         data.restrict({flux: ~np.isnan(rows.observed(flux)) for flux in fluxes})
         fixed = (row for flux in fluxes for row in fixed_summaries(rows, flux, found[flux]))
-        return [*site_budget(rows)], [*site_peaks(rows)], [*summary_rows(data, wanted), *fixed]
+        return *site_accounts(rows), [*summary_rows(data, wanted), *fixed]
 
     budget, peaks, summaries = (
         [*chain(*each)] for each in zip(*contest.each_site(at_site), strict=True)

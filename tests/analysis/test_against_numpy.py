@@ -27,9 +27,11 @@ def built(request, tmp_path_factory, in_process):
     experiment.catalog["analysis"] |= {"seed": request.param, "resamples": 400}
     with pytest.MonkeyPatch.context() as patch:
         # Several parts of cells, and on the second seed several batches of models and fluxes.
-        patch.setattr("lsm_duck.analysis.passes.JOB_ROWS", 5000)
-        for module in ("passes", "results"):
-            patch.setattr(f"lsm_duck.analysis.{module}.JOB_COLUMNS", [36, 1][request.param])
+        for module in ("passes", "faults"):
+            patch.setattr(f"lsm_duck.analysis.{module}.JOB_ROWS", 5000)
+        if request.param:
+            for limit in ("passes.JOB_COLUMNS", "results.TABLE_COLUMNS", "faults.MODELS_AT_ONCE"):
+                patch.setattr(f"lsm_duck.analysis.{limit}", 1)
         experiment.write().build()
     return experiment
 

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from lsm_duck.analysis.conditions.bounds import Bound, Thresholds
 from lsm_duck.analysis.contest import SiteRows
+from lsm_duck.analysis.queries import chain, render_steps
+from lsm_duck.analysis.study import ModelFlux
 from lsm_duck.lake.database import select
-from lsm_duck.lake.templates import render
 from lsm_duck.metrics.loops import group_sums
 
 BINS = 16
@@ -58,22 +59,33 @@ class Axis(NamedTuple):
         return {f"{name}_{key}": value for key, value in values.items()}
 
 
+def axes_of(bounds: Sequence[Bound], thresholds: Sequence[Thresholds]) -> list[Axis]:
+    varying = {each.driver: each for each in thresholds if each.bins > 1}
+    if len(bounds) == 1:
+        others = varying.keys() - {bounds[0].driver}
+        partners = [name for name in (*PARTNERS, *varying) if name in others]
+        bounds = [*bounds, *(Bound(name, None, None, "") for name in partners[:1])]
+    return [Axis.of(bound, varying[bound.driver]) for bound in bounds]
+
+
 class ConditionPixels:
     """For each pair of a condition's drivers, sums over the timesteps that meet its third bound."""
 
-    def __init__(self, bounds: Sequence[Bound], thresholds: Sequence[Thresholds]) -> None:
-        varying = {each.driver: each for each in thresholds if each.bins > 1}
-        if len(bounds) == 1:
-            others = varying.keys() - {bounds[0].driver}
-            partners = [name for name in (*PARTNERS, *varying) if name in others]
-            bounds = [*bounds, *(Bound(name, None, None, "") for name in partners[:1])]
-        self.axes = [Axis.of(bound, varying[bound.driver]) for bound in bounds]
-        self.shape = tuple(axis.size for axis in self.axes)
+    def __init__(self, axes: Sequence[Axis]) -> None:
+        self.axes, self.shape = axes, tuple(axis.size for axis in axes)
         # Of sites, timesteps, losses, errors and excess.
         self.sums = {
             (x, y): np.zeros((5, self.shape[x], self.shape[y]))
-            for x, y in combinations(range(len(bounds)), 2)
+            for x, y in combinations(range(len(axes)), 2)
         }
+
+    @classmethod
+    def pooled(cls, parts: Sequence["ConditionPixels"]) -> "ConditionPixels":
+        """`parts` are of one condition, and share no site."""
+        whole = cls(parts[0].axes)
+        for pair, sums in whole.sums.items():
+            sums += sum(part.sums[pair] for part in parts)
+        return whole
 
     def add_site(self, rows: SiteRows, terms: NDArray[np.float64]) -> None:
         boxes = np.zeros(rows.site.rows, np.uint16)
@@ -103,10 +115,17 @@ class ConditionPixels:
                 }
 
 
-def add_site(rows: SiteRows, flux: str, conditions: Sequence[ConditionPixels]) -> None:
-    series = rows.series(flux)
-    errors = pa.table({"error": series.errors[0], "bar": rows.bar(flux)})
-    lost = select(render("conditions/losses"), errors=errors)[0].to_numpy()
-    terms = np.stack([series.counted, lost & series.counted, series.errors[0], series.excess])
-    for pixels in conditions:
-        pixels.add_site(rows, terms)
+def add_site(rows: SiteRows, by_flux: Mapping[str, Sequence[ConditionPixels]]) -> None:
+    if not (subjects := [ModelFlux(rows.contest.model, flux) for flux in by_flux]):
+        return
+    errors = {each.column("error"): rows.series(each.flux).errors[0] for each in subjects}
+    errors |= {"time": rows.column("time"), **{f"{flux}_bar": rows.bar(flux) for flux in by_flux}}
+    steps = render_steps(["losses"], rows.contest.settings, subjects)
+    query = chain(steps, [each.column("lost") for each in subjects])
+    losses = select(query, errors=pa.table(errors))
+    for (flux, conditions), lost in zip(by_flux.items(), losses.columns, strict=True):
+        series = rows.series(flux)
+        counts = series.counted, lost.to_numpy() & series.counted
+        terms = np.stack([*counts, series.errors[0], series.excess])
+        for pixels in conditions:
+            pixels.add_site(rows, terms)

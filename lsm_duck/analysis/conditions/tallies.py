@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -53,7 +52,10 @@ def companions(contest: Contest, flux: str) -> list[Companion]:
 def tally(
     rows: SiteRows, flux: str, flags: Sequence[NDArray], groups: NDArray | None = None
 ) -> pl.DataFrame:
-    """`flags` has whether each timestep meets each condition, and `groups` its group's number."""
+    """`flags` has whether each timestep meets each condition, and `groups` its group's number.
+
+    With `groups`, the weeks are kept apart too, so that they can be resampled.
+    """
     contest, series = rows.contest, rows.series(flux)
     met = {f"meets_{index}": values for index, values in enumerate(flags)}
     beside = {
@@ -62,18 +64,19 @@ def tally(
         else rows.simulated(contest.model, name) - rows.observed(name)
         for index, (kind, name) in enumerate(companions(contest, flux) if flags else ())
     }
-    columns = met | beside | {
-        "time": rows.column("time"),
+    keys = {} if groups is None else {"time": rows.column("time"), "group_number": groups}
+    columns = keys | met | beside | {
         "bar": rows.bar(flux),
-        "group_number": np.zeros(rows.site.rows, np.int32) if groups is None else groups,
         "error": series.errors[0],
         "rival_error": series.errors[1:].mean(axis=0),
         "rival_absolute": series.rival_absolute,
         "counted": series.counted,
     }  # fmt: skip
     site_rows = pa.table({name: to_arrow(values) for name, values in columns.items()})
-    sums = select(render("conditions/tallies", flags=met, companions=beside), site_rows=site_rows)
-    return pl.DataFrame(sums).with_columns(site=pl.lit(rows.site.name))
+    query = render("conditions/tallies", by_week=bool(keys), flags=met, companions=beside)
+    return pl.DataFrame(select(query, site_rows=site_rows)).with_columns(
+        site=pl.lit(rows.site.name)
+    )
 
 
 @dataclass(frozen=True)

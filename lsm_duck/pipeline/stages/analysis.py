@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import partial
 
 from lsm_duck.analysis.derived import driver_problems
-from lsm_duck.analysis.faults import write_faults
+from lsm_duck.analysis.faults import seek_conditions, write_faults
 from lsm_duck.analysis.filters import count_outcomes, filter_problems
 from lsm_duck.analysis.passes import analyse, part_count
 from lsm_duck.analysis.selections import lacked
@@ -68,10 +68,13 @@ def analyse_models(session: Session) -> None:
         return
     sites = [_site(session, site) for site in plan.towers]
     study = Study(settings_of(session), sites, {s.name: _scored(session, s) for s in sites})
-    searches = {s: partial(write_faults, study, str(s.model), store.path(s)) for s in faults}
-    session.executor.start().give_head_start(list(searches.values()))
+    files = {str(step.model): store.path(step) for step in faults}
+    searches = [partial(seek_conditions, study, model) for model in files]
+    session.executor.start().give_head_start(searches)
     _analyse(session, study, due)
-    session.run_steps("Seeking conditions", searches)
+    write_faults(study, session.executor("Seeking conditions", searches), files, session.executor)
+    for step in faults:
+        store.finish(step, None)
 
 
 def _analyse(session: Session, study: Study, due: list[Step]) -> None:
