@@ -10,7 +10,7 @@ import click
 from lsm_duck.cli.options import catalog_option, resource_options
 from lsm_duck.core.findings import Finding, finding
 from lsm_duck.core.names import abridge
-from lsm_duck.core.text import percent, text_table
+from lsm_duck.core.text import counted, percent, text_table
 from lsm_duck.core.variables import DAY
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def command(
     for severity, heading in (("info", "Notes"), ("warning", "Warnings"), ("error", "Errors")):
         _show_findings(heading, [f for f in findings if f["severity"] == severity], everything)
     if errors := sum(found["severity"] == "error" for found in findings):
-        raise click.ClickException(f"{errors} problem{'s' * (errors > 1)} would stop a build.")
+        raise click.ClickException(f"{counted(errors, 'problem')} would stop a build.")
     click.echo("Nothing in the inputs would stop a build. Next: lsm-duck build")
 
 

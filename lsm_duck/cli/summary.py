@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from lsm_duck.cli.ensembles import summarise_ensembles
 from lsm_duck.cli.standings import MOST_SHOWN, summarise_standings
-from lsm_duck.core.text import WIDTH, printable, wrap
+from lsm_duck.core.text import WIDTH, counted, printable, wrap
 from lsm_duck.lake.database import Connection
 from lsm_duck.lake.reader import Lake
 
@@ -20,7 +20,7 @@ def summarise(lake: Lake) -> str:
     tables = [name for name in SHOWN if name in lake.tables]
     with lake.connect(tables) as connection:
         sites, steps = connection.sql("select count(*), sum(timesteps) from sites").fetchall()[0]
-        parts = [wrap(f"{lake.folder}: {sites} site{'s' * (sites != 1)}, {steps:,} timesteps.")]
+        parts = [wrap(f"{lake.folder}: {counted(sites, 'site')}, {steps:,} timesteps.")]
         ensembles, omitted = summarise_ensembles(lake, connection)
         parts += summarise_standings(lake, connection, omitted) + ensembles
         if "scores" not in tables:

@@ -15,11 +15,12 @@ Row = list[str] | str
 SCORE_MEANING = (
     "iNMV, the independent normalised metric value, is 0 at the best benchmark and 1 at the worst."
 )
+LIKE_FOR_LIKE_MEANING = "Like for like scores the benchmarks on the kept timesteps too."
 CONTROLS_MEANING = (
     "A loss-ratio filter drops the weather in which the model did worst, which flatters almost any "
-    "model. Three controls, each of them a score, show how much of that gain is real. Like for "
-    "like scores the benchmarks on the kept timesteps too. Shuffled mixes up the weather at "
-    "random, so its gain is pure luck. Held out chooses the filter on other weeks."
+    "model. Three controls, each of them a score, show how much of that gain is real. "
+    f"{LIKE_FOR_LIKE_MEANING} Shuffled mixes up the weather at random, so its gain is pure luck. "
+    "Held out chooses the filter on other weeks."
 )
 
 
@@ -28,8 +29,17 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def number(value: float | None, digits: int = 2, unit: str = "") -> str:
-    return "-" if value is None else f"{value:z,.{digits}f}{unit}"
+    return "-" if value is None else f"{value:z{form_of(value, digits)}}{unit}"
+
+
+def form_of(value: float, digits: int) -> str:
+    """A run that blew up would otherwise fill a line with one number."""
+    return f",.{digits}f" if abs(value) < 1e12 else ".1e"
 
 
 def percent(share: float, digits: int = 0) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from lsm_duck.core.text import SCORE_MEANING, number, percent
+from lsm_duck.core.text import SCORE_MEANING, counted, number, percent
 from lsm_duck.core.variables import display_unit
 from lsm_duck.diagnosis import phrases
 from lsm_duck.diagnosis.phrases import amount, estimated, estimated_amount
@@ -85,8 +85,8 @@ def _add_flux(out: Writeup, flux: FluxComparison, by: str | None) -> None:
         else "",
         flux.carried,
         "One week is too little to say how sure that is." if overall.excess.low is None else "",
-        f"B lacks {flux.only_a:,} timesteps that A has." if flux.only_a else "",
-        f"A lacks {flux.only_b:,} timesteps that B has." if flux.only_b else "",
+        f"B lacks {counted(flux.only_a, 'timestep')} that A has." if flux.only_a else "",
+        f"A lacks {counted(flux.only_b, 'timestep')} that B has." if flux.only_b else "",
     )
     if all(change.verdict == "same" for change in changes) and not flux.worse + flux.better:
         out.paragraph("No change.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from lsm_duck.analysis.conditions.tallies import Mean
 from lsm_duck.core.names import abridge
-from lsm_duck.core.text import number, percent
+from lsm_duck.core.text import counted, form_of, number, percent
 from lsm_duck.core.variables import display_unit
 from lsm_duck.diagnosis.results import Condition, Episodes, FluxComparison, FluxExplanation, Result
 from lsm_duck.diagnosis.writeup import Writeup
@@ -24,7 +24,7 @@ def estimated_amount(value: Estimate, flux: str, sign: str = "+", unit: bool = T
 
 
 def estimated(estimate: Estimate, digits: int, sign: str = "", unit: str = "") -> str:
-    form = f",.{digits}f"
+    form = form_of(estimate.value, digits)
     shown = f"{estimate.value:{sign}z{form}} {unit}".rstrip()
     if estimate.low is None:
         return shown
@@ -35,7 +35,7 @@ def estimated(estimate: Estimate, digits: int, sign: str = "", unit: str = "") -
 def extent(flux: FluxExplanation | FluxComparison) -> str:
     n, sites = flux.overall.n, flux.overall.n_sites
     return (
-        f"{n:,} timesteps at {sites} site{'s' * (sites != 1)} "
+        f"{counted(n, 'timestep')} at {counted(sites, 'site')} "
         f"({percent(flux.coverage_pct)} of the towers' record)"
     )
 

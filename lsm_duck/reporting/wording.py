@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from lsm_duck.analysis.selections import loss_ratio_filter
+from lsm_duck.core.text import counted
 from lsm_duck.diagnosis.phrases import amount
 from lsm_duck.lake.reader import Lake
 from lsm_duck.lake.templates import render_user_query
@@ -65,7 +66,7 @@ def condition_sentences(conditions: pl.DataFrame, rank: int) -> str:
     """What one condition holds. `conditions` has all those of its model and flux."""
     row = conditions.filter(rank=rank).row(0, named=True)
     share = "less than 0.1" if row["timesteps_pct"] < 0.1 else f"{row['timesteps_pct']:.1f}"
-    sites = f"{row['n_sites']} site{'s' * (row['n_sites'] != 1)}"
+    sites = counted(row["n_sites"], "site")
     text = f"It covers {share} % of the timesteps, at {sites}"
     # The shares come to 100 % however small the excess, if the model is ahead everywhere else.
     if conditions["excess_pct"].sum() > 100 - 1e-6:

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import lsm_duck
 from lsm_duck.cli import standings
 from lsm_duck.cli.summary import summarise
-from lsm_duck.core.text import fit_table, percent
+from lsm_duck.core.text import counted, fit_table, number, percent
 from lsm_duck.lake.reader import Lake
 from tests.cli.test_summary import rows_of
 from tests.support.experiment import Experiment
@@ -119,3 +119,8 @@ def test_a_table_fits_and_loses_nothing(name_widths, cell_widths):
     assert max(map(len, table.splitlines())) <= 100
     assert table.count("y") == len(rows) * sum(cell_widths)
     assert table.count("x") == sum(name_widths) * table.count("name")
+
+
+def test_counts_agree_with_their_nouns_and_a_wild_number_stays_short():
+    assert [counted(n, "site") for n in (0, 1, 1200)] == ["0 sites", "1 site", "1,200 sites"]
+    assert [number(x) for x in (-4588.126, -0.001, 3.14e30)] == ["-4,588.13", "0.00", "3.1e+30"]

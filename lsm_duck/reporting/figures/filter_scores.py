@@ -8,7 +8,7 @@ import polars as pl
 from matplotlib.axes import Axes
 
 from lsm_duck.analysis.selections import HELD_OUT, LIKE_FOR_LIKE, SHUFFLED
-from lsm_duck.core.text import CONTROLS_MEANING, percent
+from lsm_duck.core.text import CONTROLS_MEANING, LIKE_FOR_LIKE_MEANING, counted, percent
 from lsm_duck.reporting.figures.canvas import (
     Canvas,
     Frame,
@@ -81,9 +81,7 @@ def _caption(scores: pl.DataFrame, filters: dict[str, str], coverage: str, overl
         "Each panel has its own scale." * (not overlay and scores["model"].n_unique() > 1),
         "Grey bars show the share of timesteps that a filter removes.",
         *(f"“{name}” {meaning}." for name, meaning in filters.items() if name != "none"),
-        f"{CELL_MEANING} {CONTROLS_MEANING}"
-        if has_cells
-        else "Like for like scores the benchmarks on the kept timesteps too.",
+        f"{CELL_MEANING} {CONTROLS_MEANING}" if has_cells else LIKE_FOR_LIKE_MEANING,
     )
 
 
@@ -130,8 +128,8 @@ def _benchmark_style(index: int) -> Style:
 
 def _extent(scores: pl.DataFrame, overlay: bool) -> str:
     counts = scores["n_sites"].drop_nulls()
-    fewest, most = (counts.min(), counts.max()) if overlay else (counts[0], counts[0])
-    sites = f"{fewest!s} to " * (fewest != most) + f"{most!s} site{'s' * (most != 1)}"
+    fewest, most = (min(counts), max(counts)) if overlay else (counts[0], counts[0])
+    sites = f"{fewest} to " * (fewest != most) + counted(most, "site")
     alone = scores["alone_pct"].drop_nulls()
     return f"{sites}, {alone[0]:.0f} % alone in a cell" if len(alone) and not overlay else sites
 

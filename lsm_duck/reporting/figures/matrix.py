@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from matplotlib.collections import PolyCollection
 
+from lsm_duck.core.text import counted
 from lsm_duck.core.variables import FLUXES, axis_label, display_unit
 from lsm_duck.metrics.definitions import METRICS, better_when
 from lsm_duck.reporting.figures.canvas import (
@@ -101,7 +102,7 @@ def _draw(
             for model, metric, mean, standing in own["model", "metric", "mean", "standing"].rows()
         }
         columns = [_metric_label(metric, flux) for metric in METRICS]
-        title = f"{flux}, {sites} site{'s' * (sites != 1)}"
+        title = f"{flux}, {counted(sites, 'site')}"
         draw_table(canvas, models, columns, cells, STANDING, CELL, title)
     canvas.colour_keys([STANDING])
     if observed is not None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from math import isfinite
 
 from lsm_duck.analysis.budget import ENERGY
-from lsm_duck.core.text import CONTROLS_MEANING
+from lsm_duck.core.text import CONTROLS_MEANING, LIKE_FOR_LIKE_MEANING
 from lsm_duck.core.variables import MEANINGS, axis_label, display_unit
 from lsm_duck.diagnosis.budget_words import PARTS
 from lsm_duck.metrics.definitions import METRICS
@@ -59,6 +59,7 @@ def labels(
             "state": wording.STATE_MEANING,
             "cell": wording.CELL_MEANING,
             "controls": CONTROLS_MEANING,
+            "likeForLike": LIKE_FOR_LIKE_MEANING,
         },
     }
 

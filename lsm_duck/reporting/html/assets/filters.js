@@ -55,7 +55,7 @@ function filterTable() {
       "“none”, and the range below a score is its 95 % interval. ",
       rows.some(isLossFilter)
         ? `${about.meanings.controls} ${about.meanings.cell}`
-        : "Like for like scores the benchmarks on the kept timesteps too.",
+        : about.meanings.likeForLike,
     ),
     sqlBehind({ filters: chosen() }),
   ];
