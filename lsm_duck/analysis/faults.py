@@ -27,8 +27,8 @@ from lsm_duck.lake.tables.definition import Record
 from lsm_duck.metrics.summary import summary_frame
 
 TABLES = tuple(table.name for table in faults.TABLES)
-# A model is measured in about so many jobs, and the sums of so many models wait in memory.
-BLOCKS, MODELS_AT_ONCE = 12, 12
+# A model is measured in about so many jobs, so that even one model has a use for all cores.
+MEASURING_JOBS = 12
 
 
 class Conditions(NamedTuple):
@@ -62,21 +62,20 @@ def write_faults(
     study: Study, sought: Sequence[Conditions], files: Mapping[str, Path], run: Runner
 ) -> None:
     """Measure the models' conditions on every timestep, and write a file for each model."""
-    rows = max(study.rows // BLOCKS, JOB_ROWS // 4)
-    for first in range(0, len(sought), MODELS_AT_ONCE):
-        batch = [(_contest(study, c.model), c) for c in sought[first : first + MODELS_AT_ONCE]]
-        blocks = in_blocks(batch[0][0].sites, rows)
-        jobs = [
-            partial(_measure, replace(contest, sites=block), conditions)
-            for contest, conditions in batch
-            for block in blocks
-        ]
-        sums = iter(run("Measuring conditions", jobs))
-        writes = [
-            partial(_write, contest, conditions, [*islice(sums, len(blocks))], files[contest.model])
-            for contest, conditions in batch
-        ]
-        run("", writes)
+    sites = sorted(study.sites, key=lambda site: site.name)
+    blocks = in_blocks(sites, max(study.rows // MEASURING_JOBS, JOB_ROWS // 4))
+    models = [(_contest(study, each.model), each) for each in sought]
+    jobs = [
+        partial(_measure, replace(contest, sites=block), conditions)
+        for contest, conditions in models
+        for block in blocks
+    ]
+    sums = iter(run("Measuring conditions", jobs))
+    writes = [
+        partial(_write, contest, conditions, [*islice(sums, len(blocks))], files[contest.model])
+        for contest, conditions in models
+    ]
+    run("", writes)
 
 
 def _contest(study: Study, model: str) -> Contest:
@@ -102,20 +101,22 @@ def _measure(contest: Contest, conditions: Conditions) -> _Sums:
     return sums
 
 
-def _write(contest: Contest, conditions: Conditions, blocks: Sequence[_Sums], out: Path) -> None:
+def _write(contest: Contest, conditions: Conditions, by_block: Sequence[_Sums], out: Path) -> None:
     """The file has one row, with a column for each table that holds the table's rows."""
     records: dict[str, list[Record]] = {table: [] for table in TABLES}
-    records["error_budget"] += (part._asdict() for sums in blocks for part in sums.budget)
-    records["daily_peaks"] += (peak._asdict() for sums in blocks for peak in sums.peaks)
+    records["error_budget"] += (part._asdict() for sums in by_block for part in sums.budget)
+    records["daily_peaks"] += (peak._asdict() for sums in by_block for peak in sums.peaks)
     for flux, found in conditions.found.items():
-        rows = pl.concat(site for sums in blocks for site in sums.tallies[flux])
+        rows = pl.concat(site for sums in by_block for site in sums.tallies[flux])
         tallies = Tallies(rows, companions(contest, flux))
-        by_condition = zip(*(sums.pixels[flux] for sums in blocks), strict=True)
+        by_condition = zip(*(sums.pixels[flux] for sums in by_block), strict=True)
         pixels = [*map(ConditionPixels.pooled, by_condition)]
         for table, record in _condition_records(flux, found, tallies, pixels):
             records[table].append(record)
     frames = {table: _frame(table, contest.model, records[table]) for table in TABLES}
-    frames["fixed_summaries"] = summary_frame(KEYS, [row for sums in blocks for row in sums.fixed])
+    frames["fixed_summaries"] = summary_frame(
+        KEYS, [row for sums in by_block for row in sums.fixed]
+    )
     write_bulk(
         out, pl.DataFrame(f.to_struct(name).implode() for name, f in frames.items()).to_arrow()
     )

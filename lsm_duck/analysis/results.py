@@ -8,7 +8,6 @@ from pathlib import Path
 
 import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
 from polars import col
 
 from lsm_duck.analysis import intervals
@@ -87,20 +86,20 @@ class Sources:
 
 
 def write_result(table: str, sources: Sources, out: Path) -> None:
-    """The sites' summaries are worked on a few fluxes at a time, which bounds the memory."""
-    make, settings = RESULTS[table], sources.settings
-    fluxes = sorted(settings.analysis.fluxes)
-    size = max(1, TABLE_COLUMNS // max(1, len(settings.roles["evaluated"])))
-    if "summaries" not in sources.files or size >= len(fluxes):
-        write_table(out, table, _as_arrow(table, make(sources)))
-        return
-    groups = (fluxes[first : first + size] for first in range(0, len(fluxes), size))
-    rows = pa.concat_tables(
-        _as_arrow(table, make(sources.of_fluxes(own))).filter(pc.field("flux").isin(own))
-        for own in groups
-    )
-    order = [(name, "ascending") for name in ("evaluated", "model") if name in rows.column_names]
-    write_table(out, table, rows.sort_by(order))
+    if table in FLUX_BY_FLUX:
+        write_table(out, table, _as_arrow(table, _in_groups_of_fluxes(table, sources)))
+    else:
+        write_table(out, table, _as_arrow(table, IN_ONE_PIECE[table](sources)))
+
+
+def _in_groups_of_fluxes(table: str, sources: Sources) -> pl.DataFrame:
+    """Which bounds the memory. The rows are ordered by model and flux, however they are grouped."""
+    fluxes = sorted(sources.settings.analysis.fluxes)
+    size = max(1, TABLE_COLUMNS // max(1, len(sources.settings.roles["evaluated"])))
+    groups = (sources.of_fluxes(fluxes[at : at + size]) for at in range(0, len(fluxes), size))
+    rows = pl.concat(pl.DataFrame(_as_arrow(table, FLUX_BY_FLUX[table](own))) for own in groups)
+    order = [name for name in ("evaluated", "model") if name in rows.columns]
+    return rows.sort(order, maintain_order=True)
 
 
 def write_rows(table: str, rows: Rows, out: Path) -> None:
@@ -185,8 +184,7 @@ def _conditions(sources: Sources) -> Rows:
     if (conditions := sources.faults("conditions")).is_empty():
         return []
     summaries = pl.concat([sources.summaries(), sources.faults("fixed_summaries")])
-    asked = col("flux").is_in(sources.settings.analysis.fluxes)
-    return with_worth(conditions.filter(asked), summaries, sources.settings).to_dicts()
+    return with_worth(conditions, summaries, sources.settings).to_dicts()
 
 
 def _ranks(average: Callable[..., pl.DataFrame], sources: Sources) -> pl.DataFrame:
@@ -203,12 +201,9 @@ def _ranks(average: Callable[..., pl.DataFrame], sources: Sources) -> pl.DataFra
     return average(site_ranks(pl.concat(contests), ["evaluated"]), ["evaluated"])
 
 
-RESULTS: dict[str, Callable[[Sources], pl.DataFrame | pa.Table | Rows]] = {
-    "fingerprints": lambda sources: sources.parts("fingerprint", "fingerprints"),
-    "fingerprint_intervals": lambda s: s.parts("pixel_intervals", "fingerprint_intervals"),
-    "combined_fingerprints": partial(_from_fingerprints, "analysis/combined_fingerprints"),
-    "edges": partial(_from_fingerprints, "analysis/edges"),
-    "similarity": partial(_from_fingerprints, "analysis/similarity"),
+Maker = Callable[[Sources], pl.DataFrame | pa.Table | Rows]
+# These come from the sites' summaries, and no row of theirs depends on another flux.
+FLUX_BY_FLUX: dict[str, Maker] = {
     "metrics": _metrics,
     "scores": _scores,
     "benchmark_scores": _benchmark_scores,
@@ -219,6 +214,13 @@ RESULTS: dict[str, Callable[[Sources], pl.DataFrame | pa.Table | Rows]] = {
     "head_to_head": _head_to_head,
     "ranks": partial(_ranks, ranks_by_group),
     "metric_ranks": partial(_ranks, ranks_by_metric),
+}
+IN_ONE_PIECE: dict[str, Maker] = {
+    "fingerprints": lambda sources: sources.parts("fingerprint", "fingerprints"),
+    "fingerprint_intervals": lambda s: s.parts("pixel_intervals", "fingerprint_intervals"),
+    "combined_fingerprints": partial(_from_fingerprints, "analysis/combined_fingerprints"),
+    "edges": partial(_from_fingerprints, "analysis/edges"),
+    "similarity": partial(_from_fingerprints, "analysis/similarity"),
     "error_budget": partial(_faults, "error_budget"),
     "daily_peaks": partial(_faults, "daily_peaks"),
     "conditions": _conditions,

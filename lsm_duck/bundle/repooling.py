@@ -44,9 +44,9 @@ def repool(lake: Lake, shipment: Shipment, scratch: Path) -> Sources:
     for model in analyse(study, requests, run_in_turn, scratch):
         for each in requests:
             files[each.kind] += each.files if each.subject.model == model else ()
-    faults = {model: scratch / f"faults-{index}" for index, model in enumerate(evaluated)}
-    write_faults(study, [seek_conditions(study, model) for model in evaluated], faults, run_in_turn)
-    files["faults"] += faults.values()
+    for index, model in enumerate(evaluated):
+        files["faults"].append(out := scratch / f"faults-{index}")
+        write_faults(study, [seek_conditions(study, model)], {model: out}, run_in_turn)
     observed = Counter[str]()
     for site in study.sites:
         rows = read_table(site.timesteps, lake.fluxes)

@@ -3,7 +3,6 @@
 from itertools import product
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 from polars import col
 
@@ -75,7 +74,7 @@ class Examination:
         return list(find_conditions(sample, searches))
 
     def _measure(self, rows: SiteRows) -> dict[str, _Measured]:
-        groups = self.grouping.numbers(rows) if self.grouping else np.zeros(rows.site.rows, int)
+        groups = self.grouping.numbers(rows) if self.grouping else None
         impossible = impossible_forcing(rows)
         measured = {}
         for flux, found in self.found.items():
@@ -84,7 +83,7 @@ class Examination:
                 site_runs(rows, flux, inside, impossible, sign)
                 for inside, sign in zip(flags, self._signs[flux], strict=True)
             ]
-            measured[flux] = _Measured(tally(rows, flux, flags, groups), runs)
+            measured[flux] = _Measured(tally(rows, flux, flags, by_week=True, groups=groups), runs)
         return measured
 
     def figures(self, flux: str, rows: pl.DataFrame | None = None) -> Figures:

@@ -27,7 +27,8 @@ class Summariser:
         self._named: dict[str, tuple[SortedSeries, dict[bytes, list[Summary]]]] = {}
         # The tower's latest samples. Weather filters keep the same timesteps for most models.
         self._latest: dict[bytes, NDArray] = {}
-        self._draws: dict[bytes, Resampled] = {}
+        # Likewise its latest resamples, which a model shares with its benchmarks.
+        self._draws: tuple[bytes, Resampled] | None = None
 
     def summarise(
         self, simulated: NDArray, keeps: Sequence[NDArray] | None = None, name: str | None = None
@@ -96,14 +97,14 @@ class Summariser:
         numbers = weeks.astype(np.uint32)
         observed, simulated = self._tower.kept(keep), model.kept(keep)
         tower_range = float(observed[-1] - observed[0])
-        if key not in self._draws:
-            own = Resampled(observed, self._tower.kept(keep, numbers), weights, tower_range)
-            self._draws = {key: own}
+        if not self._draws or self._draws[0] != key:
+            tower_weeks = self._tower.kept(keep, numbers)
+            self._draws = key, Resampled(observed, tower_weeks, weights, tower_range)
         own = Resampled(simulated, model.kept(keep, numbers), weights, tower_range)
         medians = np.array([_median(observed), _median(simulated)])
         starts = weeks.searchsorted(np.arange(weights.shape[1] + 1))
         sums = np.einsum("dw,ws->sd", weights, self._sum_powers(model, keep, medians, starts))
-        yield from _summaries([self._draws[key], own], medians[:, None], sums)
+        yield from _summaries([self._draws[1], own], medians[:, None], sums)
 
     def _sum_powers(
         self, model: SortedSeries, keep: NDArray, origins: NDArray, starts: NDArray

@@ -1,11 +1,14 @@
--- One row per set of conditions met at one site, and if `by_week` per week and group of timesteps:
+-- One row per set of conditions met at one site, and if asked per week and group of timesteps:
 -- sums of one flux's errors. A timestep is `counted` if the tower, the model and all its rivals
 -- have a value. `companions` are states and other fluxes' errors, whose means are wanted too.
+-- sqlfluff:templater:jinja:context:by_group:True
 -- sqlfluff:templater:jinja:context:flags:['meets_0']
 -- sqlfluff:templater:jinja:context:companions:['companion_0']
 select
     {% if by_week %}
         {{ week('time') }} as week,
+    {% endif %}
+    {% if by_group %}
         group_number,
     {% endif %}
     {% for flag in flags %}

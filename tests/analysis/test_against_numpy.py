@@ -27,11 +27,9 @@ def built(request, tmp_path_factory, in_process):
     experiment.catalog["analysis"] |= {"seed": request.param, "resamples": 400}
     with pytest.MonkeyPatch.context() as patch:
         # Several parts of cells, and on the second seed several batches of models and fluxes.
-        for module in ("passes", "faults"):
-            patch.setattr(f"lsm_duck.analysis.{module}.JOB_ROWS", 5000)
-        if request.param:
-            for limit in ("passes.JOB_COLUMNS", "results.TABLE_COLUMNS", "faults.MODELS_AT_ONCE"):
-                patch.setattr(f"lsm_duck.analysis.{limit}", 1)
+        patch.setattr("lsm_duck.analysis.passes.JOB_ROWS", 5000)
+        patch.setattr("lsm_duck.analysis.passes.JOB_COLUMNS", [36, 1][request.param])
+        patch.setattr("lsm_duck.analysis.results.TABLE_COLUMNS", [12, 1][request.param])
         experiment.write().build()
     return experiment
 

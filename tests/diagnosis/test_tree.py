@@ -38,3 +38,22 @@ def test_there_is_no_split_that_would_leave_a_side_too_small():
     bins = np.array([[0] * 99 + [1]], np.uint8)
     assert Tree(bins, bins * 1.0, np.ones(100), 0.02).split(np.arange(100)) is None
     assert Tree(bins, bins * 1.0, np.ones(100), 0.01).split(np.arange(100)).cut == 1
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_of_drivers_that_part_the_timesteps_alike_the_first_is_taken(seed):
+    generator = np.random.default_rng(seed)
+    fine = generator.integers(0, 100, ROWS)
+    targets = (fine >= 60) + generator.normal(0, 0.01, (1, ROWS))
+    weight = generator.uniform(0.1, 3, ROWS)
+    for drivers in ([fine, fine >= 60], [fine >= 60, fine]):
+        tree = Tree(np.array(drivers, np.uint8), targets, weight, LEAST_SHARE)
+        assert tree.split(np.arange(ROWS)).driver == 0
+
+
+def test_timesteps_without_weight_decide_nothing():
+    generator = np.random.default_rng(0)
+    bins = generator.integers(0, 20, (2, ROWS)).astype(np.uint8)
+    targets = (bins[1] >= 7) + generator.normal(0, 0.01, (1, ROWS))
+    weight = np.where(bins[0] >= 10, 1e-30, 1.0)
+    assert Tree(bins, targets, weight, LEAST_SHARE).split(np.arange(ROWS))[:2] == (1, 7)

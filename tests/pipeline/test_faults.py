@@ -140,7 +140,7 @@ def test_a_failed_build_resumes_where_it_stopped(change, outdated, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr("lsm_duck.analysis.passes.summarise_site", full)
+        patch.setattr("lsm_duck.analysis.passes.summarise", full)
         outdated.build()
     monkeypatch.setattr("lsm_duck.pipeline.stages.inputs.ingest_runs", full)
     monkeypatch.setattr("lsm_duck.pipeline.stages.analysis.write_timesteps", full)

@@ -135,8 +135,9 @@ class BoxFinder(ABC):
         return box if span == (0, self.thresholds[driver].bins) else box | {driver: span}
 
     def _merit(self, box: Box, driver: int) -> float:
-        """Boxes that differ only in `driver` share the work."""
+        """Any `driver` gives the same, and boxes that differ only in it share the work."""
         below = self._sums_below(without(box, driver), driver)
+        # Without a span, the driver's missing values are inside too.
         start, stop = box.get(driver, (0, -1))
         return float(self._worth(below[:, stop] - below[:, start])) * self._after_all_prices(box)
 

@@ -50,12 +50,13 @@ def companions(contest: Contest, flux: str) -> list[Companion]:
 
 
 def tally(
-    rows: SiteRows, flux: str, flags: Sequence[NDArray], groups: NDArray | None = None
+    rows: SiteRows,
+    flux: str,
+    flags: Sequence[NDArray],
+    by_week: bool = False,
+    groups: NDArray | None = None,
 ) -> pl.DataFrame:
-    """`flags` has whether each timestep meets each condition, and `groups` its group's number.
-
-    With `groups`, the weeks are kept apart too, so that they can be resampled.
-    """
+    """`flags` has whether each timestep meets each condition, and `groups` its group's number."""
     contest, series = rows.contest, rows.series(flux)
     met = {f"meets_{index}": values for index, values in enumerate(flags)}
     beside = {
@@ -64,7 +65,8 @@ def tally(
         else rows.simulated(contest.model, name) - rows.observed(name)
         for index, (kind, name) in enumerate(companions(contest, flux) if flags else ())
     }
-    keys = {} if groups is None else {"time": rows.column("time"), "group_number": groups}
+    keys = {"time": rows.column("time")} if by_week else {}
+    keys |= {} if groups is None else {"group_number": groups}
     columns = keys | met | beside | {
         "bar": rows.bar(flux),
         "error": series.errors[0],
@@ -73,10 +75,10 @@ def tally(
         "counted": series.counted,
     }  # fmt: skip
     site_rows = pa.table({name: to_arrow(values) for name, values in columns.items()})
-    query = render("conditions/tallies", by_week=bool(keys), flags=met, companions=beside)
-    return pl.DataFrame(select(query, site_rows=site_rows)).with_columns(
-        site=pl.lit(rows.site.name)
-    )
+    by = {"by_week": by_week, "by_group": groups is not None}
+    query = render("conditions/tallies", None, flags=met, companions=beside, **by)
+    sums = select(query, site_rows=site_rows)
+    return pl.DataFrame(sums).with_columns(site=pl.lit(rows.site.name))
 
 
 @dataclass(frozen=True)

@@ -36,9 +36,13 @@ class Tree:
         allowed = np.minimum(below[0], above[0]) >= self._fewest
         if not allowed.any():
             return None
-        with np.errstate(invalid="ignore", divide="ignore"):
-            explained = sum((side[2:] ** 2).sum(axis=0) / side[1] for side in (below, above))
-        driver, last = divmod(int(np.where(allowed, explained, -1).argmax()), self._size)
+        # A side may have no weight, as at night for a flux that is then always zero.
+        least = 1e-12 * below[1].max()
+        explained = sum((s[2:] ** 2).sum(axis=0) / s[1].clip(least) for s in (below, above))
+        explained = np.where(allowed, explained, -1)
+        # Of drivers that part the timesteps alike, the first is taken, whatever the rounding.
+        is_best = explained >= (1 - 1e-10) * explained.max()
+        driver, last = divmod(int(is_best.argmax()), self._size)
         # Halfway across the empty bins between the sides.
         cut = last + 1 + (1 + int(sums[driver, last + 1 :, 0].nonzero()[0][0])) // 2
         is_below = self._bins[driver].take(rows) < cut

@@ -17,6 +17,9 @@ from lsm_duck.pipeline.stages.drivers import site_columns
 from lsm_duck.pipeline.stages.extending import Extension
 from lsm_duck.pipeline.steps import Step
 
+# Until their conditions are written, these wait in memory, and an interruption loses them.
+MODELS_AT_ONCE = 12
+
 
 def settings_of(session: Session) -> Settings:
     catalog, plan = session.catalog, session.plan
@@ -68,13 +71,16 @@ def analyse_models(session: Session) -> None:
         return
     sites = [_site(session, site) for site in plan.towers]
     study = Study(settings_of(session), sites, {s.name: _scored(session, s) for s in sites})
-    files = {str(step.model): store.path(step) for step in faults}
-    searches = [partial(seek_conditions, study, model) for model in files]
+    searches = [partial(seek_conditions, study, str(step.model)) for step in faults]
     session.executor.start().give_head_start(searches)
     _analyse(session, study, due)
-    write_faults(study, session.executor("Seeking conditions", searches), files, session.executor)
-    for step in faults:
-        store.finish(step, None)
+    for first in range(0, len(faults), MODELS_AT_ONCE):
+        some = slice(first, first + MODELS_AT_ONCE)
+        sought = session.executor("Seeking conditions", searches[some])
+        files = {str(step.model): store.path(step) for step in faults[some]}
+        write_faults(study, sought, files, session.executor)
+        for step in faults[some]:
+            store.finish(step, None)
 
 
 def _analyse(session: Session, study: Study, due: list[Step]) -> None:
