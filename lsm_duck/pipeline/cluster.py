@@ -42,7 +42,7 @@ class ClusterPool:
             ) from error
 
     def give_head_start(self, jobs: Sequence[Job[Result]]) -> None:
-        """None do: how many workers a cluster has changes while it runs."""
+        """None do: a cluster's workers come and go, and would lose the results."""
 
     def close(self) -> None:
         self._client.close()

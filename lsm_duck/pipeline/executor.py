@@ -15,7 +15,8 @@ class Pool(Protocol):
         """Each job's index and result, as it finishes."""
 
     def give_head_start(self, jobs: Sequence[Job[Result]]) -> None:
-        """Long jobs that `completed` will be asked for later. Some may begin now."""
+        """Long jobs that `completed` will be asked for later. Run last, they would leave
+        workers idle, so they may begin now."""
 
     def close(self) -> None: ...
 

@@ -62,9 +62,7 @@ class LocalPool:
         return executor
 
     def give_head_start(self, jobs: Sequence[Job[Result]]) -> None:
-        """To those that would otherwise run last, beside idle workers."""
-        for job in jobs[: len(jobs) % self._resources.workers]:
-            self._begun[job] = self._executor.submit(job)
+        self._begun |= {job: self._executor.submit(job) for job in jobs}
 
     def completed(self, jobs: Sequence[Job[Result]]) -> Iterator[tuple[int, Result]]:
         pending = dict(enumerate(jobs))

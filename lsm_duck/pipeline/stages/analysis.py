@@ -72,7 +72,7 @@ def analyse_models(session: Session) -> None:
     sites = [_site(session, site) for site in plan.towers]
     study = Study(settings_of(session), sites, {s.name: _scored(session, s) for s in sites})
     searches = [partial(seek_conditions, study, str(step.model)) for step in faults]
-    session.executor.start().give_head_start(searches)
+    session.executor.start().give_head_start(searches[:MODELS_AT_ONCE])
     _analyse(session, study, due)
     for first in range(0, len(faults), MODELS_AT_ONCE):
         some = slice(first, first + MODELS_AT_ONCE)
