@@ -27,7 +27,8 @@ lowest: | $(BIN)/python
 	$(BIN)/python .ci/lowest.py > $(LOW)/pins.txt
 	$(BIN)/python -m pip --python $(LOW)/bin/python install --quiet --no-compile -r $(LOW)/pins.txt .
 	cd $(LOW) && bin/lsm-duck demo > demo.log
-	cd $(LOW)/demo && ../bin/lsm-duck explain thirsty --flux Qle > explain.log
+	cd $(LOW)/demo && ../bin/lsm-duck explain thirsty --flux Qle > explain.log 2> explain.err
+	! grep . $(LOW)/demo/explain.err
 	cd $(LOW)/demo && ../bin/lsm-duck plot inmv --flux Qle && ../bin/lsm-duck export bundle
 
 docs: $(VENV)/.product

@@ -1,7 +1,5 @@
 """The command line. A command's module loads only when that command is asked for."""
 
-import atexit
-import gc
 from importlib import import_module
 from typing import Any
 
@@ -57,5 +55,3 @@ def main() -> None:
     Example:
       lsm-duck demo
     """
-    # Searching the libraries for garbage as Python ends would take a tenth of a second.
-    atexit.register(gc.freeze)
