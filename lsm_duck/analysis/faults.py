@@ -18,7 +18,7 @@ from lsm_duck.analysis.conditions.tallies import Tallies, companions, tally
 from lsm_duck.analysis.conditions.worth import fixed_summaries
 from lsm_duck.analysis.contest import Contest, SiteRows
 from lsm_duck.analysis.site_summaries import KEYS, Row
-from lsm_duck.analysis.study import JOB_ROWS, Study, in_blocks
+from lsm_duck.analysis.study import JOB_ROWS, Site, Study, in_blocks
 from lsm_duck.core.jobs import Runner
 from lsm_duck.core.variables import UNITS
 from lsm_duck.lake.parquet import file_schema, write_bulk
@@ -62,8 +62,7 @@ def write_faults(
     study: Study, sought: Sequence[Conditions], files: Mapping[str, Path], run: Runner
 ) -> None:
     """Measure the models' conditions on every timestep, and write a file for each model."""
-    sites = sorted(study.sites, key=lambda site: site.name)
-    blocks = in_blocks(sites, max(study.rows // MEASURING_JOBS, JOB_ROWS // 4))
+    blocks = in_blocks(_by_name(study), max(study.rows // MEASURING_JOBS, JOB_ROWS // 4))
     models = [(_contest(study, each.model), each) for each in sought]
     jobs = [
         partial(_measure, replace(contest, sites=block), conditions)
@@ -80,8 +79,11 @@ def write_faults(
 
 def _contest(study: Study, model: str) -> Contest:
     best, fluxes = study.settings.roles["best"], study.settings.analysis.fluxes
-    sites = sorted(study.sites, key=lambda site: site.name)
-    return Contest(study.settings, sites, model, best, fluxes, states_of=model)
+    return Contest(study.settings, _by_name(study), model, best, fluxes, states_of=model)
+
+
+def _by_name(study: Study) -> list[Site]:
+    return sorted(study.sites, key=lambda site: site.name)
 
 
 def _measure(contest: Contest, conditions: Conditions) -> _Sums:

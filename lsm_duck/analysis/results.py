@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 import polars as pl
 import pyarrow as pa
@@ -26,6 +27,7 @@ from lsm_duck.metrics.ranks import ranks_by_group, ranks_by_metric, site_ranks
 from lsm_duck.metrics.summary import summary_frame
 
 Rows = Sequence[Mapping[str, object]]
+AnyRows: TypeAlias = pl.DataFrame | pa.Table | Rows
 # Models times fluxes. Under all filters and controls, each takes 15 MB at PLUMBER2's size.
 TABLE_COLUMNS = 12
 
@@ -87,13 +89,13 @@ class Sources:
 
 def write_result(table: str, sources: Sources, out: Path) -> None:
     if table in FLUX_BY_FLUX:
-        write_table(out, table, _as_arrow(table, _in_groups_of_fluxes(table, sources)))
+        write_rows(table, _in_groups_of_fluxes(table, sources), out)
     else:
-        write_table(out, table, _as_arrow(table, IN_ONE_PIECE[table](sources)))
+        write_rows(table, IN_ONE_PIECE[table](sources), out)
 
 
 def _in_groups_of_fluxes(table: str, sources: Sources) -> pl.DataFrame:
-    """Which bounds the memory. The rows are ordered by model and flux, however they are grouped."""
+    """This bounds the memory. The rows are ordered by model and flux, however they are grouped."""
     fluxes = sorted(sources.settings.analysis.fluxes)
     size = max(1, TABLE_COLUMNS // max(1, len(sources.settings.roles["evaluated"])))
     groups = (sources.of_fluxes(fluxes[at : at + size]) for at in range(0, len(fluxes), size))
@@ -102,11 +104,11 @@ def _in_groups_of_fluxes(table: str, sources: Sources) -> pl.DataFrame:
     return rows.sort(order, maintain_order=True)
 
 
-def write_rows(table: str, rows: Rows, out: Path) -> None:
+def write_rows(table: str, rows: AnyRows, out: Path) -> None:
     write_table(out, table, _as_arrow(table, rows))
 
 
-def _as_arrow(table: str, rows: pl.DataFrame | pa.Table | Rows) -> pa.Table:
+def _as_arrow(table: str, rows: AnyRows) -> pa.Table:
     schema = file_schema(table)
     if isinstance(rows, pl.DataFrame | pa.Table):
         return pa.table(rows).select(schema.names).cast(schema)
@@ -201,7 +203,7 @@ def _ranks(average: Callable[..., pl.DataFrame], sources: Sources) -> pl.DataFra
     return average(site_ranks(pl.concat(contests), ["evaluated"]), ["evaluated"])
 
 
-Maker = Callable[[Sources], pl.DataFrame | pa.Table | Rows]
+Maker = Callable[[Sources], AnyRows]
 # These come from the sites' summaries, and no row of theirs depends on another flux.
 FLUX_BY_FLUX: dict[str, Maker] = {
     "metrics": _metrics,

@@ -75,8 +75,10 @@ def tally(
         "counted": series.counted,
     }  # fmt: skip
     site_rows = pa.table({name: to_arrow(values) for name, values in columns.items()})
-    by = {"by_week": by_week, "by_group": groups is not None}
-    query = render("conditions/tallies", None, flags=met, companions=beside, **by)
+    by_group = groups is not None
+    query = render(
+        "conditions/tallies", by_week=by_week, by_group=by_group, flags=met, companions=beside
+    )
     sums = select(query, site_rows=site_rows)
     return pl.DataFrame(sums).with_columns(site=pl.lit(rows.site.name))
 
